@@ -1,0 +1,90 @@
+# Build rules shared by every folder.
+
+set(PADDLE_MLIR_GENERATED ${PROJECT_BINARY_DIR}/generated)
+list(REMOVE_DUPLICATES MLIR_INCLUDE_DIRS)
+
+add_library(PaddleMLIROptions INTERFACE)
+target_include_directories(PaddleMLIROptions INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(PaddleMLIROptions SYSTEM INTERFACE
+  ${PADDLE_MLIR_GENERATED} ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+target_compile_options(PaddleMLIROptions INTERFACE -Wall
+  # Lets ccache reuse objects that were compiled against the precompiled header.
+  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(PaddleMLIRPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+target_link_libraries(PaddleMLIRPrecompiled PRIVATE PaddleMLIROptions)
+target_precompile_headers(PaddleMLIRPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+
+# Every generated header, so that sources compile only after all exist.
+add_custom_target(PaddleMLIRGenerated)
+
+function(_paddle_mlir_track output)
+  file(RELATIVE_PATH name ${PADDLE_MLIR_GENERATED} ${output})
+  string(MAKE_C_IDENTIFIER "generate_${name}" target)
+  cmake_path(GET output PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_target(${target} DEPENDS ${output})
+  add_dependencies(PaddleMLIRGenerated ${target})
+endfunction()
+
+# paddle_mlir_tablegen(<file.td> <output under generated/> <mlir-tblgen flags>...)
+function(paddle_mlir_tablegen source output)
+  set(output ${PADDLE_MLIR_GENERATED}/${output})
+  cmake_path(ABSOLUTE_PATH source)
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} ${source} ${includes}
+            -I${PROJECT_SOURCE_DIR}/dialects --write-if-changed -o ${output} -d ${output}.d
+    DEPENDS ${source} DEPFILE ${output}.d VERBATIM)
+  _paddle_mlir_track(${output})
+endfunction()
+
+# Compiles <Name>.pdll to PDL and wraps that in a string literal, Patterns/<Name>.inc.
+function(paddle_mlir_patterns source)
+  cmake_path(GET source STEM name)
+  cmake_path(ABSOLUTE_PATH source)
+  set(output ${PADDLE_MLIR_GENERATED}/Patterns/${name}.inc)
+  set(library ${PROJECT_SOURCE_DIR}/include/paddle-mlir/Rewrite)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DPDLL=${LLVM_TOOLS_BINARY_DIR}/mlir-pdll -DLIBRARY=${library}
+            -DINPUT=${source} -DOUTPUT=${output} -DSTRIP=${PROJECT_SOURCE_DIR}/
+            -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPatterns.cmake
+    DEPENDS ${source} ${library}/paddle.pdll VERBATIM)
+  _paddle_mlir_track(${output})
+endfunction()
+
+# Compiles <Name>.proto to Proto/<Name>.pb.h and an object in libPaddleMLIR.
+function(paddle_mlir_proto source)
+  cmake_path(GET source STEM name)
+  cmake_path(ABSOLUTE_PATH source)
+  cmake_path(GET source PARENT_PATH folder)
+  set(output ${PADDLE_MLIR_GENERATED}/Proto/${name}.pb)
+  add_custom_command(OUTPUT ${output}.h ${output}.cc
+    COMMAND protobuf::protoc -I${folder} --cpp_out=${PADDLE_MLIR_GENERATED}/Proto ${source}
+    DEPENDS ${source} VERBATIM)
+  _paddle_mlir_track(${output}.h)
+  add_library(PaddleMLIR${name}Proto OBJECT ${output}.cc)
+  add_dependencies(PaddleMLIR${name}Proto PaddleMLIRGenerated)
+  target_link_libraries(PaddleMLIR PRIVATE PaddleMLIR${name}Proto)
+endfunction()
+
+# One folder of lib/, as objects of libPaddleMLIR.
+function(paddle_mlir_component name)
+  add_library(PaddleMLIR${name} OBJECT ${ARGN})
+  target_link_libraries(PaddleMLIR${name} PRIVATE PaddleMLIROptions)
+  target_precompile_headers(PaddleMLIR${name} REUSE_FROM PaddleMLIRPrecompiled)
+  add_dependencies(PaddleMLIR${name} PaddleMLIRGenerated)
+  target_link_libraries(PaddleMLIR PRIVATE PaddleMLIR${name})
+endfunction()
+
+# A program that uses libPaddleMLIR. Its sources are compiled as an object library, with the
+# flags that the precompiled header was made with.
+function(paddle_mlir_executable name)
+  add_library(${name}-objects OBJECT ${ARGN})
+  target_link_libraries(${name}-objects PRIVATE PaddleMLIROptions)
+  target_precompile_headers(${name}-objects REUSE_FROM PaddleMLIRPrecompiled)
+  add_dependencies(${name}-objects PaddleMLIRGenerated)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${name}-objects PaddleMLIR)
+endfunction()

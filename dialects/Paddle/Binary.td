@@ -1,0 +1,44 @@
+// Elementwise ops that broadcast several operands.
+
+#ifndef PADDLE_BINARY_TD
+#define PADDLE_BINARY_TD
+
+include "Paddle/Base.td"
+
+class Paddle_BinaryOp<string mnemonic, string text, string formula, list<Trait> traits = [],
+                      Type operand = Paddle_NumberTensor, string resultElement = "Type()">
+    : Paddle_ElementwiseOp<mnemonic, text, ["x", "y"], formula, resultElement,
+                           traits # [AllElementTypesMatch<["x", "y"]>]> {
+  let arguments = (ins operand:$x, operand:$y);
+}
+class Paddle_CompareOp<string mnemonic, string text, string formula, list<Trait> traits = []>
+    : Paddle_BinaryOp<mnemonic, text, formula, traits, Paddle_Tensor, "getBoolType(op.getX())">;
+class Paddle_LogicalOp<string mnemonic, string text, string formula>
+    : Paddle_BinaryOp<mnemonic, text, formula, [Commutative], Paddle_BoolTensor>;
+
+def Paddle_AddOp : Paddle_BinaryOp<"add", "Sum", "x + y", [Commutative]>;
+def Paddle_SubtractOp : Paddle_BinaryOp<"subtract", "Difference", "x - y">;
+def Paddle_MultiplyOp : Paddle_BinaryOp<"multiply", "Product", "x * y", [Commutative]>;
+def Paddle_DivideOp : Paddle_BinaryOp<"divide", "Quotient; integers round toward zero", "x / y">;
+def Paddle_PowOp : Paddle_BinaryOp<"pow", "Power", "pow(x, y)">;
+def Paddle_MaximumOp : Paddle_BinaryOp<"maximum", "The larger; NaN if either is", "max(x, y)", [Commutative]>;
+def Paddle_MinimumOp : Paddle_BinaryOp<"minimum", "The smaller; NaN if either is", "min(x, y)", [Commutative]>;
+def Paddle_PReluOp : Paddle_BinaryOp<"prelu", "ReLU with learned slopes", "select(x < 0, x * y, x)">;
+
+def Paddle_EqualOp : Paddle_CompareOp<"equal", "x == y", "equal(x, y)", [Commutative]>;
+def Paddle_NotEqualOp : Paddle_CompareOp<"not_equal", "x != y", "!equal(x, y)", [Commutative]>;
+def Paddle_LessThanOp : Paddle_CompareOp<"less_than", "x < y", "x < y">;
+def Paddle_LessEqualOp : Paddle_CompareOp<"less_equal", "x <= y", "(x < y) | equal(x, y)">;
+def Paddle_GreaterThanOp : Paddle_CompareOp<"greater_than", "x > y", "y < x">;
+def Paddle_GreaterEqualOp : Paddle_CompareOp<"greater_equal", "x >= y", "(y < x) | equal(x, y)">;
+
+def Paddle_LogicalAndOp : Paddle_LogicalOp<"logical_and", "Both", "x & y">;
+def Paddle_LogicalOrOp : Paddle_LogicalOp<"logical_or", "Either", "x | y">;
+def Paddle_LogicalXorOp : Paddle_LogicalOp<"logical_xor", "Exactly one", "!equal(x, y)">;
+
+def Paddle_WhereOp : Paddle_ElementwiseOp<"where", "Choice between two tensors",
+    ["condition", "x", "y"], "select(condition, x, y)", "Type()", [AllElementTypesMatch<["x", "y"]>]> {
+  let arguments = (ins Paddle_BoolTensor:$condition, Paddle_Tensor:$x, Paddle_Tensor:$y);
+}
+
+#endif // PADDLE_BINARY_TD

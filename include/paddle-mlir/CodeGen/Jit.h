@@ -1,0 +1,20 @@
+// Turns a module in the llvm dialect into code in this process.
+
+#ifndef PADDLE_MLIR_CODEGEN_JIT_H
+#define PADDLE_MLIR_CODEGEN_JIT_H
+
+#include "paddle-mlir/CodeGen/Target.h"
+#include "paddle-mlir/Runtime/Executable.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::paddle {
+
+/// Takes the functions and weights out of `module`. The result does not depend
+/// on the module or its context. Null after a diagnostic.
+std::shared_ptr<const runtime::Executable>
+loadIntoProcess(ModuleOp module, const Target &target, int threads);
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_CODEGEN_JIT_H

@@ -1,0 +1,24 @@
+// What stands between a model and code generation.
+
+#ifndef PADDLE_MLIR_CODEGEN_SUPPORT_H
+#define PADDLE_MLIR_CODEGEN_SUPPORT_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <string>
+
+namespace mlir::paddle {
+
+struct Obstacle {
+  std::string reason;
+  /// Of the first op that it applies to.
+  Location loc;
+  int64_t count;
+};
+
+/// Everything that cannot be compiled in a converted model, by reason.
+SmallVector<Obstacle> findObstacles(func::FuncOp function);
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_CODEGEN_SUPPORT_H

@@ -1,0 +1,29 @@
+// Evaluation of paddle ops on constants.
+
+#ifndef PADDLE_MLIR_DIALECT_PADDLE_FOLD_H
+#define PADDLE_MLIR_DIALECT_PADDLE_FOLD_H
+
+#include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Dialect/ShapeAnalysis.h"
+
+namespace mlir::paddle {
+
+/// The operands whose elements an op reads, as opposed to those that only
+/// describe sizes.
+OperandRange getDataOperands(Operation *op);
+
+/// For an op that only moves elements, calls `visit(operand, index)` with the
+/// source of each result element in turn. Fails unless all of them are known.
+LogicalResult traceElements(Operation *op, ShapeAnalysis &shapes,
+                            function_ref<void(unsigned, int64_t)> visit);
+
+/// The result of `op`, if it follows from static sizes or constant operands and
+/// is not much larger than those operands.
+std::optional<HostTensor> evaluate(Operation *op, ShapeAnalysis &shapes);
+
+/// Like `evaluate`, through any short chain of ops.
+std::optional<HostTensor> evaluateChain(Value value, ShapeAnalysis &shapes);
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_DIALECT_PADDLE_FOLD_H

@@ -1,0 +1,72 @@
+// A loaded model: what the tools and the Python package call.
+
+#ifndef PADDLE_MLIR_DRIVER_MODEL_H
+#define PADDLE_MLIR_DRIVER_MODEL_H
+
+#include "paddle-mlir/Driver/Load.h"
+#include "paddle-mlir/Runtime/Executable.h"
+
+#include "llvm/Support/Error.h"
+
+#include <map>
+
+namespace mlir {
+class PassManager;
+} // namespace mlir
+
+namespace mlir::paddle {
+
+struct CompileOptions {
+  /// Each as "x=1x3x640x640".
+  std::vector<std::string> shapes;
+  int threads = 1;
+  /// An LLVM processor name; by default this machine's.
+  std::string cpu;
+  /// Off, nothing is fused and every op takes the plain linalg route.
+  bool optimize = true;
+};
+
+/// Each error holds the diagnostics as its text. A model that a step refuses
+/// stays as it was. One thread at a time may use a model.
+class Model {
+public:
+  static llvm::Expected<std::unique_ptr<Model>>
+  load(StringRef path, const PaddleImportOptions &options = {},
+       ModelFormat format = ModelFormat::ByName);
+
+  llvm::Error setShapes(ArrayRef<std::string> shapes);
+  llvm::Error optimize();
+  /// Takes a pipeline such as "fuse-gelu,cse".
+  llvm::Error runPasses(StringRef pipeline);
+  /// Optimizes and compiles a copy. The result outlives the model.
+  llvm::Expected<std::shared_ptr<const runtime::Executable>>
+  compile(const CompileOptions &options);
+
+  std::map<std::string, int64_t> countOps() const;
+  /// Without the weights' data and the locations.
+  std::string str() const;
+  /// Writes the format that the extension names.
+  llvm::Error save(StringRef path) const;
+  /// Writes MLIR text, with weights and locations. "-" is standard output.
+  llvm::Error saveText(StringRef path) const;
+
+  ModuleOp getModule() const { return *module; }
+  /// The warnings since the last call.
+  std::vector<std::string> takeWarnings() {
+    return std::exchange(warnings, {});
+  }
+
+private:
+  Model();
+  llvm::Error takeErrors();
+  llvm::Expected<OwningOpRef<ModuleOp>>
+  runOnCopy(function_ref<LogicalResult(PassManager &)> build);
+
+  MLIRContext context;
+  OwningOpRef<ModuleOp> module;
+  std::vector<std::string> errors, warnings;
+};
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_DRIVER_MODEL_H

@@ -1,0 +1,26 @@
+// The two pipelines, and registration for the tools.
+
+#ifndef PADDLE_MLIR_DRIVER_PIPELINES_H
+#define PADDLE_MLIR_DRIVER_PIPELINES_H
+
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::paddle {
+
+/// The dialects that a model is written in, and those that it is lowered
+/// through.
+void registerDialects(DialectRegistry &registry);
+/// Our passes and pipelines, and MLIR's general ones such as `cse`.
+void registerPassesAndPipelines();
+
+/// `--paddle-optimize`: convert to the paddle dialect, fold and, unless told
+/// not to, fuse.
+void buildOptimizePipeline(OpPassManager &pm, bool fuse = true);
+/// `--paddle-lower-to-llvm`. Without `tuned`, every op takes the linalg route.
+void buildLowerToLLVMPipeline(OpPassManager &pm, bool tuned = true,
+                              StringRef cpu = "");
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_DRIVER_PIPELINES_H

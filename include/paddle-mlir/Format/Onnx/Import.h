@@ -1,0 +1,16 @@
+// Reads an ONNX file into the onnx dialect.
+
+#ifndef PADDLE_MLIR_FORMAT_ONNX_IMPORT_H
+#define PADDLE_MLIR_FORMAT_ONNX_IMPORT_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace mlir::paddle {
+
+/// Null after a diagnostic.
+OwningOpRef<ModuleOp> importOnnx(MLIRContext *context, StringRef path);
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_FORMAT_ONNX_IMPORT_H

@@ -1,0 +1,44 @@
+// The pattern engine, which runs built-in and user patterns alike.
+//
+// It interprets PDL itself, by backtracking, where MLIR would compile it to a
+// decision tree. That is what lets it try both operand orders, see defaults,
+// match arithmetic in any spelling, and take back a rewrite that changes a
+// type.
+
+#ifndef PADDLE_MLIR_REWRITE_PATTERNSET_H
+#define PADDLE_MLIR_REWRITE_PATTERNSET_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+#include <memory>
+#include <vector>
+
+namespace mlir::paddle {
+
+struct LoadedPattern;
+
+class PatternSet {
+public:
+  PatternSet();
+  ~PatternSet();
+
+  /// Loads the dialects that `addPdl` and `apply` need.
+  static void getDependentDialects(DialectRegistry &registry);
+
+  /// Adds the patterns in the output of `mlir-pdll -x mlir`. Fails with a
+  /// diagnostic on any unknown op, attribute, constraint or builder.
+  LogicalResult addPdl(MLIRContext *context, StringRef text);
+
+  /// Rewrites until nothing matches. IR that no pattern matches is untouched.
+  LogicalResult apply(ModuleOp module) const;
+
+private:
+  std::vector<OwningOpRef<ModuleOp>> sources;
+  /// The highest benefit first.
+  std::vector<std::unique_ptr<LoadedPattern>> patterns;
+};
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_REWRITE_PATTERNSET_H

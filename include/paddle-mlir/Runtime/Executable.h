@@ -1,0 +1,104 @@
+// Runs compiled code. The runtime depends on neither LLVM, MLIR nor protobuf.
+
+#ifndef PADDLE_MLIR_RUNTIME_EXECUTABLE_H
+#define PADDLE_MLIR_RUNTIME_EXECUTABLE_H
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace mlir::paddle::runtime {
+
+class Context;
+
+inline constexpr int64_t dynamicSize = -1;
+
+/// An input or output of a model.
+struct Port {
+  std::string name;
+  /// NumPy's name, such as "float32".
+  std::string dtype;
+  std::vector<int64_t> shape;
+  /// For each axis of an input, a name that makes it equal to others, or "".
+  std::vector<std::string> dimNames = {};
+  /// The axes that an output loses when their size is 1.
+  std::vector<int64_t> squeezedAxes = {};
+};
+
+/// Row-major data that the caller keeps alive.
+struct Input {
+  const void *data;
+  std::string dtype;
+  std::vector<int64_t> shape;
+};
+
+struct Output {
+  std::shared_ptr<void> data;
+  std::vector<int64_t> shape;
+};
+
+/// The time and work of one kernel launch, summed over runs.
+struct StepProfile {
+  double seconds = 0;
+  double operations = 0;
+};
+
+/// What the generated entry function takes for each input.
+struct InputDescriptor {
+  const void *data;
+  const int64_t *shape;
+};
+using EntryFunction = void (*)(Context *, const void *weights,
+                               const InputDescriptor *);
+
+/// What the compiler says about the code beside the code itself.
+struct Description {
+  std::vector<Port> inputs, outputs;
+  /// Of failed checks, with {0} and {1} standing for two numbers.
+  std::vector<std::string> messages;
+  /// A name for each kernel launch.
+  std::vector<std::string> steps;
+};
+
+/// Any number of threads may run one executable at once.
+class Executable {
+public:
+  Executable(Description description, EntryFunction entry, const void *weights,
+             int threads);
+  ~Executable();
+
+  const Description &getDescription() const { return description; }
+
+  /// Takes the inputs in the model's order. Returns what went wrong, or "".
+  std::string run(std::span<const Input> inputs, std::vector<Output> &outputs,
+                  std::vector<StepProfile> *profile = nullptr) const;
+
+private:
+  std::string checkInputs(std::span<const Input> inputs) const;
+
+  Description description;
+  EntryFunction entry;
+  const void *weights;
+  int threads;
+  mutable std::mutex mutex;
+  mutable std::vector<std::unique_ptr<Context>> idleContexts;
+};
+
+/// Memory for kernels: aligned for any vector, and on huge pages if large.
+/// Null if there is not enough.
+std::shared_ptr<void> allocateAligned(size_t bytes);
+
+struct Symbol {
+  const char *name;
+  void *address;
+};
+/// The functions that generated code calls.
+std::span<const Symbol> getSymbols();
+
+} // namespace mlir::paddle::runtime
+
+#endif // PADDLE_MLIR_RUNTIME_EXECUTABLE_H

@@ -1,0 +1,30 @@
+#ifndef PADDLE_MLIR_TRANSFORMS_PASSES_TD
+#define PADDLE_MLIR_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def SetInputShapes : Pass<"paddle-set-shapes", "::mlir::ModuleOp"> {
+  let summary = "Fix dynamic sizes of the model's inputs";
+  let description = [{
+    Inputs that share a dimension name follow. `--paddle-fold-constants` then
+    carries the sizes through the graph.
+  }];
+  let options = [ListOption<"shapes", "shapes", "std::string", "Shapes as x=1x3x?x640">];
+}
+
+def FoldConstants : Pass<"paddle-fold-constants", "::mlir::ModuleOp"> {
+  let summary = "Infer shapes, and compute what depends only on constants and static sizes";
+  let description = [{
+    A result that is much larger than its operands stays an op, unless it holds
+    one value throughout. Unused ops are erased.
+  }];
+  let dependentDialects = ["::mlir::paddle::PaddleDialect"];
+}
+
+def Decompose : Pass<"paddle-decompose", "::mlir::ModuleOp"> {
+  let summary = "Spell composite ops in the primitives that code generation knows";
+  let options = [Option<"keepTuned", "keep-tuned", "bool", "false", "Keep the ops that have a tuned kernel">];
+  let dependentDialects = ["::mlir::paddle::PaddleDialect"];
+}
+
+#endif // PADDLE_MLIR_TRANSFORMS_PASSES_TD

@@ -1,0 +1,55 @@
+#include "Description.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+static Attribute toAttribute(Builder &b, ArrayRef<std::string> strings) {
+  return b.getStrArrayAttr(llvm::to_vector_of<StringRef>(strings));
+}
+
+static Attribute toAttribute(Builder &b, ArrayRef<runtime::Port> ports) {
+  return b.getArrayAttr(
+      llvm::map_to_vector(ports, [&](const runtime::Port &port) -> Attribute {
+        return b.getDictionaryAttr(
+            {{"name", b.getStringAttr(port.name)},
+             {"dtype", b.getStringAttr(port.dtype)},
+             {"shape", b.getDenseI64ArrayAttr(port.shape)},
+             {"dim_names", toAttribute(b, port.dimNames)},
+             {"squeezed_axes", b.getDenseI64ArrayAttr(port.squeezedAxes)}});
+      }));
+}
+
+void paddle::setDescription(ModuleOp module,
+                            const runtime::Description &description) {
+  Builder b(module.getContext());
+  module->setAttr("paddle.inputs", toAttribute(b, description.inputs));
+  module->setAttr("paddle.outputs", toAttribute(b, description.outputs));
+  module->setAttr("paddle.messages", toAttribute(b, description.messages));
+  module->setAttr("paddle.steps", toAttribute(b, description.steps));
+}
+
+static std::vector<std::string> toStrings(Attribute list) {
+  auto strings = cast<ArrayAttr>(list).getAsValueRange<StringAttr>();
+  return {strings.begin(), strings.end()};
+}
+
+static std::vector<runtime::Port> toPorts(Attribute list) {
+  std::vector<runtime::Port> ports;
+  for (auto port : cast<ArrayAttr>(list).getAsRange<DictionaryAttr>())
+    ports.push_back(
+        {port.getAs<StringAttr>("name").str(),
+         port.getAs<StringAttr>("dtype").str(),
+         port.getAs<DenseI64ArrayAttr>("shape").asArrayRef(),
+         toStrings(port.get("dim_names")),
+         port.getAs<DenseI64ArrayAttr>("squeezed_axes").asArrayRef()});
+  return ports;
+}
+
+runtime::Description paddle::getDescription(ModuleOp module) {
+  return {toPorts(module->getAttr("paddle.inputs")),
+          toPorts(module->getAttr("paddle.outputs")),
+          toStrings(module->getAttr("paddle.messages")),
+          toStrings(module->getAttr("paddle.steps"))};
+}

@@ -1,0 +1,108 @@
+// Builds one kernel: `i32 kernel(const i64 *arguments, i64 begin, i64 end)`,
+// which runs a range of independent tasks.
+
+#ifndef PADDLE_MLIR_LIB_CODEGEN_KERNEL_H
+#define PADDLE_MLIR_LIB_CODEGEN_KERNEL_H
+
+#include "Program.h"
+
+namespace mlir::paddle {
+
+class Kernel;
+
+/// An i64 of a kernel, computed at compile time as far as it can be. Static and
+/// dynamic shapes thus share all generator code.
+class Index {
+public:
+  Index(int64_t constant = 0) : constant(constant) {}
+  Index(Kernel &kernel, Value value) : kernel(&kernel), value(value) {}
+
+  bool isConstant() const { return !value; }
+  bool is(int64_t other) const { return isConstant() && constant == other; }
+  int64_t getConstant() const { return constant; }
+
+  friend Index operator+(Index a, Index b);
+  friend Index operator*(Index a, Index b);
+  friend Index operator-(Index a, Index b) { return a + b * -1; }
+  /// Of values that are not negative.
+  friend Index operator/(Index a, Index b);
+  friend Index operator%(Index a, Index b) { return a - a / b * b; }
+  friend Index min(Index a, Index b);
+  friend Index max(Index a, Index b);
+
+private:
+  friend class Kernel;
+  template <typename OpType>
+  static Index combine(Index a, Index b);
+
+  // The index is value + constant, so that offsets end up as displacements.
+  Kernel *kernel = nullptr;
+  Value value;
+  int64_t constant = 0;
+};
+
+using Indices = SmallVector<Index>;
+using Values = SmallVector<Value>;
+
+class Kernel {
+public:
+  /// `kind` names the kernel in the IR and in profiles.
+  Kernel(Program &program, StringRef kind);
+
+  /// Ends the kernel, and launches it from the program.
+  void launch(Dim work, StringRef fault = "");
+
+  Index size(Dim dim);
+  /// The address of the tensor's first element.
+  Value address(const TensorRef &tensor);
+  /// The offset of an element, given its leading indices.
+  Index offset(const Layout &layout, ArrayRef<Index> indices);
+  /// Moves an address by a number of f32 elements.
+  Value advance(Value address, Index elements);
+  Value allocateOnStack(Type type, int64_t count);
+  Value get(Index index);
+
+  /// Runs `body` for the kernel's share of a grid of tasks, last axis fastest.
+  void forEachTask(ArrayRef<Dim> grid,
+                   function_ref<void(const Indices &)> body);
+  /// Inside `forEachTask`: whether no earlier task ran in this call.
+  Value isFirstTask();
+  Indices delinearize(Index flat, ArrayRef<Dim> sizes);
+  void loop(Index begin, Index end, int64_t step,
+            function_ref<void(Index)> body);
+  Values loop(Index begin, Index end, int64_t step, const Values &start,
+              function_ref<Values(Index, Values)> body);
+
+  // Conditions are i1 values. Branches on constant ones are resolved here.
+  Value less(Index a, Index b);
+  /// 0 <= index < size
+  Value within(Index index, Index size);
+  Value both(Value a, Value b);
+  Value either(Value a, Value b);
+  Value choose(Value condition, Value a, Value b);
+  static bool isNever(Value condition);
+  void when(Value condition, function_ref<void()> then,
+            function_ref<void()> otherwise = nullptr);
+  Values when(Value condition, TypeRange types, function_ref<Values()> then,
+              function_ref<Values()> otherwise);
+  void reportFault(Value condition);
+
+  Program &program;
+  ImplicitLocOpBuilder b;
+
+private:
+  Value addArgument(KernelArgument argument, Type type);
+
+  func::FuncOp function;
+  /// Inserts before all else, where arguments and constants go.
+  ImplicitLocOpBuilder prologue;
+  SmallVector<KernelArgument> arguments;
+  DenseMap<const void *, Value> sizes;
+  std::map<int64_t, Value> constants;
+  Value task, status;
+  Dim tasks = 1;
+};
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_LIB_CODEGEN_KERNEL_H

@@ -1,0 +1,71 @@
+// Kernels on the plain route, which see their tensors as memrefs.
+
+#include "../Kernel.h"
+#include "Kernels.h"
+#include "paddle-mlir/Conversion/FormulaToArith.h"
+#include "paddle-mlir/Conversion/PaddleToLinalg.h"
+#include "paddle-mlir/Dialect/Paddle/Fold.h"
+
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+static Value asMemRef(Kernel &k, const LLVMTypeConverter &converter,
+                      const TensorRef &tensor) {
+  const Layout &layout = tensor.layout;
+  auto sizes = llvm::map_to_vector(layout.sizes,
+                                   [](Dim size) { return size.getStatic(); });
+  auto strides = llvm::map_to_vector(layout.strides, [](Dim stride) {
+    return stride == 0 ? ShapedType::kDynamic : stride.getStatic();
+  });
+  auto type =
+      MemRefType::get(sizes, getSignlessType(tensor.elementType),
+                      StridedLayoutAttr::get(k.b.getContext(), 0, strides));
+
+  Value address = k.address(tensor);
+  Values fields = {address, address, k.get(0)};
+  for (Dim field : llvm::concat<const Dim>(layout.sizes, layout.strides))
+    fields.push_back(k.get(k.size(field)));
+  Value descriptor =
+      MemRefDescriptor::pack(k.b, k.b.getLoc(), converter, type, fields);
+  return UnrealizedConversionCastOp::create(k.b, type, descriptor).getResult(0);
+}
+
+/// `tensors` is the output and then the inputs. The kernel is a single task.
+static void emitKernel(Program &program, StringRef kind,
+                       ArrayRef<TensorRef> tensors, StringRef fault,
+                       function_ref<void(const LinalgSite &)> lower) {
+  Kernel k(program, kind);
+  LLVMTypeConverter converter(program.getContext());
+  auto memrefs = llvm::map_to_vector(tensors, [&](const TensorRef &tensor) {
+    return asMemRef(k, converter, tensor);
+  });
+  lower({k.b, ValueRange(memrefs).drop_front(), memrefs.front(),
+         tensors.front().layout.getOrder(),
+         [&](Dim size) { return k.get(k.size(size)); },
+         [&](Value condition) { k.reportFault(condition); }});
+  k.launch(tensors.front().layout.getCount(), fault);
+}
+
+constexpr StringLiteral divisionFault = "an integer is divided by zero";
+
+void paddle::emitLinalg(Program &program, Operation *op,
+                        const TensorRef &output) {
+  SmallVector<TensorRef, 3> tensors = {output};
+  for (Value operand : getDataOperands(op))
+    tensors.push_back(program.lookup(operand));
+  emitKernel(
+      program, ("linalg_" + op->getName().stripDialect()).str(), tensors,
+      isa<GatherOp>(op) ? "gather has an index that is out of range"
+                        : divisionFault,
+      [&](const LinalgSite &site) { lowerToLinalg(op, program.shapes, site); });
+}
+
+void paddle::emitLinalgMap(Program &program, const Epilogue &epilogue) {
+  emitKernel(program, "linalg_map", epilogue.tensors, divisionFault,
+             [&](const LinalgSite &site) {
+               lowerFormulaToLinalg(epilogue.formula, site);
+             });
+}

@@ -1,0 +1,74 @@
+// Softmax and norms, a row at a time.
+
+#include "Vectors.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+TensorRef paddle::emitRowNorm(Program &program, Operation *op) {
+  Shape shape = program.shapes.getShape(op->getResult(0));
+  TensorRef input = program.lookup(op->getOperand(0));
+  TensorRef output = program.allocate(input.elementType, shape);
+  Epilogue epilogue = Epilogue::store(output);
+  if (op->getNumOperands() > 1)
+    epilogue.formula = epilogue.formula *
+                       epilogue.read(program.lookup(op->getOperand(1)), shape);
+  if (op->getNumOperands() > 2)
+    epilogue.formula = epilogue.formula +
+                       epilogue.read(program.lookup(op->getOperand(2)), shape);
+  input.layout.sizes = shape;
+  collapseTensors(epilogue.tensors, 1, {&input.layout});
+
+  VectorKernel k(program, op->getName().stripDialect());
+  EpilogueWriter writer(k, epilogue);
+  Value from = k.address(input);
+  Index length = k.size(shape.back());
+  Formula a = k.input(0), b = k.input(1);
+  k.forEachTask(
+      ArrayRef(input.layout.sizes).drop_back(), [&](const Indices &at) {
+        Value row = k.advance(from, k.offset(input.layout, at));
+        Values outputs = writer.locate(at);
+        auto load = [&](Span span) {
+          return k.load(row, span, input.layout.strides.back());
+        };
+        auto sum = [&](function_ref<Value(Span)> map) {
+          return k.reduceRow(length, 0, a + b, map);
+        };
+        auto writeScaled = [&](Value factor, function_ref<Value(Span)> map) {
+          k.forEachSpan(0, length, [&](Span span) {
+            writer.write(outputs, span, k.apply(a * b, {map(span), factor}));
+          });
+        };
+
+        if (isa<SoftmaxOp>(op)) {
+          // This maximum may skip a NaN, which reaches the result through the
+          // sum.
+          Value largest =
+              k.reduceRow(length, -HUGE_VAL, select(a < b, b, a), load);
+          Value total = sum([&](Span span) {
+            Value power = k.apply(exp(a - b), {load(span), largest});
+            k.store(power, outputs.front(), span);
+            return power;
+          });
+          return writeScaled(k.apply(1 / a, total), [&](Span span) {
+            return k.load(outputs.front(), span);
+          });
+        }
+        // Two passes: mean(x * x) - mean(x)^2 would cancel when the mean is
+        // large.
+        Value count = k.splat(length),
+              mean = isa<LayerNormOp>(op) ? k.apply(a / b, {sum(load), count})
+                                          : Value();
+        auto centered = [&](Span span) {
+          return mean ? k.apply(a - b, {load(span), mean}) : load(span);
+        };
+        Value squares =
+            sum([&](Span span) { return k.apply(a * a, centered(span)); });
+        double epsilon =
+            cast<FloatAttr>(getEffectiveAttr(op, "epsilon")).getValueAsDouble();
+        writeScaled(k.apply(1 / sqrt(a / b + epsilon), {squares, count}),
+                    centered);
+      });
+  k.launch(Dim::product(shape) * 8);
+  return output;
+}

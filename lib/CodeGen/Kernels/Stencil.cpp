@@ -1,0 +1,224 @@
+// Depthwise convolutions and pools: one vector of channels by a few output
+// pixels of a row, with each input loaded once per window row.
+
+#include "Vectors.h"
+
+#include <cfloat>
+#include <cstring>
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+constexpr int64_t maxTileWidth = 8;
+
+/// A filter of [channels, 1, height, width] as [height, width, channels].
+static TensorRef arrangeFilter(Program &program, const TensorRef &filter) {
+  Layout layout = filter.layout.pick({2, 3, 0});
+  bool isStatic = layout.offset.isConstant() &&
+                  llvm::all_of(layout.strides,
+                               [](Dim stride) { return stride.isConstant(); });
+  if (!filter.buffer->constant || !isStatic)
+    return emitDenseCopy(program, filter.with(layout));
+  TensorRef arranged = program.addWeights(
+      layout.getCount().getOffset(),
+      [layout, data = *filter.buffer->constant](float *next) {
+        layout.forEachOffset([&](int64_t offset) {
+          std::memcpy(next++, data.getAddress(offset), sizeof(float));
+        });
+      });
+  return arranged.with(Layout::dense(layout.sizes));
+}
+
+namespace {
+class StencilKernel {
+public:
+  StencilKernel(Program &program, Operation *op, const TensorRef &image,
+                const Window &window, const Epilogue &epilogue);
+  void emit();
+
+private:
+  void emitRow(const Indices &row);
+  void emitTile(const Indices &row, Index first, int64_t width, bool atEdge);
+  Values addWindowRow(ArrayRef<Value> columns, Value weights, Span span,
+                      Values sums);
+  Index countCells(const WindowAxis &axis, Index output);
+
+  VectorKernel k;
+  Pool2dOp pool;
+  bool isMax;
+  const TensorRef &image;
+  const WindowAxis &down, &across;
+  const Epilogue &epilogue;
+  EpilogueWriter writer;
+  int64_t channels;
+  /// What the padding holds, which is also where a window's result starts.
+  float neutral;
+  Value pixels, filter, padding;
+};
+} // namespace
+
+StencilKernel::StencilKernel(Program &program, Operation *op,
+                             const TensorRef &image, const Window &window,
+                             const Epilogue &epilogue)
+    : k(program, isa<Pool2dOp>(op) ? "pool" : "depthwise"),
+      pool(dyn_cast<Pool2dOp>(op)),
+      isMax(pool && pool.getPoolingType() == "max"), image(image),
+      down(window[0]), across(window[1]), epilogue(epilogue),
+      writer(k, epilogue),
+      channels(epilogue.output().layout.sizes.back().getOffset()),
+      neutral(isMax ? -FLT_MAX : 0), pixels(k.address(image)) {
+  if (!pool)
+    filter =
+        k.address(arrangeFilter(program, program.lookup(op->getOperand(1))));
+  padding = k.address(program.addWeights(
+      channels, [count = channels, value = neutral](float *row) {
+        std::fill_n(row, count, value);
+      }));
+}
+
+Index StencilKernel::countCells(const WindowAxis &axis, Index output) {
+  Index begin = output * axis.stride - k.size(axis.padBefore),
+        end = begin + axis.kernel;
+  return pool.getExclusive()
+             ? min(end, k.size(axis.input)) - max(begin, 0)
+             : min(end, k.size(axis.input + axis.padAfter)) - begin;
+}
+
+/// `columns` holds the address of each input column, or null for padding.
+Values StencilKernel::addWindowRow(ArrayRef<Value> columns, Value weights,
+                                   Span span, Values sums) {
+  Values taps;
+  for (int64_t x = 0; x < across.kernel && !pool; ++x)
+    taps.push_back(k.load(k.advance(weights, x * channels), span));
+  Formula step = isMax ? select(k.input(0) < k.input(1), k.input(1), k.input(0))
+                       : k.input(0) + k.input(1);
+  for (int64_t column = 0; column < std::ssize(columns); ++column) {
+    Value pixel;
+    for (int64_t i = 0; i < std::ssize(sums) && columns[column]; ++i) {
+      int64_t reach = column - i * across.stride;
+      if (reach < 0 || reach % across.dilation != 0 ||
+          reach / across.dilation >= across.kernel)
+        continue;
+      if (!pixel)
+        pixel = k.load(columns[column], span);
+      sums[i] = pool ? k.apply(step, {sums[i], pixel})
+                     : k.fma(pixel, taps[reach / across.dilation], sums[i]);
+    }
+  }
+  return sums;
+}
+
+void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
+                             bool atEdge) {
+  Index top = row[1] * down.stride - k.size(down.padBefore),
+        left = first * across.stride - k.size(across.padBefore);
+  // The window rows that fall on the image.
+  Index firstTap = (max(0 - top, 0) + (down.dilation - 1)) / down.dilation;
+  Index endTap = min((max(k.size(down.input) - top, 0) + (down.dilation - 1)) /
+                         down.dilation,
+                     down.kernel);
+  Value corner = k.advance(pixels, k.offset(image.layout, {row[0], top, left}));
+  Values outputs = writer.locate({row[0], row[1], first});
+  int64_t reach =
+      (width - 1) * across.stride + (across.kernel - 1) * across.dilation + 1;
+
+  // A last vector that would be partial overlaps the one before instead.
+  int64_t count = std::min(channels, k.lanes);
+  k.loop(0, channels, k.lanes, [&](Index channel) {
+    Span span = {channels % count == 0 ? channel
+                                       : min(channel, channels - count),
+                 count};
+    Values sums = k.loop(
+        firstTap, endTap, 1,
+        Values(width, k.splat(static_cast<double>(neutral))),
+        [&](Index y, Values sums) {
+          Value line = k.advance(
+              corner, y * k.size(image.layout.strides[1] * down.dilation));
+          auto columns = llvm::map_to_vector(llvm::seq(reach), [&](int64_t x) {
+            Value address =
+                k.advance(line, x * k.size(image.layout.strides[2]));
+            Value isInside =
+                atEdge ? k.within(left + x, k.size(across.input)) : Value();
+            return !atEdge ? address
+                   : Kernel::isNever(isInside)
+                       ? Value()
+                       : k.choose(isInside, address, padding);
+          });
+          return addWindowRow(
+              columns,
+              pool ? Value()
+                   : k.advance(filter, y * (across.kernel * channels)),
+              span, std::move(sums));
+        });
+    for (int64_t i = 0; i < width; ++i) {
+      auto write = [&] {
+        Value result = sums[i];
+        if (pool && !isMax)
+          result = k.apply(k.input(0) / k.input(1),
+                           {result, k.splat(countCells(down, row[1]) *
+                                            countCells(across, first + i))});
+        writer.write(writer.moveDown(outputs, i), span, result);
+      };
+      if (atEdge)
+        k.when(k.less(first + i, k.size(across.output)), write);
+      else
+        write();
+    }
+  });
+}
+
+void StencilKernel::emitRow(const Indices &row) {
+  // Beside the sums, the registers hold one row of weights and one pixel.
+  int64_t width = std::clamp<int64_t>(k.program.target.vectorRegisters -
+                                          (pool ? 0 : across.kernel) - 2,
+                                      2, maxTileWidth);
+  Index outputs = k.size(across.output), inputs = k.size(across.input),
+        before = k.size(across.padBefore);
+  int64_t span = (across.kernel - 1) * across.dilation + 1;
+  if (!outputs.isConstant() || !inputs.isConstant()) {
+    k.loop(0, outputs, width, [&](Index first) {
+      Index left = first * across.stride - before;
+      Value isInterior =
+          k.both(k.both(k.less(-1, left),
+                        k.less(left + ((width - 1) * across.stride + span - 1),
+                               inputs)),
+                 k.less(first + (width - 1), outputs));
+      k.when(
+          isInterior, [&] { emitTile(row, first, width, false); },
+          [&] { emitTile(row, first, width, true); });
+    });
+    return;
+  }
+  // With static sizes, each tile at an edge is generated for its own place.
+  int64_t total = outputs.getConstant();
+  width = llvm::divideCeilSigned(total, llvm::divideCeilSigned(total, width));
+  auto isInterior = [&](int64_t first) {
+    int64_t left = first * across.stride - before.getConstant();
+    return left >= 0 &&
+           left + (width - 1) * across.stride + span <= inputs.getConstant() &&
+           first + width <= total;
+  };
+  for (int64_t first = 0, end = 0; first < total; first = end) {
+    while (isInterior(end))
+      end += width;
+    if (end > first)
+      k.loop(first, end, width,
+             [&](Index at) { emitTile(row, at, width, false); });
+    else
+      emitTile(row, first, std::min(end += width, total) - first, true);
+  }
+}
+
+void StencilKernel::emit() {
+  const Layout &output = epilogue.output().layout;
+  k.forEachTask({output.sizes[0], output.sizes[1]},
+                [&](const Indices &row) { emitRow(row); });
+  k.launch(output.getCount() * (down.kernel * across.kernel * (pool ? 1 : 2)));
+}
+
+void paddle::emitStencil(Program &program, Operation *op,
+                         const TensorRef &image, const Window &window,
+                         const Epilogue &epilogue) {
+  if (epilogue.output().layout.getCount() != 0)
+    StencilKernel(program, op, image, window, epilogue).emit();
+}

@@ -1,0 +1,272 @@
+#include "Vectors.h"
+#include "paddle-mlir/Conversion/FormulaToArith.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+constexpr unsigned alignment = sizeof(float);
+
+Panels::Panels(Dim length, int64_t vectors, int64_t lanes)
+    : length(length), count(Dim::ceilDiv(length, vectors * lanes)),
+      vectors(vectors), lastVectors(vectors), lanes(lanes) {
+  if (!length.isConstant())
+    return;
+  int64_t total = llvm::divideCeilSigned(length.getOffset(), lanes);
+  // A panel of one vector would be limited by loads, so it joins the one
+  // before.
+  if (total > 1 && total % vectors == 1)
+    count = count - 1;
+  lastVectors = total - (count.getOffset() - 1) * vectors;
+}
+
+VectorKernel::VectorKernel(Program &program, StringRef kind)
+    : Kernel(program, kind), lanes(program.target.lanes),
+      type(VectorType::get(lanes, b.getF32Type())) {}
+
+Value VectorKernel::splat(double value) {
+  return arith::ConstantOp::create(
+      b, DenseElementsAttr::get(type, static_cast<float>(value)));
+}
+
+Value VectorKernel::splat(Index value) {
+  if (value.isConstant())
+    return splat(static_cast<double>(value.getConstant()));
+  return vector::BroadcastOp::create(
+      b, type, arith::SIToFPOp::create(b, b.getF32Type(), get(value)));
+}
+
+Value VectorKernel::broadcastFrom(Value address) {
+  return vector::BroadcastOp::create(
+      b, type, LLVM::LoadOp::create(b, b.getF32Type(), address, alignment));
+}
+
+Value VectorKernel::getMask(Index count) {
+  auto positions = llvm::to_vector(llvm::seq(static_cast<int32_t>(lanes)));
+  Value limit = vector::BroadcastOp::create(
+      b, type.clone(b.getI32Type()),
+      arith::TruncIOp::create(b, b.getI32Type(), get(count)));
+  return arith::CmpIOp::create(
+      b, arith::CmpIPredicate::slt,
+      arith::ConstantOp::create(b, b.getI32VectorAttr(positions)), limit);
+}
+
+/// The first `count` lanes of `vector`, with its lane `count - 1` repeated.
+static Value resize(ImplicitLocOpBuilder &b, Value vector, int64_t count,
+                    int64_t lanes) {
+  if (cast<VectorType>(vector.getType()).getNumElements() == lanes)
+    return vector;
+  auto order = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+    return static_cast<int32_t>(std::min(lane, count - 1));
+  });
+  return LLVM::ShuffleVectorOp::create(b, vector, vector, order);
+}
+
+Value VectorKernel::load(Value row, Span span, Dim stride) {
+  if (stride == 0)
+    return broadcastFrom(row);
+  auto contiguous = [&]() -> Values {
+    Value address = advance(row, span.start);
+    if (!span.count.isConstant())
+      return {LLVM::MaskedLoadOp::create(b, type, address, getMask(span.count),
+                                         splat(0.0), alignment)};
+    int64_t count = span.count.getConstant();
+    return {
+        resize(b,
+               LLVM::LoadOp::create(b, VectorType::get(count, b.getF32Type()),
+                                    address, alignment),
+               count, lanes)};
+  };
+  auto gathered = [&]() -> Values {
+    Value result = splat(0.0);
+    for (int64_t lane = 0;
+         lane < (span.count.isConstant() ? span.count.getConstant() : lanes);
+         ++lane) {
+      Value address =
+          advance(row, (span.start + min(lane, span.count - 1)) * size(stride));
+      result = LLVM::InsertElementOp::create(
+          b, result,
+          LLVM::LoadOp::create(b, b.getF32Type(), address, alignment),
+          get(lane));
+    }
+    return {result};
+  };
+  return when(within(size(stride) - 1, 1), type, contiguous, gathered).front();
+}
+
+void VectorKernel::store(Value vector, Value row, Span span) {
+  Value address = advance(row, span.start);
+  if (span.count.isConstant())
+    LLVM::StoreOp::create(b, resize(b, vector, lanes, span.count.getConstant()),
+                          address, alignment);
+  else
+    LLVM::MaskedStoreOp::create(b, vector, address, getMask(span.count),
+                                alignment);
+}
+
+Value VectorKernel::fillPast(Value vector, Span span, double filler) {
+  return span.count.is(lanes) ? vector
+                              : arith::SelectOp::create(b, getMask(span.count),
+                                                        vector, splat(filler));
+}
+
+// Where the target has no fused multiply-add, this is a multiply and an add.
+Value VectorKernel::fma(Value a, Value b, Value c) {
+  return vector::FMAOp::create(this->b, a, b, c);
+}
+
+/// The highest power comes first.
+Value VectorKernel::polynomial(Value x, ArrayRef<double> coefficients) {
+  Value result = splat(coefficients.front());
+  for (double coefficient : coefficients.drop_front())
+    result = fma(result, x, splat(coefficient));
+  return result;
+}
+
+/// exp(x) = 2^(n - 1) * 2 exp(r), with n = round(x / ln 2) and r = x - n ln 2.
+/// Results below 2^-125 become 0, and large ones overflow to infinity.
+Value VectorKernel::exp(Value x) {
+  x = apply(clamp(input(0), -87.3, 89), x);
+  // Adding 1.5 * 2^23 leaves an integer in the low bits: here n - 1, biased.
+  constexpr double shifter = 0x1.8p23 + 126;
+  Value shifted = fma(x, splat(M_LOG2E), splat(shifter));
+  Value n = apply(input(0) - shifter, shifted);
+  Value r =
+      fma(n, splat(2.1219444005469057e-4), fma(n, splat(-0.693359375), x));
+  Value twice = polynomial(r, {2.750262912e-3, 1.673789534e-2, 8.333907550e-2,
+                               3.333303640e-1, 9.999997714e-1, 2, 2});
+  VectorType bits = type.clone(b.getI32Type());
+  Value exponent = arith::ShLIOp::create(
+      b, arith::BitcastOp::create(b, bits, shifted),
+      arith::ConstantOp::create(b, DenseElementsAttr::get(bits, 23)));
+  return arith::MulFOp::create(b, twice,
+                               arith::BitcastOp::create(b, type, exponent));
+}
+
+/// x P(x^2) / Q(x^2) within `limit`, and exactly -1 or 1 beyond it.
+Value VectorKernel::sigmoidal(Value x, double limit, ArrayRef<double> numerator,
+                              ArrayRef<double> denominator) {
+  Value square = arith::MulFOp::create(b, x, x);
+  Formula inner = input(0) * input(1) / input(2);
+  return apply(
+      select(input(0) < -limit, -1, select(limit < input(0), 1, inner)),
+      {x, polynomial(square, numerator), polynomial(square, denominator)});
+}
+
+// The coefficients are minimax fits with a relative error near 2e-8.
+Value VectorKernel::apply(const Formula &formula, ValueRange inputs) {
+  auto approximate = [&](Formula::Kind kind, Value x) -> Value {
+    if (kind == Formula::Erf)
+      return sigmoidal(x, 3.92,
+                       {2.050080943e-6, 2.848842600e-4, 3.765672780e-3,
+                        5.274889470e-2, 1.904077304e-1, 1.128379146},
+                       {3.809173025e-5, 1.162549605e-3, 1.496932753e-2,
+                        1.141096384e-1, 5.020771980e-1, 1});
+    if (kind == Formula::Tanh)
+      return sigmoidal(
+          x, 8.9,
+          {1.335457935e-8, 2.060901644e-5, 3.495583808e-3, 1.338102188e-1, 1},
+          {7.776522775e-7, 3.285627984e-4, 2.587696541e-2, 4.671433747e-1, 1});
+    return kind == Formula::Exp ? exp(x) : Value();
+  };
+  return emitFormula(b, formula, inputs,
+                     {.lanes = lanes, .emitFunction = approximate});
+}
+
+Value VectorKernel::reduceLanes(Value vector, const Formula &combine) {
+  for (int64_t distance = lanes / 2; distance > 0; distance /= 2) {
+    auto partners = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+      return static_cast<int32_t>(lane ^ distance);
+    });
+    vector = apply(combine, {vector, LLVM::ShuffleVectorOp::create(
+                                         b, vector, vector, partners)});
+  }
+  return vector;
+}
+
+Values VectorKernel::forEachSpan(Index begin, Index end, const Values &start,
+                                 function_ref<Values(Span, Values)> body) {
+  Index rest = (end - begin) % lanes, whole = end - rest;
+  Values result =
+      loop(begin, whole, lanes, start, [&](Index at, Values carried) {
+        return body({at, lanes}, std::move(carried));
+      });
+  return when(
+      less(0, rest), ValueRange(start).getTypes(),
+      [&] { return body({whole, rest}, result); }, [&] { return result; });
+}
+
+void VectorKernel::forEachSpan(Index begin, Index end,
+                               function_ref<void(Span)> body) {
+  forEachSpan(begin, end, {}, [&](Span span, const Values &) {
+    body(span);
+    return Values();
+  });
+}
+
+Value VectorKernel::reduceRow(Index length, double start, const Formula &step,
+                              function_ref<Value(Span)> map) {
+  int64_t block = stepsPerBlock * lanes;
+  Values total = loop(
+      0, length, block, {splat(start)},
+      [&](Index first, const Values &total) -> Values {
+        Values part = forEachSpan(
+            first, min(first + block, length), {splat(start)},
+            [&](Span span, const Values &part) -> Values {
+              return {apply(step, {part[0], fillPast(map(span), span, start)})};
+            });
+        return {apply(step, {total[0], part[0]})};
+      });
+  return reduceLanes(total[0], step);
+}
+
+void VectorKernel::inPanel(const Panels &panels, Index panel,
+                           function_ref<void(ArrayRef<Span>)> body) {
+  auto run = [&](Index start, int64_t vectors, Index left) {
+    body(llvm::map_to_vector(llvm::seq(vectors), [&](int64_t i) {
+      return Span{start + i * lanes, min(left - i * lanes, lanes)};
+    }));
+  };
+  int64_t width = panels.getWidth();
+  Index length = size(panels.length), last = size(panels.count) - 1;
+  auto full = [&] { run(panel * width, panels.vectors, width); };
+  if (length.isConstant() &&
+      length.getConstant() == (last.getConstant() + 1) * width)
+    return full();
+  Value isFull = length.isConstant() ? less(panel, last)
+                                     : less((panel + 1) * width, length + 1);
+  when(isFull, full,
+       [&] { run(last * width, panels.lastVectors, length - last * width); });
+}
+
+EpilogueWriter::EpilogueWriter(VectorKernel &k, const Epilogue &epilogue)
+    : k(k), epilogue(epilogue) {
+  for (const TensorRef &tensor : epilogue.tensors)
+    addresses.push_back(k.address(tensor));
+}
+
+Values EpilogueWriter::locate(ArrayRef<Index> indices) {
+  Values rows;
+  for (auto [address, tensor] : llvm::zip_equal(addresses, epilogue.tensors))
+    rows.push_back(k.advance(address, k.offset(tensor.layout, indices)));
+  return rows;
+}
+
+Values EpilogueWriter::moveDown(const Values &rows, Index distance) {
+  Values moved;
+  for (auto [row, tensor] : llvm::zip_equal(rows, epilogue.tensors))
+    moved.push_back(
+        k.advance(row, distance * k.size(tensor.layout.strides.end()[-2])));
+  return moved;
+}
+
+void EpilogueWriter::write(const Values &rows, Span span, Value value) {
+  Values inputs = {value};
+  for (size_t i = 1; i < rows.size(); ++i)
+    inputs.push_back(
+        k.load(rows[i], span, epilogue.tensors[i].layout.strides.back()));
+  k.store(k.apply(epilogue.formula, inputs), rows.front(), span);
+}

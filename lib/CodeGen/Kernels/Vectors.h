@@ -1,0 +1,97 @@
+// f32 vectors of the target's width. A wider vector type would be split into
+// scalars where a loop carries it.
+
+#ifndef PADDLE_MLIR_LIB_CODEGEN_KERNELS_VECTORS_H
+#define PADDLE_MLIR_LIB_CODEGEN_KERNELS_VECTORS_H
+
+#include "../Kernel.h"
+#include "Kernels.h"
+
+namespace mlir::paddle {
+
+/// One vector's worth of a row. `count` is at most the lanes, and is dynamic or
+/// smaller only at the row's end. A dynamic count may be 0 or less.
+struct Span {
+  Index start, count;
+};
+
+/// Cuts a row of `length` into panels of `vectors` vectors. The last panel of a
+/// static row has just as many as it needs.
+struct Panels {
+  Panels(Dim length, int64_t vectors, int64_t lanes);
+
+  Dim length, count;
+  int64_t vectors, lastVectors, lanes;
+
+  int64_t getWidth() const { return vectors * lanes; }
+};
+
+class VectorKernel : public Kernel {
+public:
+  VectorKernel(Program &program, StringRef kind);
+
+  Value splat(double value);
+  Value splat(Index value);
+  Value broadcastFrom(Value address);
+  /// Lanes past the span hold zero or a copy of another lane.
+  Value load(Value row, Span span, Dim stride = 1);
+  void store(Value vector, Value row, Span span);
+  /// Sets the lanes past the span to `filler`.
+  Value fillPast(Value vector, Span span, double filler);
+
+  Value fma(Value a, Value b, Value c);
+  /// Input i of the formula is `inputs[i]`.
+  Value apply(const Formula &formula, ValueRange inputs);
+  Formula input(unsigned position) {
+    return Formula::input(position, b.getF32Type());
+  }
+  /// Combines all lanes with a formula of two inputs, into every lane.
+  Value reduceLanes(Value vector, const Formula &combine);
+
+  Values forEachSpan(Index begin, Index end, const Values &start,
+                     function_ref<Values(Span, Values)> body);
+  void forEachSpan(Index begin, Index end, function_ref<void(Span)> body);
+  /// Folds `step` over `map` of each span of a row, into every lane.
+  Value reduceRow(Index length, double start, const Formula &step,
+                  function_ref<Value(Span)> map);
+  /// Generates `body` once for full panels and once for a different last one.
+  void inPanel(const Panels &panels, Index panel,
+               function_ref<void(ArrayRef<Span>)> body);
+
+  /// Long sums are taken in blocks of this many steps, which keeps their
+  /// rounding error small.
+  static constexpr int64_t stepsPerBlock = 256;
+
+  const int64_t lanes;
+  VectorType type;
+
+private:
+  Value getMask(Index count);
+  Value polynomial(Value x, ArrayRef<double> coefficients);
+  Value exp(Value x);
+  Value sigmoidal(Value x, double limit, ArrayRef<double> numerator,
+                  ArrayRef<double> denominator);
+};
+
+/// Applies an epilogue along the last axis of its tensors.
+class EpilogueWriter {
+public:
+  EpilogueWriter(VectorKernel &k, const Epilogue &epilogue);
+
+  /// The address of one row in each tensor, by its leading indices.
+  Values locate(ArrayRef<Index> indices);
+  /// Moves those addresses along the last but one axis.
+  Values moveDown(const Values &rows, Index distance);
+  void write(const Values &rows, Span span, Value value);
+  /// Whether the formula is too long to repeat for each row of a tile.
+  bool isLong() const { return epilogue.formula.getNodes().size() > 9; }
+
+private:
+  VectorKernel &k;
+  const Epilogue &epilogue;
+  Values addresses;
+};
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_LIB_CODEGEN_KERNELS_VECTORS_H

@@ -1,0 +1,68 @@
+#include "paddle-mlir/CodeGen/Support.h"
+#include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+/// Empty if the op can be compiled, or only follows from another obstacle.
+static std::string explain(Operation *op) {
+  if (auto opaque = dyn_cast<OpaqueOp>(op))
+    return opaque.getReason().value_or("").str();
+  if (isa<ParameterOp>(op))
+    return "the weights file is missing";
+  if (auto node = dyn_cast<onnx::NodeOp>(op))
+    return ("the ONNX op '" +
+            (node.getDomain() ? node.getDomain()->str() + "." : "") +
+            node.getOpType() + "' is not supported")
+        .str();
+  if (auto reason = op->getAttrOfType<StringAttr>(onnx::unconvertedAttrName))
+    return ("this " + op->getName().stripDialect() +
+            " cannot be compiled: " + reason.getValue())
+        .str();
+  if (isa_and_present<onnx::OnnxDialect>(op->getDialect()) ||
+      isa<func::ReturnOp>(op))
+    return "";
+  if (!isa_and_present<PaddleDialect>(op->getDialect()))
+    return ("the op '" + op->getName().getStringRef() + "' cannot be compiled")
+        .str();
+  if (op->hasTrait<OpTrait::ConstantLike>() &&
+      !HostTensor::get(op->getResult(0)))
+    return "the data of this constant is missing or of the wrong size";
+  auto isBF16 = [](Type type) { return getElementTypeOrSelf(type).isBF16(); };
+  if (llvm::any_of(op->getOperandTypes(), isBF16) ||
+      llvm::any_of(op->getResultTypes(), isBF16))
+    return "bfloat16 tensors cannot be compiled";
+  return "";
+}
+
+SmallVector<Obstacle> paddle::findObstacles(func::FuncOp function) {
+  SmallVector<Obstacle> obstacles;
+  auto add = [&](const std::string &reason, Location loc) {
+    auto *found = llvm::find_if(obstacles, [&](const Obstacle &other) {
+      return other.reason == reason;
+    });
+    if (found != obstacles.end())
+      ++found->count;
+    else if (!reason.empty())
+      obstacles.push_back({reason, loc, 1});
+  };
+  for (BlockArgument input : function.getArguments()) {
+    auto type = dyn_cast<RankedTensorType>(input.getType());
+    if (!type || !type.getElementType().isIntOrFloat())
+      add("the input '" + getInputName(function, input.getArgNumber()) +
+              "' must be a tensor of known rank: give its shape",
+          input.getLoc());
+  }
+  for (Operation &op : function.getOps())
+    add(explain(&op), op.getLoc());
+  if (obstacles.empty())
+    for (Operation &op : function.getOps())
+      if (isa_and_present<onnx::OnnxDialect>(op.getDialect()) ||
+          isa<OpaqueOp>(op))
+        add("the model holds ops that were not converted to the paddle dialect",
+            op.getLoc());
+  return obstacles;
+}

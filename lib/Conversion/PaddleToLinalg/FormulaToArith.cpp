@@ -1,0 +1,183 @@
+#include "paddle-mlir/Conversion/FormulaToArith.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+Type paddle::getSignlessType(Type type) {
+  return type.isUnsignedInteger()
+             ? IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())
+             : type;
+}
+
+static bool isUnsigned(Type type) {
+  return type.isUnsignedInteger() || type.isInteger(1);
+}
+
+namespace {
+struct Emitter {
+  ImplicitLocOpBuilder &b;
+  const FormulaOptions &options;
+
+  Type lower(Type element) const {
+    return options.lanes
+               ? VectorType::get(options.lanes, getSignlessType(element))
+               : getSignlessType(element);
+  }
+  Value literal(Number value, Type type);
+  Value convert(Value x, Type from, Type to);
+  Value divideIntegers(Value x, Value y, Type type);
+  Value computeReal(Formula::Kind kind, Value x, Value y);
+  Value computeInteger(Formula::Kind kind, Value x, Value y, Type type);
+};
+} // namespace
+
+Value Emitter::literal(Number value, Type type) {
+  TypedAttr scalar;
+  if (isa<FloatType>(type))
+    scalar = b.getFloatAttr(type, value.real);
+  else
+    scalar = b.getIntegerAttr(
+        getSignlessType(type),
+        APInt(64, value.integer).trunc(type.getIntOrFloatBitWidth()));
+  return arith::ConstantOp::create(
+      b, options.lanes
+             ? DenseElementsAttr::get(cast<ShapedType>(lower(type)), scalar)
+             : scalar);
+}
+
+Value Emitter::convert(Value x, Type from, Type to) {
+  Type type = lower(to);
+  unsigned fromWidth = from.getIntOrFloatBitWidth(),
+           toWidth = to.getIntOrFloatBitWidth();
+  if (isa<FloatType>(from) && isa<FloatType>(to))
+    return fromWidth < toWidth ? Value(arith::ExtFOp::create(b, type, x))
+                               : arith::TruncFOp::create(b, type, x);
+  if (isa<FloatType>(to))
+    return isUnsigned(from) ? Value(arith::UIToFPOp::create(b, type, x))
+                            : arith::SIToFPOp::create(b, type, x);
+  if (isa<FloatType>(from)) {
+    // Out of range, the result is any one number, where LLVM's would be poison.
+    Type wide = lower(b.getI64Type());
+    Value whole = to.isUnsignedInteger(64)
+                      ? Value(arith::FPToUIOp::create(b, wide, x))
+                      : arith::FPToSIOp::create(b, wide, x);
+    return convert(LLVM::FreezeOp::create(b, whole), b.getI64Type(), to);
+  }
+  if (fromWidth >= toWidth)
+    return fromWidth == toWidth ? x : arith::TruncIOp::create(b, type, x);
+  return isUnsigned(from) ? Value(arith::ExtUIOp::create(b, type, x))
+                          : arith::ExtSIOp::create(b, type, x);
+}
+
+/// The processor traps on a divisor of 0, and on the lowest integer over -1.
+Value Emitter::divideIntegers(Value x, Value y, Type type) {
+  auto is = [&](int64_t value) {
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::eq, y,
+                                 literal({.integer = value}, type));
+  };
+  Value one = literal({.integer = 1}, type), isZero = is(0);
+  options.reportFault(isZero);
+  if (isUnsigned(type))
+    return arith::DivUIOp::create(b, x,
+                                  arith::SelectOp::create(b, isZero, one, y));
+  Value isSpecial = arith::OrIOp::create(b, isZero, is(-1));
+  Value quotient = arith::DivSIOp::create(
+      b, x, arith::SelectOp::create(b, isSpecial, one, y));
+  return arith::SelectOp::create(b, isSpecial, arith::MulIOp::create(b, x, y),
+                                 quotient);
+}
+
+Value Emitter::computeReal(Formula::Kind kind, Value x, Value y) {
+  if (Value own =
+          options.emitFunction ? options.emitFunction(kind, x) : Value())
+    return own;
+  switch (kind) {
+  case Formula::Add:
+    return arith::AddFOp::create(b, x, y);
+  case Formula::Subtract:
+    return arith::SubFOp::create(b, x, y);
+  case Formula::Multiply:
+    return arith::MulFOp::create(b, x, y);
+  case Formula::Divide:
+    return arith::DivFOp::create(b, x, y);
+  case Formula::Pow:
+    return math::PowFOp::create(b, x, y);
+  case Formula::Abs:
+    return math::AbsFOp::create(b, x);
+  case Formula::Exp:
+    return math::ExpOp::create(b, x);
+  case Formula::Log:
+    return math::LogOp::create(b, x);
+  case Formula::Sqrt:
+    return math::SqrtOp::create(b, x);
+  case Formula::Erf:
+    return math::ErfOp::create(b, x);
+  case Formula::Tanh:
+    return math::TanhOp::create(b, x);
+  case Formula::Sin:
+    return math::SinOp::create(b, x);
+  case Formula::Cos:
+    return math::CosOp::create(b, x);
+  case Formula::Floor:
+    return math::FloorOp::create(b, x);
+  case Formula::Less:
+    return arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x, y);
+  case Formula::Equal:
+    return arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, x, y);
+  default:
+    llvm_unreachable("not an operation on floats");
+  }
+}
+
+Value Emitter::computeInteger(Formula::Kind kind, Value x, Value y, Type type) {
+  using arith::CmpIPredicate;
+  switch (kind) {
+  case Formula::Add:
+    return arith::AddIOp::create(b, x, y);
+  case Formula::Subtract:
+    return arith::SubIOp::create(b, x, y);
+  case Formula::Multiply:
+    return arith::MulIOp::create(b, x, y);
+  case Formula::Divide:
+    return divideIntegers(x, y, type);
+  case Formula::Abs:
+    return isUnsigned(type) ? x : math::AbsIOp::create(b, x);
+  case Formula::Less:
+    return arith::CmpIOp::create(
+        b, isUnsigned(type) ? CmpIPredicate::ult : CmpIPredicate::slt, x, y);
+  case Formula::Equal:
+    return arith::CmpIOp::create(b, CmpIPredicate::eq, x, y);
+  case Formula::And:
+    return arith::AndIOp::create(b, x, y);
+  case Formula::Or:
+    return arith::OrIOp::create(b, x, y);
+  default:
+    llvm_unreachable("not an operation on integers");
+  }
+}
+
+Value paddle::emitFormula(ImplicitLocOpBuilder &b, const Formula &formula,
+                          ValueRange inputs, const FormulaOptions &options) {
+  Emitter emitter{b, options};
+  return formula.fold<Value>([&](const Formula::Node &node,
+                                 ArrayRef<Value> operands) -> Value {
+    if (operands.empty())
+      return node.kind == Formula::Input
+                 ? inputs[node.value.integer]
+                 : emitter.literal(node.value, node.type);
+    if (node.kind == Formula::Select)
+      return arith::SelectOp::create(b, operands[0], operands[1], operands[2]);
+    Type type = node.operands.front()->type;
+    if (node.kind == Formula::Convert)
+      return emitter.convert(operands[0], type, node.type);
+    return isa<FloatType>(type)
+               ? emitter.computeReal(node.kind, operands.front(),
+                                     operands.back())
+               : emitter.computeInteger(node.kind, operands.front(),
+                                        operands.back(), type);
+  });
+}

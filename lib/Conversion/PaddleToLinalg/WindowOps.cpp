@@ -1,0 +1,165 @@
+// One output element of each convolution, pool and resize.
+
+#include "Generator.h"
+
+#include <cfloat>
+
+using namespace mlir;
+using namespace mlir::paddle;
+using Indices = Generator::Indices;
+
+template <typename OpType>
+static Formula generateConv(OpType op, ShapeAnalysis &shapes, Generator &g,
+                            const Indices &at) {
+  constexpr bool transposed = std::is_same_v<OpType, Conv2dTransposeOp>;
+  Window window = op.getWindow(shapes);
+  Shape filter = shapes.getShape(op.getFilter());
+  Dim perGroup = Dim::floorDiv(filter[0], op.getGroups());
+  Formula inputs = g.size(transposed ? perGroup : filter[1]),
+          outputs = g.size(transposed ? filter[1] : perGroup);
+  Formula group = at[1] / outputs, zero = g.size(0);
+
+  // The input position that a tap reads, and whether it exists.
+  auto locate = [&](const WindowAxis &axis, const Formula &output,
+                    const Formula &tap) {
+    Formula stride = g.size(axis.stride),
+            shift = tap * g.size(axis.dilation) - g.size(axis.padBefore);
+    Formula position =
+        transposed ? (output - shift) / stride : output * stride + shift;
+    Formula exists = !(position < 0) & (position < g.size(axis.input));
+    return std::pair(
+        position, transposed ? exists & equal(position * stride, output - shift)
+                             : exists);
+  };
+  return g.accumulate(
+      {{zero, g.size(filter[2])}, {zero, g.size(filter[3])}}, g.startAt(0),
+      [&](const Formula &outerSum, const Indices &tap) {
+        auto [row, hasRow] = locate(window[0], at[2], tap[0]);
+        auto [column, hasColumn] = locate(window[1], at[3], tap[1]);
+        return g.accumulate(
+            {{zero, select(hasRow & hasColumn, inputs, zero)}}, outerSum,
+            [&](const Formula &sum, const Indices &c) {
+              Formula channel = group * inputs + c[0];
+              Formula weight =
+                  transposed ? g.load(1, {channel, at[1] - group * outputs,
+                                          tap[0], tap[1]})
+                             : g.load(1, {at[1], c[0], tap[0], tap[1]});
+              return sum +
+                     g.toSumType(g.load(0, {at[0], channel, row, column})) *
+                         g.toSumType(weight);
+            });
+      });
+}
+
+static Formula generatePool(Pool2dOp op, ShapeAnalysis &shapes, Generator &g,
+                            const Indices &at) {
+  SmallVector<Generator::Range> ranges;
+  Formula count = g.size(1);
+  for (auto [axis, output] :
+       llvm::zip(op.getWindow(shapes), ArrayRef(at).drop_front(2))) {
+    Formula input = g.size(axis.input), cells = g.size(axis.output);
+    Formula begin = op.getAdaptive()
+                        ? output * input / cells
+                        : output * g.size(axis.stride) - g.size(axis.padBefore);
+    Formula end = op.getAdaptive() ? ((output + 1) * input + cells - 1) / cells
+                                   : min(begin + g.size(axis.kernel),
+                                         input + g.size(axis.padAfter));
+    auto [first, last] =
+        ranges.emplace_back(max(begin, g.size(0)), min(end, input));
+    count = count * (op.getExclusive() ? last - first : end - begin);
+  }
+  bool isMax = op.getPoolingType() == "max";
+  double lowest = g.getResultType().isF64() ? -DBL_MAX : -FLT_MAX;
+  Formula total = g.accumulate(
+      ranges, g.startAt(isMax ? lowest : 0),
+      [&](const Formula &a, const Indices &cell) {
+        Formula x = g.toSumType(g.load(0, {at[0], at[1], cell[0], cell[1]}));
+        return isMax ? select(a < x, x, a) : a + x;
+      });
+  return isMax ? total : total / g.toSumType(count);
+}
+
+/// Where an output index lies in the input. The arithmetic is in f32 and in the
+/// reference's order, since its rounding decides which pixel is the nearest.
+template <typename OpType>
+static Formula getCoordinate(OpType op, ShapeAnalysis &shapes, Generator &g,
+                             const Indices &at, unsigned axis) {
+  Shape from = shapes.getShape(op.getX()), to = shapes.getShape(op.getResult());
+  auto real = [&](const Formula &x) {
+    return convert(x, Float32Type::get(op.getContext()));
+  };
+  Formula index = real(at[axis]), input = real(g.size(from[axis])),
+          output = real(g.size(to[axis]));
+  std::optional<SmallVector<float>> scales = op.getScale();
+  Formula scale =
+      scales ? Formula::literal({.real = (*scales)[axis - 2]}, index->type)
+             : output / input;
+  auto shrink = [&](const Formula &x) {
+    return op.getDivideByScale() ? x / scale
+                                 : x * (scales ? 1 / scale : input / output);
+  };
+
+  StringRef mode = op.getCoordinateMode();
+  Formula position =
+      mode == "asymmetric" ? shrink(index) : shrink(index + 0.5) - 0.5;
+  if (mode == "align_corners")
+    position = op.getDivideByScale() ? index * (input - 1) / (output - 1)
+                                     : index * ((input - 1) / (output - 1));
+  if (mode == "align_corners" || mode == "pytorch_half_pixel")
+    position = select(1 < output, position, 0);
+  // Both references copy an image whose size does not change.
+  Formula isCopy =
+      equal(g.size(from[2] - to[2]), 0) & equal(g.size(from[3] - to[3]), 0);
+  return select(isCopy, index, min(clamp(position, 0, HUGE_VAL), input - 1));
+}
+
+static Formula generateNearest(NearestInterpOp op, ShapeAnalysis &shapes,
+                               Generator &g, const Indices &at) {
+  Indices source = at;
+  for (unsigned axis : {2, 3}) {
+    Formula position = getCoordinate(op, shapes, g, at, axis),
+            below = floor(position), fraction = position - below;
+    StringRef rounding = op.getRounding();
+    if (rounding == "round_prefer_ceil")
+      below = select(fraction < 0.5, below, below + 1);
+    else if (rounding != "floor")
+      below =
+          select((rounding == "ceil" ? 0 : 0.5) < fraction, below + 1, below);
+    source[axis] = min(convert(below, at[axis]->type),
+                       g.size(shapes.getShape(op.getX())[axis] - 1));
+  }
+  return g.load(0, source);
+}
+
+static Formula generateBilinear(BilinearInterpOp op, ShapeAnalysis &shapes,
+                                Generator &g, const Indices &at) {
+  auto blend = [&](unsigned axis,
+                   function_ref<Formula(const Formula &)> sample) {
+    Formula position = getCoordinate(op, shapes, g, at, axis),
+            last = g.size(shapes.getShape(op.getX())[axis] - 1);
+    Formula below = min(convert(floor(position), last->type), last),
+            fraction = g.toSumType(position - floor(position));
+    return sample(below) * (1 - fraction) +
+           sample(min(below + 1, last)) * fraction;
+  };
+  return blend(2, [&](const Formula &row) {
+    return blend(3, [&](const Formula &column) {
+      return g.toSumType(g.load(0, {at[0], at[1], row, column}));
+    });
+  });
+}
+
+Formula paddle::generateWindowElement(Operation *op, ShapeAnalysis &shapes,
+                                      Generator &g, const Indices &at) {
+  return llvm::TypeSwitch<Operation *, Formula>(op)
+      .Case<Conv2dOp, Conv2dTransposeOp>(
+          [&](auto conv) { return generateConv(conv, shapes, g, at); })
+      .Case([&](Pool2dOp pool) { return generatePool(pool, shapes, g, at); })
+      .Case([&](NearestInterpOp resize) {
+        return generateNearest(resize, shapes, g, at);
+      })
+      .Case([&](BilinearInterpOp resize) {
+        return generateBilinear(resize, shapes, g, at);
+      })
+      .DefaultUnreachable("composite ops are decomposed before lowering");
+}

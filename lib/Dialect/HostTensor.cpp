@@ -1,0 +1,149 @@
+#include "paddle-mlir/Dialect/HostTensor.h"
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+/// Larger tensors become resources, which print as a name.
+constexpr int64_t maxInlineElements = 16;
+
+int64_t paddle::getByteWidth(Type elementType) {
+  return (elementType.getIntOrFloatBitWidth() + 7) / 8;
+}
+
+std::optional<int64_t> paddle::getByteSize(ArrayRef<int64_t> shape,
+                                           Type elementType) {
+  std::optional<int64_t> total = getByteWidth(elementType);
+  for (int64_t size : shape)
+    total = total && size >= 0 ? llvm::checkedMul(*total, size) : std::nullopt;
+  return total;
+}
+
+HostTensor::HostTensor(RankedTensorType type, ArrayRef<char> bytes,
+                       std::shared_ptr<const void> owner)
+    : type(type), width(getByteWidth(type.getElementType())),
+      splat(static_cast<int64_t>(bytes.size()) == width), bytes(bytes),
+      owner(std::move(owner)) {}
+
+HostTensor::HostTensor(RankedTensorType type, bool splat)
+    : type(type), width(getByteWidth(type.getElementType())),
+      splat(splat || size() == 1) {
+  auto storage =
+      std::make_shared<std::vector<char>>((splat ? 1 : size()) * width);
+  bytes = *storage;
+  writable = storage->data();
+  owner = std::move(storage);
+}
+
+std::optional<HostTensor> HostTensor::get(Attribute attribute) {
+  auto elements = dyn_cast_if_present<ElementsAttr>(attribute);
+  auto type =
+      elements ? dyn_cast<RankedTensorType>(elements.getType()) : nullptr;
+  if (!type || !type.getElementType().isIntOrFloat())
+    return std::nullopt;
+
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(attribute)) {
+    ArrayRef<char> data = resource.getData();
+    if (getByteSize(type.getShape(), type.getElementType()) != data.size())
+      return std::nullopt;
+    return HostTensor(type, data, nullptr);
+  }
+  auto dense = dyn_cast<DenseElementsAttr>(attribute);
+  if (!dense)
+    return std::nullopt;
+  if (!type.getElementType().isInteger(1))
+    return HostTensor(type, dense.getRawData(), nullptr);
+  // Dense attributes pack bools into bits.
+  HostTensor result(type, dense.isSplat());
+  for (int64_t i = 0, count = dense.isSplat() ? 1 : result.size(); i < count;
+       ++i)
+    result.set(i, {.integer = dense.getValues<bool>()[i]});
+  return result;
+}
+
+std::optional<HostTensor> HostTensor::get(Value value) {
+  Attribute attribute;
+  return matchPattern(value, m_Constant(&attribute)) ? get(attribute)
+                                                     : std::nullopt;
+}
+
+Number HostTensor::operator[](int64_t index) const {
+  uint64_t bits = 0;
+  std::memcpy(&bits, getAddress(index), width);
+  Type element = type.getElementType();
+  if (element.isF32())
+    return {.real = llvm::bit_cast<float>(static_cast<uint32_t>(bits))};
+  if (auto real = dyn_cast<FloatType>(element))
+    return {.real =
+                APFloat(real.getFloatSemantics(), APInt(real.getWidth(), bits))
+                    .convertToDouble()};
+  if (element.isInteger(1))
+    return {.integer = bits != 0};
+  return {.integer = element.isUnsignedInteger()
+                         ? static_cast<int64_t>(bits)
+                         : llvm::SignExtend64(bits, width * 8)};
+}
+
+double HostTensor::getReal(int64_t index) const {
+  Number value = (*this)[index];
+  return isa<FloatType>(type.getElementType())
+             ? value.real
+             : static_cast<double>(value.integer);
+}
+
+SmallVector<int64_t> HostTensor::getIntegers() const {
+  SmallVector<int64_t> values;
+  for (int64_t i = 0; i < size(); ++i)
+    values.push_back((*this)[i].integer);
+  return values;
+}
+
+void HostTensor::set(int64_t index, Number value) {
+  auto bits = static_cast<uint64_t>(value.integer);
+  Type element = type.getElementType();
+  if (element.isF32())
+    bits = llvm::bit_cast<uint32_t>(static_cast<float>(value.real));
+  else if (isa<FloatType>(element))
+    bits = FloatAttr::get(element, value.real)
+               .getValue()
+               .bitcastToAPInt()
+               .getZExtValue();
+  std::memcpy(writable + index * width, &bits, width);
+}
+
+void HostTensor::copy(int64_t index, const HostTensor &source,
+                      int64_t sourceIndex) {
+  std::memcpy(writable + index * width, source.getAddress(sourceIndex), width);
+}
+
+void HostTensor::copyTo(char *destination) const {
+  for (int64_t i = 0, copies = splat ? size() : 1; i < copies; ++i)
+    llvm::copy(bytes, destination + i * width);
+}
+
+ElementsAttr HostTensor::toAttribute(StringRef name) const {
+  if (splat || size() <= maxInlineElements) {
+    if (!type.getElementType().isInteger(1))
+      return DenseElementsAttr::getFromRawBuffer(type, bytes);
+    auto values =
+        llvm::map_to_vector(bytes, [](char byte) { return byte != 0; });
+    return DenseElementsAttr::get(type, ArrayRef<bool>(values));
+  }
+  std::string key = name.empty() ? "weight" : name.str();
+  std::ranges::replace_if(
+      key, [](char c) { return !llvm::isAlnum(c) && c != '.'; }, '_');
+  if (!llvm::isAlpha(key.front()))
+    key.insert(0, "_");
+  // The deleter does nothing but hold on to the owner.
+  AsmResourceBlob blob(
+      bytes, /*dataAlignment=*/1, [owner = owner](void *, size_t, size_t) {},
+      /*dataIsMutable=*/false);
+  return DenseResourceElementsAttr::get(type, key, std::move(blob));
+}

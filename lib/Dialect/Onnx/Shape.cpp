@@ -1,0 +1,14 @@
+#include "paddle-mlir/Dialect/Onnx/Ops.h"
+
+using namespace mlir;
+using namespace mlir::onnx;
+
+#define GET_OP_CLASSES
+#include "Dialect/Onnx/Shape.cpp.inc"
+
+void OnnxDialect::addShapeOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/Onnx/Shape.cpp.inc"
+      >();
+}

@@ -1,0 +1,207 @@
+#include "paddle-mlir/Dialect/Paddle/Fold.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+/// A result may always have this many elements, however small its operands.
+constexpr int64_t freeElements = 1024;
+constexpr unsigned maxChainLength = 32;
+
+OperandRange paddle::getDataOperands(Operation *op) {
+  if (isa<ShapeOp, ArangeOp>(op))
+    return op->getOperands().take_front(0);
+  if (isa<ViewOpInterface, NearestInterpOp, BilinearInterpOp>(op))
+    return op->getOperands().take_front(1);
+  return op->getOperands();
+}
+
+static bool areConstant(ArrayRef<Dim> dims) {
+  return llvm::all_of(dims, [](Dim dim) { return dim.isConstant(); });
+}
+
+static int64_t countElements(ArrayRef<Dim> shape) {
+  return Dim::product(shape).getOffset();
+}
+
+static LogicalResult traceView(ViewOpInterface op, ShapeAnalysis &shapes,
+                               function_ref<void(unsigned, int64_t)> visit) {
+  Layout source = Layout::dense(shapes.getShape(op->getOperand(0)));
+  std::optional<Layout> view = op.getView(source, shapes);
+  if (!view || !view->offset.isConstant() || !areConstant(view->strides))
+    return failure();
+  view->forEachOffset([&](int64_t offset) { visit(0, offset); });
+  return success();
+}
+
+static void traceConcat(ConcatOp op, ShapeAnalysis &shapes,
+                        function_ref<void(unsigned, int64_t)> visit) {
+  int64_t axis = resolveAxis(op, op.getAxis());
+  auto lengths = llvm::map_to_vector(op.getInputs(), [&](Value input) {
+    return countElements(
+        ArrayRef<Dim>(shapes.getShape(input)).drop_front(axis));
+  });
+  int64_t rows =
+      countElements(ArrayRef<Dim>(shapes.getShape(op)).take_front(axis));
+  for (int64_t row = 0; row < rows; ++row)
+    for (auto [operand, length] : llvm::enumerate(lengths))
+      for (int64_t i = 0; i < length; ++i)
+        visit(operand, row * length + i);
+}
+
+static LogicalResult traceGather(GatherOp op, ShapeAnalysis &shapes,
+                                 function_ref<void(unsigned, int64_t)> visit) {
+  Shape indices;
+  if (ShapeAnalysis::hasElements(op.getIndex()))
+    indices = shapes.getElements(op.getIndex());
+  else if (std::optional<HostTensor> constant = HostTensor::get(op.getIndex()))
+    llvm::append_range(indices, constant->getIntegers());
+  else
+    return failure();
+
+  Shape shape = shapes.getShape(op.getX());
+  int64_t axis = resolveAxis(op.getX(), op.getAxis()),
+          size = shape[axis].getOffset();
+  if (!llvm::all_of(indices, [&](Dim i) {
+        return i.isConstant() && i.getOffset() >= -size && i.getOffset() < size;
+      }))
+    return failure();
+  int64_t rows = countElements(ArrayRef(shape).take_front(axis));
+  int64_t length = countElements(ArrayRef(shape).drop_front(axis + 1));
+  for (int64_t row = 0; row < rows; ++row)
+    for (Dim index : indices)
+      for (int64_t i = 0; i < length; ++i)
+        visit(0,
+              (row * size + llvm::mod(index.getOffset(), size)) * length + i);
+  return success();
+}
+
+LogicalResult
+paddle::traceElements(Operation *op, ShapeAnalysis &shapes,
+                      function_ref<void(unsigned, int64_t)> visit) {
+  if (auto view = dyn_cast<ViewOpInterface>(op))
+    return traceView(view, shapes, visit);
+  if (auto gather = dyn_cast<GatherOp>(op))
+    return traceGather(gather, shapes, visit);
+  auto concat = dyn_cast<ConcatOp>(op);
+  if (concat)
+    traceConcat(concat, shapes, visit);
+  return success(concat != nullptr);
+}
+
+static std::optional<HostTensor>
+evaluateElementwise(Operation *op, ArrayRef<HostTensor> operands, bool splat,
+                    ShapeAnalysis &shapes) {
+  HostTensor result(cast<RankedTensorType>(op->getResult(0).getType()), splat);
+  SmallVector<Formula> inputs;
+  // For the operands that broadcast, where each result element comes from.
+  SmallVector<std::vector<int64_t>> sources(operands.size());
+  for (unsigned i = 0; i < operands.size(); ++i) {
+    Type type = operands[i].getType().getElementType();
+    inputs.push_back(operands[i].isSplat()
+                         ? Formula::literal(operands[i][0], type)
+                         : Formula::input(i, type));
+    if (!operands[i].isSplat() && operands[i].size() != result.size())
+      Layout::dense(shapes.getShape(op->getOperand(i)))
+          .broadcastTo(shapes.getShape(op->getResult(0)))
+          .forEachOffset([&](int64_t offset) { sources[i].push_back(offset); });
+  }
+  FormulaEvaluator evaluator(applyFormula(op, inputs));
+  SmallVector<Number> values(operands.size());
+  for (int64_t index = 0, count = splat ? 1 : result.size(); index < count;
+       ++index) {
+    for (unsigned i = 0; i < operands.size(); ++i)
+      if (!operands[i].isSplat())
+        values[i] = operands[i][sources[i].empty() ? index : sources[i][index]];
+    std::optional<Number> value = evaluator(values);
+    if (!value)
+      return std::nullopt;
+    result.set(index, *value);
+  }
+  return result;
+}
+
+static std::optional<HostTensor> fromIntegers(RankedTensorType type,
+                                              ArrayRef<Dim> values) {
+  if (!areConstant(values))
+    return std::nullopt;
+  HostTensor result(type);
+  for (int64_t i = 0; i < result.size(); ++i)
+    result.set(i, {.integer = values[i].getOffset()});
+  return result;
+}
+
+static std::optional<HostTensor>
+evaluateWith(Operation *op, ShapeAnalysis &shapes,
+             function_ref<std::optional<HostTensor>(Value)> getOperand) {
+  if (!isa<ShapeOpInterface>(op))
+    return std::nullopt;
+  Value value = op->getResult(0);
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type || !type.hasStaticShape())
+    return std::nullopt;
+  if (ShapeAnalysis::hasElements(value))
+    if (std::optional<HostTensor> known =
+            fromIntegers(type, shapes.getElements(value)))
+      return known;
+
+  SmallVector<HostTensor> operands;
+  int64_t budget = freeElements;
+  for (Value operand : getDataOperands(op)) {
+    std::optional<HostTensor> constant = getOperand(operand);
+    if (!constant)
+      return std::nullopt;
+    budget += constant->isSplat() ? 1 : constant->size();
+    operands.push_back(*constant);
+  }
+  bool splat = type.getNumElements() > 0 &&
+               isa<ElementwiseOpInterface, ViewOpInterface>(op) &&
+               llvm::all_of(operands, [](const HostTensor &operand) {
+                 return operand.isSplat();
+               });
+  if (!splat && type.getNumElements() > budget)
+    return std::nullopt;
+
+  if (isa<ElementwiseOpInterface>(op))
+    return evaluateElementwise(op, operands, splat, shapes);
+  if (auto arange = dyn_cast<ArangeOp>(op)) {
+    Dim start = shapes.getElements(arange.getStart())[0],
+        step = shapes.getElements(arange.getStep())[0];
+    return fromIntegers(
+        type, llvm::map_to_vector(llvm::seq(type.getNumElements()),
+                                  [&](int64_t i) { return start + step * i; }));
+  }
+  HostTensor result(type, splat);
+  int64_t next = 0;
+  auto take = [&](unsigned operand, int64_t index) {
+    result.copy(next++, operands[operand], index);
+  };
+  if (splat)
+    take(0, 0);
+  else if (failed(traceElements(op, shapes, take)))
+    return std::nullopt;
+  return result;
+}
+
+std::optional<HostTensor> paddle::evaluate(Operation *op,
+                                           ShapeAnalysis &shapes) {
+  return evaluateWith(op, shapes,
+                      [](Value operand) { return HostTensor::get(operand); });
+}
+
+std::optional<HostTensor> paddle::evaluateChain(Value value,
+                                                ShapeAnalysis &shapes) {
+  DenseMap<Value, std::optional<HostTensor>> known;
+  auto visit = [&](auto &self, Value next,
+                   unsigned length) -> std::optional<HostTensor> {
+    if (auto found = known.find(next); found != known.end())
+      return found->second;
+    std::optional<HostTensor> result = HostTensor::get(next);
+    if (!result && next.getDefiningOp() && length < maxChainLength)
+      result = evaluateWith(next.getDefiningOp(), shapes, [&](Value operand) {
+        return self(self, operand, length + 1);
+      });
+    return known[next] = result;
+  };
+  return visit(visit, value, 0);
+}

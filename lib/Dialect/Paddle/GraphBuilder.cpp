@@ -1,0 +1,163 @@
+#include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
+#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+Attribute GraphBuilder::toAttribute(OperationName op, const Setting &setting) {
+  return std::visit(
+      llvm::makeVisitor(
+          [&](Attribute value) -> Attribute { return value; },
+          [&](Type value) -> Attribute { return TypeAttr::get(value); },
+          [&](bool value) -> Attribute { return builder.getBoolAttr(value); },
+          [&](int64_t value) -> Attribute {
+            return builder.getI64IntegerAttr(value);
+          },
+          [&](StringRef value) -> Attribute {
+            return builder.getStringAttr(value);
+          },
+          [&](const SmallVector<int64_t> &value) -> Attribute {
+            return builder.getI64ArrayAttr(value);
+          },
+          [&](double value) -> Attribute {
+            auto declared = dyn_cast_if_present<FloatAttr>(
+                getDefaultAttr(op, setting.name));
+            return builder.getFloatAttr(
+                declared ? declared.getType() : builder.getF32Type(), value);
+          }),
+      setting.value);
+}
+
+Value GraphBuilder::create(OperationName name, ArrayRef<Value> operands,
+                           ArrayRef<Setting> settings) {
+  if (hasFailed())
+    return {};
+  if (operands.empty() || llvm::is_contained(operands, Value()))
+    return fail(name.stripDialect() + " lacks an operand");
+  OperationState state(loc, name);
+  state.addOperands(operands);
+  state.addTypes(UnrankedTensorType::get(builder.getF32Type()));
+  for (const Setting &setting : settings)
+    if (Attribute value = toAttribute(name, setting))
+      state.addAttribute(setting.name, value);
+  {
+    // Creation would silently drop an attribute of the wrong kind.
+    ScopedDiagnosticHandler capture(getContext(), [&](Diagnostic &diagnostic) {
+      fail(name.stripDialect() + " " + diagnostic.str());
+    });
+    if (failed(name.verifyInherentAttrs(state.attributes,
+                                        [&] { return emitError(loc); })))
+      return {};
+  }
+  Operation *op = builder.create(state);
+  return succeeded(adopt(op)) ? op->getResult(0) : Value();
+}
+
+Value GraphBuilder::rebuild(Operation *op, ArrayRef<Value> operands) {
+  SmallVector<Setting> settings;
+  for (NamedAttribute attribute : op->getAttrDictionary())
+    settings.push_back({attribute.getName(), attribute.getValue()});
+  return create(op->getName(), operands, settings);
+}
+
+LogicalResult GraphBuilder::adopt(Operation *op) {
+  created.push_back(op);
+  auto shaped = dyn_cast<ShapeOpInterface>(op);
+  if (shaped)
+    op->getResult(0).setType(UnrankedTensorType::get(builder.getF32Type()));
+  {
+    ScopedDiagnosticHandler capture(
+        getContext(), [&](Diagnostic &diagnostic) { fail(diagnostic.str()); });
+    if (failed(op->getName().verifyInvariants(op)))
+      return failure();
+  }
+  if (!shaped)
+    return success();
+
+  // The first inference only finds the element type; `add` reports any error.
+  Inference in(shapes);
+  if (succeeded(checkRanked(op->getName(), op->getOperands(), in)) &&
+      succeeded(shaped.inferShape(in)))
+    op->getResult(0).setType(in.getResultType());
+  std::string message;
+  if (failed(shapes.add(op, message)))
+    fail(message);
+  return failure(hasFailed());
+}
+
+Value GraphBuilder::constant(ElementsAttr value) {
+  if (hasFailed())
+    return {};
+  auto *dialect = getContext()->getLoadedDialect<PaddleDialect>();
+  Operation *op =
+      dialect->materializeConstant(builder, value, value.getType(), loc);
+  return succeeded(adopt(op)) ? op->getResult(0) : Value();
+}
+
+Value GraphBuilder::constant(const HostTensor &value) {
+  return constant(value.toAttribute(getTensorName(loc)));
+}
+
+Value GraphBuilder::full(ArrayRef<int64_t> shape, Type elementType,
+                         Number value) {
+  if (!getByteSize(shape, elementType))
+    return fail("full cannot have the shape " + describeShape(shape));
+  HostTensor tensor(RankedTensorType::get(shape, elementType),
+                    /*splat=*/!llvm::is_contained(shape, 0));
+  if (tensor.size() > 0)
+    tensor.set(0, value);
+  return constant(tensor);
+}
+
+Value GraphBuilder::scalar(double value, Value like) {
+  if (!like)
+    return {};
+  Type type = getElementTypeOrSelf(like);
+  return full({}, type, Number::get(value, type));
+}
+
+Value GraphBuilder::integers(ArrayRef<int64_t> values) {
+  return constant(builder.getI64TensorAttr(values));
+}
+
+Value GraphBuilder::cast(Value x, Type elementType) {
+  return x && getElementTypeOrSelf(x) == elementType
+             ? x
+             : create<CastOp>({x}, {{"dtype", elementType}});
+}
+
+Value GraphBuilder::reshape(Value x, ArrayRef<int64_t> shape) {
+  return create<ReshapeOp>({x, integers(shape)});
+}
+
+Value GraphBuilder::transpose(Value x, ArrayRef<int64_t> perm) {
+  return create<TransposeOp>({x}, {{"perm", SmallVector<int64_t>(perm)}});
+}
+
+Value GraphBuilder::slice(Value x, int64_t axis, int64_t start, int64_t end) {
+  return create<SliceOp>({x, integers({start}), integers({end})},
+                         {{"axes", SmallVector<int64_t>{axis}}});
+}
+
+Value GraphBuilder::alignAt(Value x, int64_t axis, int64_t rank) {
+  if (!x || axis + getRank(x) >= rank)
+    return x;
+  return create<UnsqueezeOp>(
+      {x}, {{"axis", llvm::to_vector(llvm::seq(getRank(x), rank - axis))}});
+}
+
+Value GraphBuilder::fail(const Twine &message) {
+  if (error.empty())
+    error = message.str();
+  return {};
+}
+
+void GraphBuilder::rollBack() {
+  for (Operation *op : llvm::reverse(created)) {
+    shapes.forget(op);
+    op->erase();
+  }
+  created.clear();
+  error.clear();
+}

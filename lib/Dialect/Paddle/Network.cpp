@@ -1,0 +1,109 @@
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+/// The shape of a product of stacks of matrices.
+static Shape multiplyShapes(ArrayRef<Dim> x, ArrayRef<Dim> y, Inference &in) {
+  in.requireEqual(x.back(), y[y.size() - 2],
+                  "multiplies {0} columns with {1} rows");
+  Shape result = in.broadcast(x.drop_back(2), y.drop_back(2));
+  result.append({x[x.size() - 2], y.back()});
+  return result;
+}
+
+static Shape transposed(Shape shape) {
+  std::swap(shape[shape.size() - 2], shape.back());
+  return shape;
+}
+
+LogicalResult MatmulOp::infer(Adaptor op, Inference &in) {
+  Shape x = in.getShape(op.getX()), y = in.getShape(op.getY());
+  if (x.empty() || y.empty())
+    return in.fail("cannot multiply a scalar");
+  bool isRow = x.size() == 1, isColumn = y.size() == 1;
+  x = isRow ? Shape{1, x[0]} : op.getTransposeX() ? transposed(x) : x;
+  y = isColumn ? Shape{y[0], 1} : op.getTransposeY() ? transposed(y) : y;
+  Shape result = multiplyShapes(x, y, in);
+  if (isRow)
+    result.erase(result.end() - 2);
+  if (isColumn)
+    result.pop_back();
+  return in.setResult(result, op.getX());
+}
+
+LogicalResult LinearOp::infer(Adaptor op, Inference &in) {
+  Shape x = in.getShape(op.getX()), weight = in.getShape(op.getWeight()),
+        bias = in.getShape(op.getBias());
+  if (x.empty() || weight.size() != 2 || bias.size() != 1)
+    return in.fail("needs an input of rank 1 or more, a matrix and a vector");
+  in.requireEqual(x.back(), weight[0], "multiplies {0} columns with {1} rows");
+  x.back() =
+      in.requireEqual(weight[1], bias[0], "has {0} columns, but {1} biases");
+  return in.setResult(x, op.getX());
+}
+
+LogicalResult SoftmaxOp::infer(Adaptor op, Inference &in) {
+  Shape shape = in.getShape(op.getX());
+  return failed(in.getAxis(op.getAxis(), shape.size()))
+             ? failure()
+             : in.setResult(shape, op.getX());
+}
+
+LogicalResult BatchNormOp::infer(Adaptor op, Inference &in) {
+  Shape shape = in.getShape(op.getX());
+  if (shape.size() < 2)
+    return in.fail("takes an input of rank 2 or more");
+  for (Value statistic : op.getOperands().drop_front()) {
+    if (getRank(statistic) != 1)
+      return in.fail("needs vectors as its mean, variance, scale and bias");
+    shape[1] =
+        in.requireEqual(shape[1], in.getShape(statistic)[0],
+                        "has an input of {0} channels, but weights for {1}");
+  }
+  return in.setResult(shape, op.getX());
+}
+
+static LogicalResult inferTrailingNorm(ValueRange operands, int64_t beginAxis,
+                                       Inference &in) {
+  Shape shape = in.getShape(operands.front());
+  FailureOr<int64_t> axis = in.getAxis(beginAxis, shape.size());
+  if (failed(axis))
+    return failure();
+  for (auto [weight, name] :
+       llvm::zip(operands.drop_front(), std::array{"scale", "bias"}))
+    in.requireBroadcast(in.getShape(weight), ArrayRef(shape).drop_front(*axis),
+                        name);
+  return in.setResult(shape, operands.front());
+}
+
+bool paddle::normalizesRows(Operation *op) {
+  if (!isa<SoftmaxOp, LayerNormOp, RmsNormOp>(op) ||
+      !getElementTypeOrSelf(op->getResult(0)).isF32())
+    return false;
+  auto axis = cast<IntegerAttr>(
+      getEffectiveAttr(op, isa<SoftmaxOp>(op) ? "axis" : "begin_norm_axis"));
+  return resolveAxis(op->getOperand(0), axis.getInt()) ==
+         getRank(op->getOperand(0)) - 1;
+}
+
+LogicalResult AttentionOp::infer(Adaptor op, Inference &in) {
+  Shape query = in.getShape(op.getQuery()), key = in.getShape(op.getKey()),
+        value = in.getShape(op.getValue());
+  if (query.size() < 2 || key.size() < 2 || value.size() < 2)
+    return in.fail("needs a query, key and value of rank 2 or more");
+  Shape scores = multiplyShapes(query, transposed(key), in);
+  if (op.getMask())
+    scores = in.broadcast(scores, in.getShape(op.getMask()));
+  return in.setResult(multiplyShapes(scores, value, in), op.getQuery());
+}
+
+#define GET_OP_CLASSES
+#include "Dialect/Paddle/Network.cpp.inc"
+
+void PaddleDialect::addNetworkOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/Paddle/Network.cpp.inc"
+      >();
+}

@@ -1,0 +1,1 @@
+paddle_mlir_component(Driver Load.cpp Model.cpp Pipelines.cpp)

@@ -1,0 +1,177 @@
+#include "paddle-mlir/Driver/Model.h"
+#include "paddle-mlir/CodeGen/Jit.h"
+#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Driver/Pipelines.h"
+#include "paddle-mlir/Transforms/Passes.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+constexpr int maxThreads = 1024;
+
+static std::string format(Diagnostic &diagnostic, StringRef severity) {
+  std::string place = describe(diagnostic.getLocation());
+  return (place + (place.empty() ? "" : ": ") + severity + ": " +
+          diagnostic.str())
+      .str();
+}
+
+Model::Model() {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.loadDialect<PaddleDialect, onnx::OnnxDialect, func::FuncDialect>();
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      errors.push_back(format(diagnostic, "error"));
+    else
+      warnings.push_back(format(diagnostic, diagnostic.getSeverity() ==
+                                                    DiagnosticSeverity::Warning
+                                                ? "warning"
+                                                : "remark"));
+  });
+}
+
+llvm::Error Model::takeErrors() {
+  return llvm::createStringError(llvm::join(std::exchange(errors, {}), "\n"));
+}
+
+llvm::Expected<std::unique_ptr<Model>>
+Model::load(StringRef path, const PaddleImportOptions &options,
+            ModelFormat format) {
+  std::unique_ptr<Model> model(new Model);
+  model->module = loadModule(&model->context, path, options, format);
+  if (!model->module)
+    return model->takeErrors();
+  return model;
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>>
+Model::runOnCopy(function_ref<LogicalResult(PassManager &)> build) {
+  PassManager pm(&context, ModuleOp::getOperationName(),
+                 PassManager::Nesting::Implicit);
+  // Weights are shared between the two, not copied.
+  OwningOpRef<ModuleOp> copy = module->clone();
+  if (failed(build(pm)) || failed(pm.run(*copy)))
+    return takeErrors();
+  return copy;
+}
+
+static void addShapes(PassManager &pm, ArrayRef<std::string> shapes) {
+  if (!shapes.empty())
+    pm.addPass(createSetInputShapes({llvm::to_vector(shapes)}));
+}
+
+llvm::Error Model::setShapes(ArrayRef<std::string> shapes) {
+  return runOnCopy([&](PassManager &pm) {
+           addShapes(pm, shapes);
+           return success();
+         })
+      .moveInto(module);
+}
+
+llvm::Error Model::optimize() { return runPasses("paddle-optimize"); }
+
+llvm::Error Model::runPasses(StringRef pipeline) {
+  registerPassesAndPipelines();
+  return runOnCopy([&](PassManager &pm) {
+           std::string message;
+           llvm::raw_string_ostream stream(message);
+           if (succeeded(parsePassPipeline(pipeline, pm, stream)))
+             return success();
+           errors.push_back("error: cannot parse the pipeline '" +
+                            pipeline.str() + "'\n" +
+                            StringRef(message).trim().str());
+           return failure();
+         })
+      .moveInto(module);
+}
+
+llvm::Expected<std::shared_ptr<const runtime::Executable>>
+Model::compile(const CompileOptions &options) {
+  if (options.threads < 1 || options.threads > maxThreads)
+    return llvm::createStringError("error: threads must be from 1 to " +
+                                   Twine(maxThreads) + ", not " +
+                                   Twine(options.threads));
+  llvm::Expected<Target> target = Target::get(options.cpu);
+  if (!target)
+    return llvm::createStringError("error: " +
+                                   llvm::toString(target.takeError()));
+  if (std::string missing = target->findMissingFeature(); !missing.empty())
+    return llvm::createStringError(
+        "error: code for '" + options.cpu +
+        "' cannot run on this machine, which lacks " + missing);
+
+  llvm::Expected<OwningOpRef<ModuleOp>> lowered =
+      runOnCopy([&](PassManager &pm) {
+        // Translation to LLVM IR verifies the result, and the kernels are
+        // large.
+        pm.enableVerifier(false);
+        addShapes(pm, options.shapes);
+        buildOptimizePipeline(pm, options.optimize);
+        buildLowerToLLVMPipeline(pm, options.optimize, options.cpu);
+        return success();
+      });
+  if (!lowered)
+    return lowered.takeError();
+  if (auto executable = loadIntoProcess(**lowered, *target, options.threads))
+    return executable;
+  return takeErrors();
+}
+
+std::map<std::string, int64_t> Model::countOps() const {
+  std::map<std::string, int64_t> counts;
+  getModule().walk([&](Operation *op) {
+    if (auto node = dyn_cast<onnx::NodeOp>(op))
+      ++counts[(node.getDomain().value_or("onnx") + "." + node.getOpType())
+                   .str()];
+    else if (!isa<ModuleOp, func::FuncOp, func::ReturnOp, onnx::NoneOp,
+                  onnx::YieldOp>(op))
+      ++counts[op->getName().getStringRef().str()];
+  });
+  return counts;
+}
+
+std::string Model::str() const {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  getModule().print(stream, OpPrintingFlags().elideLargeResourceString(0));
+  return text;
+}
+
+static llvm::Error write(StringRef path,
+                         std::function<llvm::Error(raw_ostream &)> contents) {
+  if (llvm::Error error = llvm::writeToOutput(path, std::move(contents)))
+    return llvm::createStringError("error: cannot write " +
+                                   llvm::toString(std::move(error)));
+  return llvm::Error::success();
+}
+
+llvm::Error Model::saveText(StringRef path) const {
+  return write(path, [&](raw_ostream &stream) {
+    getModule().print(stream, OpPrintingFlags().enableDebugInfo());
+    return llvm::Error::success();
+  });
+}
+
+llvm::Error Model::save(StringRef path) const {
+  std::string extension = llvm::sys::path::extension(path).lower();
+  if (extension == ".mlir")
+    return saveText(path);
+  if (extension != ".mlirbc")
+    return llvm::createStringError(
+        "error: cannot write '" + path +
+        "': the formats that can be written are .mlir and .mlirbc");
+  return write(path, [&](raw_ostream &stream) {
+    return failed(writeBytecodeToFile(getModule(), stream))
+               ? llvm::createStringError("bytecode")
+               : llvm::Error::success();
+  });
+}

@@ -1,0 +1,72 @@
+#include "paddle-mlir/Driver/Pipelines.h"
+#include "paddle-mlir/CodeGen/Passes.h"
+#include "paddle-mlir/Conversion/Passes.h"
+#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Base.h"
+#include "paddle-mlir/Transforms/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Transforms/Passes.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+void paddle::registerDialects(DialectRegistry &registry) {
+  registry.insert<PaddleDialect, onnx::OnnxDialect, func::FuncDialect>();
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+}
+
+void paddle::buildOptimizePipeline(OpPassManager &pm, bool fuse) {
+  pm.addPass(createConvertOnnxToPaddle());
+  pm.addPass(createFoldConstants());
+  if (!fuse)
+    return;
+  pm.addPass(createFuseAll());
+  pm.addPass(createFoldConstants());
+  pm.addPass(createCSEPass());
+}
+
+void paddle::buildLowerToLLVMPipeline(OpPassManager &pm, bool tuned,
+                                      StringRef cpu) {
+  pm.addPass(createDecompose({.keepTuned = tuned}));
+  pm.addPass(createFoldConstants());
+  pm.addPass(createEmitKernels({.tuned = tuned, .cpu = cpu.str()}));
+  buildKernelsToLLVMPipeline(pm);
+}
+
+namespace {
+struct LoweringOptions : PassPipelineOptions<LoweringOptions> {
+  Option<bool> tuned{*this, "tuned",
+                     llvm::cl::desc("Fuse ops and use the tuned kernels"),
+                     llvm::cl::init(true)};
+  Option<std::string> cpu{
+      *this, "cpu",
+      llvm::cl::desc("An LLVM processor name; by default this machine's")};
+};
+} // namespace
+
+void paddle::registerPassesAndPipelines() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    mlir::registerTransformsPasses();
+    paddle::registerConversionPasses();
+    paddle::registerTransformsPasses();
+    registerPatternPasses();
+    registerCodeGenPasses();
+    PassPipelineRegistration<>(
+        "paddle-optimize",
+        "Convert to the paddle dialect, fold constants and fuse",
+        [](OpPassManager &pm) { buildOptimizePipeline(pm); });
+    PassPipelineRegistration<LoweringOptions>(
+        "paddle-lower-to-llvm",
+        "Lower a model in the paddle dialect to the llvm dialect",
+        [](OpPassManager &pm, const LoweringOptions &options) {
+          buildLowerToLLVMPipeline(pm, options.tuned, options.cpu);
+        });
+  });
+}

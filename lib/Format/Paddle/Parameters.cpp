@@ -1,0 +1,137 @@
+#include "Parameters.h"
+#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Format/MappedFile.h"
+#include "paddle-mlir/Format/Npy.h"
+
+#include "mlir/IR/Builders.h"
+#include "llvm/Support/DataExtractor.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+using proto::VarType;
+
+Type paddle::getPaddleElementType(MLIRContext *context, int64_t dataType) {
+  Builder b(context);
+  switch (dataType) {
+  case VarType::BOOL:
+    return b.getI1Type();
+  case VarType::INT8:
+    return b.getI8Type();
+  case VarType::INT16:
+    return b.getI16Type();
+  case VarType::INT32:
+    return b.getI32Type();
+  case VarType::INT64:
+    return b.getI64Type();
+  case VarType::UINT8:
+    return b.getIntegerType(8, /*isSigned=*/false);
+  case VarType::FP16:
+    return b.getF16Type();
+  case VarType::BF16:
+    return b.getBF16Type();
+  case VarType::FP32:
+    return b.getF32Type();
+  case VarType::FP64:
+    return b.getF64Type();
+  default:
+    return {};
+  }
+}
+
+RankedTensorType paddle::getPaddleTensorType(MLIRContext *context,
+                                             const VarType::TensorDesc &desc) {
+  Type element = getPaddleElementType(context, desc.data_type());
+  SmallVector<int64_t> shape, known;
+  for (int64_t size : desc.dims()) {
+    shape.push_back(size < 0 ? ShapedType::kDynamic : size);
+    known.push_back(size < 0 ? 1 : size);
+  }
+  return element && getByteSize(known, element)
+             ? RankedTensorType::get(shape, element)
+             : nullptr;
+}
+
+static std::string describeType(RankedTensorType type) {
+  return getDtypeName(type.getElementType()) + " " + describeShape(type);
+}
+
+/// A record is a u32 version, a u64 count of LoD levels that each have a u64
+/// length, a u32 version, a TensorDesc with its i32 length, and the elements.
+static llvm::Expected<HostTensor> readRecord(const MappedFile &file,
+                                             uint64_t &offset, StringRef name,
+                                             RankedTensorType declared) {
+  auto refuse = [&](const Twine &why) {
+    return llvm::createStringError("'" + file->getBufferIdentifier() + "' " +
+                                   why);
+  };
+  llvm::DataExtractor bytes(file->getBuffer(), /*IsLittleEndian=*/true, 8);
+  llvm::DataExtractor::Cursor cursor(offset);
+  uint32_t versions = bytes.getU32(cursor);
+  for (uint64_t levels = bytes.getU64(cursor);
+       levels > 0 && versions == 0 && cursor; --levels)
+    bytes.skip(cursor, bytes.getU64(cursor));
+  versions |= bytes.getU32(cursor);
+  StringRef header = bytes.getBytes(cursor, bytes.getU32(cursor));
+  bool isCut = llvm::errorToBool(cursor.takeError());
+  if (isCut && versions == 0)
+    return refuse("ends before the weight '" + name +
+                  "': it is truncated or belongs to another model");
+
+  VarType::TensorDesc desc;
+  RankedTensorType stored;
+  if (versions == 0 && desc.ParsePartialFromString(header.str()) &&
+      desc.IsInitialized())
+    stored = getPaddleTensorType(declared.getContext(), desc);
+  if (!stored || !stored.hasStaticShape())
+    return refuse("is not a Paddle weights file: the record of '" + name +
+                  "' is not a tensor");
+  if (stored.getElementType() != declared.getElementType() ||
+      failed(verifyCompatibleShape(stored, declared)))
+    return refuse("does not match the program: the weight '" + name + "' is " +
+                  describeType(stored) + " in the file, but " +
+                  describeType(declared) + " in the program");
+
+  size_t size = stored.getNumElements() * getByteWidth(stored.getElementType());
+  StringRef data = file->getBuffer().substr(cursor.tell(), size);
+  if (data.size() < size)
+    return refuse("is truncated: the weight '" + name + "' has " +
+                  Twine(data.size()) + " of its " + Twine(size) + " bytes");
+  offset = cursor.tell() + size;
+  return HostTensor(stored, ArrayRef(data.data(), size), file);
+}
+
+llvm::Expected<Parameters>
+paddle::readCombinedParameters(StringRef path, const ParameterTypes &declared) {
+  llvm::Expected<MappedFile> file = mapFile(path);
+  if (!file)
+    return file.takeError();
+  Parameters parameters;
+  uint64_t offset = 0;
+  for (const auto &[name, type] : declared) {
+    llvm::Expected<HostTensor> tensor = readRecord(*file, offset, name, type);
+    if (!tensor)
+      return tensor.takeError();
+    parameters.emplace(name, *tensor);
+  }
+  if (uint64_t left = (*file)->getBufferSize() - offset)
+    return llvm::createStringError(
+        "'" + path + "' does not match the program: " + Twine(left) +
+        " bytes follow the last weight");
+  return parameters;
+}
+
+llvm::Expected<Parameters>
+paddle::readSeparateParameters(StringRef folder,
+                               const ParameterTypes &declared) {
+  Parameters parameters;
+  for (const auto &entry : declared) {
+    llvm::Expected<std::string> path = resolveInFolder(folder, entry.first);
+    if (!path)
+      return path.takeError();
+    llvm::Expected<Parameters> one = readCombinedParameters(*path, {entry});
+    if (!one)
+      return one.takeError();
+    parameters.merge(*one);
+  }
+  return parameters;
+}

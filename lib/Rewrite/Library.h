@@ -1,0 +1,43 @@
+// The C++ side of the constraints and builders that paddle.pdll declares.
+
+#ifndef PADDLE_MLIR_LIB_REWRITE_LIBRARY_H
+#define PADDLE_MLIR_LIB_REWRITE_LIBRARY_H
+
+#include "Pattern.h"
+#include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
+
+namespace mlir::paddle {
+
+struct NativeCall {
+  SmallVector<Binding, 3> arguments;
+  ShapeAnalysis &shapes;
+  /// Null in a constraint, which must not change the IR.
+  GraphBuilder *builder = nullptr;
+  std::optional<Binding> result = {};
+
+  Operation *op(unsigned i) const {
+    return std::get<Operation *>(arguments[i]);
+  }
+  Value value(unsigned i) const { return std::get<Value>(arguments[i]); }
+  ArrayRef<Value> values(unsigned i) const {
+    return std::get<SmallVector<Value>>(arguments[i]);
+  }
+  Attribute attribute(unsigned i) const {
+    return std::get<Attribute>(arguments[i]);
+  }
+};
+
+struct Native {
+  /// A letter per argument, ':', and a letter for the result if there is one:
+  /// o(p), v(alue), V(alues), a(ttribute), t(ype) or T(ypes).
+  StringRef signature;
+  /// Whether the constraint holds, or the builder succeeded.
+  bool (*call)(NativeCall &);
+};
+
+const llvm::StringMap<Native> &getConstraints();
+const llvm::StringMap<Native> &getBuilders();
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_LIB_REWRITE_LIBRARY_H

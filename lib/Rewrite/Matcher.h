@@ -1,0 +1,62 @@
+// Finds the ways in which one pattern matches one op.
+
+#ifndef PADDLE_MLIR_LIB_REWRITE_MATCHER_H
+#define PADDLE_MLIR_LIB_REWRITE_MATCHER_H
+
+#include "Pattern.h"
+#include "paddle-mlir/Dialect/ShapeAnalysis.h"
+
+namespace mlir::paddle {
+
+/// Each step tries its alternatives and calls `next` for those that fit. It
+/// returns true as soon as `next` does, and otherwise undoes its bindings.
+class Matcher {
+public:
+  Matcher(const LoadedPattern &pattern, ShapeAnalysis &shapes)
+      : pattern(pattern), shapes(shapes) {}
+
+  /// Offers each match to `accept` until that returns true.
+  bool match(Operation *root, function_ref<bool(const Bindings &)> accept);
+
+private:
+  using Next = function_ref<bool()>;
+  /// Takes the constant factor by which the IR exceeds the bare term.
+  using NextScaled = function_ref<bool(double)>;
+  struct Part;
+  struct Cut;
+
+  bool bind(Value variable, const Binding &value, Next next);
+  bool matchOp(pdl::OperationOp expected, Operation *op, Next next);
+  bool matchAttributes(pdl::OperationOp expected, Operation *op,
+                       size_t position, Next next);
+  bool matchTypes(ValueRange expected, TypeRange types, Next next);
+  bool matchOperands(ValueRange expected, ArrayRef<Value> operands, Next next);
+  bool matchValue(Value expected, Value value, Next next);
+  bool checkConstraints(size_t position, Next next);
+
+  bool matchTerm(const Product &term, Value value, Next next);
+  bool matchScalar(const Scalar &expected, double found, double scale,
+                   Next next);
+  bool matchProduct(const Product &product, Value value, NextScaled next);
+  bool cutProduct(Cut cut, const Product &product, NextScaled next);
+  bool assignFactors(ArrayRef<Factor> factors, ArrayRef<Part> parts,
+                     double scale, NextScaled next);
+  bool cutSum(Cut cut, const Sum &sum, NextScaled next);
+  bool assignTerms(const Sum &sum, size_t position, ArrayRef<Part> parts,
+                   double constant, double scale, NextScaled next);
+  std::optional<double> getScalar(Value value);
+  bool isPlainArithmetic(Operation *op);
+
+  const LoadedPattern &pattern;
+  ShapeAnalysis &shapes;
+  Bindings bindings;
+  /// The root's element type, which sets the precision that terms need.
+  Type precision;
+};
+
+/// Whether terms can look through `op`.
+bool isArithmetic(Operation *op);
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_LIB_REWRITE_MATCHER_H

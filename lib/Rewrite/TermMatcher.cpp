@@ -1,0 +1,230 @@
+// Matching of terms. The IR's arithmetic is cut into parts in every possible
+// way, since a variable may itself stand for a product or a sum, and the parts
+// are assigned to the term's in every order. Constant factors move freely: a
+// match reports by what factor the IR exceeds the term, and only the outermost
+// product is compared with what the pattern says.
+
+#include "Matcher.h"
+#include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+/// How many ops one product or sum may span.
+constexpr unsigned maxOpsPerCut = 10;
+
+/// A value with its exponent in a product, or its coefficient in a sum.
+struct Matcher::Part {
+  Value value;
+  double weight;
+};
+
+struct Matcher::Cut {
+  SmallVector<Part, 4> open, parts;
+  double constant;
+  unsigned ops = 0;
+};
+
+bool paddle::isArithmetic(Operation *op) {
+  return isa<AddOp, SubtractOp, MultiplyOp, DivideOp, PowOp, ScaleOp, NegOp,
+             SquareOp, SqrtOp, RsqrtOp, ReciprocalOp, CastOp, AssignOp>(op);
+}
+
+std::optional<double> Matcher::getScalar(Value value) {
+  // Exporters cast constants where they mix precisions.
+  auto cast = value.getDefiningOp<CastOp>();
+  SplatElementsAttr splat;
+  if (!isa<FloatType>(getElementTypeOrSelf(value)) ||
+      !matchPattern(cast ? cast.getX() : value, m_Constant(&splat)))
+    return std::nullopt;
+  std::optional<double> number = getNumber(splat.getSplatValue<Attribute>());
+  return number ? std::optional(
+                      Number::get(*number, getElementTypeOrSelf(value)).real)
+                : std::nullopt;
+}
+
+/// Whether `op` is exact real arithmetic up to the root's rounding, with no
+/// constant that broadcasts the other operand.
+bool Matcher::isPlainArithmetic(Operation *op) {
+  auto isPrecise = [&](Value value) {
+    Type type = getElementTypeOrSelf(value);
+    return isa<FloatType>(type) &&
+           (type == precision || type.getIntOrFloatBitWidth() >= 32) &&
+           (type.isF64() || !precision.isF64());
+  };
+  if (!op || !precision || !isArithmetic(op) || !isPrecise(op->getResult(0)) ||
+      !isPrecise(op->getOperand(0)))
+    return false;
+  for (unsigned i = 0; op->getNumOperands() == 2 && i < 2; ++i)
+    if (getScalar(op->getOperand(i)) &&
+        !shapes.haveSameType(op->getOperand(1 - i), op->getResult(0)))
+      return false;
+  return true;
+}
+
+bool Matcher::matchScalar(const Scalar &expected, double found, double scale,
+                          Next next) {
+  if (expected.capture)
+    return bind(expected.capture,
+                FloatAttr::get(Float64Type::get(expected.capture.getContext()),
+                               found / (scale * expected.value)),
+                next);
+  return isNear(found, scale * expected.value, precision) && next();
+}
+
+bool Matcher::matchTerm(const Product &term, Value value, Next next) {
+  return matchProduct(term, value, [&](double found) {
+    return matchScalar(term.coefficient, found, 1, next);
+  });
+}
+
+bool Matcher::matchProduct(const Product &product, Value value,
+                           NextScaled next) {
+  return cutProduct({{{value, 1}}, {}, 1}, product, next);
+}
+
+static bool isWhole(double value) { return value == std::floor(value); }
+
+bool Matcher::cutProduct(Cut cut, const Product &product, NextScaled next) {
+  if (cut.open.empty())
+    return cut.parts.size() == product.factors.size() &&
+           std::isfinite(cut.constant) && cut.constant != 0 &&
+           assignFactors(product.factors, cut.parts, cut.constant, next);
+  auto [value, exponent] = cut.open.pop_back_val();
+
+  auto tryOpening = [&](double factor, ArrayRef<Part> operands) {
+    Cut opened = cut;
+    opened.constant *= std::pow(factor, exponent);
+    for (Part operand : operands) {
+      // sqrt(x * x) is not x, and sqrt(x)^2 is NaN where x is negative.
+      if ((!isWhole(exponent) &&
+           (operands.size() > 1 || operand.weight != 1)) ||
+          (!isWhole(operand.weight) && std::abs(exponent) != 1))
+        return false;
+      opened.open.push_back({operand.value, operand.weight * exponent});
+    }
+    return ++opened.ops <= maxOpsPerCut && cutProduct(opened, product, next);
+  };
+  auto tryOp = [&](Operation *op) {
+    Value x = op->getOperand(0), y = op->getOperands().back();
+    if (isa<MultiplyOp, DivideOp>(op))
+      return tryOpening(1, {{x, 1}, {y, isa<MultiplyOp>(op) ? 1.0 : -1.0}});
+    if (auto scale = dyn_cast<ScaleOp>(op))
+      return scale.getBias() == 0 && tryOpening(scale.getScale(), {{x, 1}});
+    auto power = llvm::TypeSwitch<Operation *, std::optional<double>>(op)
+                     .Case([&](PowOp) { return getScalar(y); })
+                     .Case([](SquareOp) { return 2; })
+                     .Case([](SqrtOp) { return 0.5; })
+                     .Case([](RsqrtOp) { return -0.5; })
+                     .Case([](ReciprocalOp) { return -1; })
+                     .Case<CastOp, AssignOp, NegOp>([](auto) { return 1; })
+                     .Default(std::nullopt);
+    return power && tryOpening(isa<NegOp>(op) ? -1 : 1, {{x, *power}});
+  };
+  std::optional<double> scalar = getScalar(value);
+  if (scalar ? tryOpening(*scalar, {})
+             : isPlainArithmetic(value.getDefiningOp()) &&
+                   tryOp(value.getDefiningOp()))
+    return true;
+
+  // Powers of one value merge, but never cancel: x / x is not 1 at 0.
+  auto *same = llvm::find_if(cut.parts, [&](const Part &part) {
+    return part.value == value && part.weight * exponent > 0 &&
+           isWhole(part.weight) && isWhole(exponent);
+  });
+  if (same != cut.parts.end()) {
+    Cut merged = cut;
+    merged.parts[same - cut.parts.begin()].weight += exponent;
+    if (cutProduct(merged, product, next))
+      return true;
+  }
+  cut.parts.push_back({value, exponent});
+  return cut.parts.size() <= product.factors.size() &&
+         cutProduct(cut, product, next);
+}
+
+template <typename T>
+static SmallVector<T, 4> without(ArrayRef<T> all, size_t position) {
+  SmallVector<T, 4> rest(all);
+  rest.erase(rest.begin() + position);
+  return rest;
+}
+
+bool Matcher::assignFactors(ArrayRef<Factor> factors, ArrayRef<Part> parts,
+                            double scale, NextScaled next) {
+  if (factors.empty())
+    return std::isfinite(scale) && next(scale);
+  const Factor &factor = factors.front();
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].weight != factor.exponent)
+      continue;
+    auto rest = [&](double found) {
+      return assignFactors(factors.drop_front(), without(parts, i),
+                           scale * std::pow(found, factor.exponent), next);
+    };
+    if (factor.sum ? cutSum({{{parts[i].value, 1}}, {}, 0}, *factor.sum, rest)
+                   : matchValue(factor.source, parts[i].value,
+                                [&] { return rest(1); }))
+      return true;
+  }
+  return false;
+}
+
+bool Matcher::cutSum(Cut cut, const Sum &sum, NextScaled next) {
+  if (cut.open.empty())
+    return cut.parts.size() == sum.terms.size() &&
+           assignTerms(sum, 0, cut.parts, cut.constant, 1, next);
+  auto [value, sign] = cut.open.pop_back_val();
+
+  auto tryOpening = [&](double addend, ArrayRef<Part> operands) {
+    Cut opened = cut;
+    opened.constant += sign * addend;
+    for (Part operand : operands)
+      opened.open.push_back({operand.value, operand.weight * sign});
+    return ++opened.ops <= maxOpsPerCut && cutSum(opened, sum, next);
+  };
+  auto tryOp = [&](Operation *op) {
+    if (isa<AddOp, SubtractOp>(op))
+      return tryOpening(0, {{op->getOperand(0), 1},
+                            {op->getOperand(1), isa<AddOp>(op) ? 1.0 : -1.0}});
+    auto scale = dyn_cast<ScaleOp>(op);
+    return scale && scale.getBias() != 0 &&
+           tryOpening(scale.getBias(), {{scale.getX(), scale.getScale()}});
+  };
+  std::optional<double> scalar = getScalar(value);
+  if (scalar ? tryOpening(*scalar, {})
+             : isPlainArithmetic(value.getDefiningOp()) &&
+                   tryOp(value.getDefiningOp()))
+    return true;
+  cut.parts.push_back({value, sign});
+  return cut.ops > 0 && cut.parts.size() <= sum.terms.size() &&
+         cutSum(cut, sum, next);
+}
+
+/// The first term sets the sum's scale, and the others must agree with it.
+bool Matcher::assignTerms(const Sum &sum, size_t position, ArrayRef<Part> parts,
+                          double constant, double scale, NextScaled next) {
+  if (position == sum.terms.size())
+    return matchScalar(sum.constant, constant, scale,
+                       [&] { return next(scale); });
+  const Product &term = sum.terms[position];
+  for (size_t i = 0; i < parts.size(); ++i) {
+    bool matched = matchProduct(term, parts[i].value, [&](double found) {
+      found *= parts[i].weight;
+      double agreed = position == 0 && !term.coefficient.capture
+                          ? found / term.coefficient.value
+                          : scale;
+      auto rest = [&] {
+        return assignTerms(sum, position + 1, without(parts, i), constant,
+                           agreed, next);
+      };
+      return position == 0 && !term.coefficient.capture
+                 ? rest()
+                 : matchScalar(term.coefficient, found, agreed, rest);
+    });
+    if (matched)
+      return true;
+  }
+  return false;
+}

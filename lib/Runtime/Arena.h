@@ -1,0 +1,40 @@
+// The memory of a run's intermediate tensors.
+
+#ifndef PADDLE_MLIR_LIB_RUNTIME_ARENA_H
+#define PADDLE_MLIR_LIB_RUNTIME_ARENA_H
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+namespace mlir::paddle::runtime {
+
+/// The compiler plans when each buffer lives and dies, and the arena places it
+/// in the first gap that fits. A buffer past the end gets memory of its own for
+/// that run, and the arena grows before the next, so a run at sizes that were
+/// seen before allocates nothing.
+class Arena {
+public:
+  /// Null if memory is short.
+  void *allocate(size_t bytes);
+  void release(void *address);
+  /// Drops all buffers and makes room for the largest run so far.
+  void reset();
+  size_t getCapacity() const { return capacity; }
+
+private:
+  struct Block {
+    size_t begin, end;
+    void *address;
+    std::shared_ptr<void> overflow;
+  };
+
+  /// Ordered by offset.
+  std::vector<Block> blocks;
+  std::shared_ptr<void> memory;
+  size_t capacity = 0, peak = 0;
+};
+
+} // namespace mlir::paddle::runtime
+
+#endif // PADDLE_MLIR_LIB_RUNTIME_ARENA_H

@@ -1,0 +1,92 @@
+// The functions that generated code calls. Each argument is 64 bits wide.
+
+#include "Context.h"
+
+#include <algorithm>
+#include <chrono>
+
+using namespace mlir::paddle;
+using namespace mlir::paddle::runtime;
+
+/// Below this many operations, handing over to other threads does not pay.
+constexpr int64_t minParallelWork = 30000;
+
+static void check(Context *context, int64_t violation, int64_t message,
+                  int64_t found, int64_t expected) {
+  if (violation != 0 && !context->failure)
+    context->failure = {message, found, expected};
+}
+
+/// The size in bytes is the product of `factors`.
+static void *allocate(Context *context, const int64_t *factors, int64_t count,
+                      int64_t isOutput) {
+  if (context->failure)
+    return nullptr;
+  int64_t bytes = 1;
+  bool overflows = false;
+  for (int64_t factor : std::span(factors, count))
+    overflows |= factor < 0 || __builtin_mul_overflow(bytes, factor, &bytes);
+  void *address = nullptr;
+  if (!overflows)
+    address =
+        isOutput
+            ? context->outputMemory.emplace_back(allocateAligned(bytes)).get()
+            : context->arena.allocate(bytes);
+  check(context, !address, Failure::outOfMemory, 0, 0);
+  return address;
+}
+
+static void release(Context *context, void *address) {
+  context->arena.release(address);
+}
+
+/// Reads a size out of a tensor of bools or integers that are `width` bytes
+/// wide.
+static int64_t load(Context *context, const void *address, int64_t width) {
+  if (context->failure)
+    return 0;
+  if (width == 1)
+    return *static_cast<const uint8_t *>(address);
+  return width == 4 ? *static_cast<const int32_t *>(address)
+                    : *static_cast<const int64_t *>(address);
+}
+
+static void launch(Context *context, int64_t step, Kernel kernel,
+                   const int64_t *arguments, int64_t tasks, int64_t work,
+                   int64_t faultMessage) {
+  if (context->failure || tasks <= 0 || work == 0)
+    return;
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start =
+      context->profile ? Clock::now() : Clock::time_point();
+  bool succeeded = work < minParallelWork
+                       ? kernel(arguments, 0, tasks) == 0
+                       : context->pool.run(kernel, arguments, tasks);
+  check(context, !succeeded, faultMessage, 0, 0);
+  if (context->profile) {
+    (*context->profile)[step].seconds +=
+        std::chrono::duration<double>(Clock::now() - start).count();
+    (*context->profile)[step].operations += static_cast<double>(work);
+  }
+}
+
+static void addOutput(Context *context, void *address, const int64_t *shape,
+                      int64_t rank) {
+  if (context->failure)
+    return;
+  auto memory = std::ranges::find(context->outputMemory, address,
+                                  &std::shared_ptr<void>::get);
+  context->outputs.push_back({*memory, {shape, shape + rank}});
+}
+
+std::span<const Symbol> runtime::getSymbols() {
+  static const Symbol symbols[] = {
+      {"paddle_mlir_check", reinterpret_cast<void *>(check)},
+      {"paddle_mlir_allocate", reinterpret_cast<void *>(allocate)},
+      {"paddle_mlir_release", reinterpret_cast<void *>(release)},
+      {"paddle_mlir_load", reinterpret_cast<void *>(load)},
+      {"paddle_mlir_launch", reinterpret_cast<void *>(launch)},
+      {"paddle_mlir_add_output", reinterpret_cast<void *>(addOutput)},
+  };
+  return symbols;
+}

@@ -1,0 +1,109 @@
+#include "paddle-mlir/Runtime/Executable.h"
+#include "Context.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+using namespace mlir::paddle::runtime;
+
+Executable::Executable(Description description, EntryFunction entry,
+                       const void *weights, int threads)
+    : description(std::move(description)), entry(entry), weights(weights),
+      threads(threads) {}
+
+Executable::~Executable() = default;
+
+static std::string spell(const std::vector<int64_t> &shape) {
+  std::string text;
+  for (int64_t size : shape)
+    text += (text.empty() ? "" : "x") +
+            (size == dynamicSize ? "?" : std::to_string(size));
+  return text.empty() ? "scalar" : text;
+}
+
+std::string Executable::checkInputs(std::span<const Input> inputs) const {
+  if (inputs.size() != description.inputs.size())
+    return "the model takes " + std::to_string(description.inputs.size()) +
+           " inputs, not " + std::to_string(inputs.size());
+  // By dimension name: its size, and the input that set it.
+  std::map<std::string, std::pair<int64_t, std::string>> named;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Input &input = inputs[i];
+    const Port &port = description.inputs[i];
+    if (input.dtype != port.dtype)
+      return "input '" + port.name + "' is " + input.dtype +
+             ", but the model takes " + port.dtype;
+    auto fits = [](int64_t size, int64_t declared) {
+      return size >= 0 && (declared == dynamicSize || size == declared);
+    };
+    if (!std::ranges::equal(input.shape, port.shape, fits))
+      return "input '" + port.name + "' has shape " + spell(input.shape) +
+             ", but the model takes " + spell(port.shape);
+    for (size_t axis = 0; axis < port.dimNames.size(); ++axis) {
+      const std::string &name = port.dimNames[axis];
+      if (name.empty())
+        continue;
+      auto [size, source] =
+          named.try_emplace(name, input.shape[axis], port.name).first->second;
+      if (size != input.shape[axis])
+        return "input '" + port.name + "' has shape " + spell(input.shape) +
+               ", but its dimension '" + name + "' is " + std::to_string(size) +
+               " in input '" + source + "'";
+    }
+  }
+  return "";
+}
+
+static std::string explain(const Failure &failure,
+                           const Description &description) {
+  if (failure.message == Failure::outOfMemory)
+    return "there is not enough memory for inputs of these sizes";
+  std::string text = description.messages[failure.message];
+  // From the back, since the location in front may hold any text.
+  for (auto [mark, value] :
+       {std::pair("{0}", failure.found), std::pair("{1}", failure.expected)})
+    if (size_t position = text.rfind(mark); position != std::string::npos)
+      text.replace(position, 3, std::to_string(value));
+  return text;
+}
+
+static void squeeze(std::vector<int64_t> &shape,
+                    const std::vector<int64_t> &axes) {
+  for (auto axis = std::ssize(shape) - 1; axis >= 0; --axis)
+    if (shape[axis] == 1 && std::ranges::count(axes, axis) > 0)
+      shape.erase(shape.begin() + axis);
+}
+
+std::string Executable::run(std::span<const Input> inputs,
+                            std::vector<Output> &outputs,
+                            std::vector<StepProfile> *profile) const {
+  if (std::string error = checkInputs(inputs); !error.empty())
+    return error;
+  std::vector<InputDescriptor> descriptors;
+  for (const Input &input : inputs)
+    descriptors.push_back({input.data, input.shape.data()});
+  if (profile)
+    profile->resize(description.steps.size());
+
+  std::unique_ptr<Context> context;
+  if (std::scoped_lock lock(mutex); !idleContexts.empty()) {
+    context = std::move(idleContexts.back());
+    idleContexts.pop_back();
+  }
+  if (!context)
+    context = std::make_unique<Context>(threads);
+  context->profile = profile;
+  context->arena.reset();
+  entry(context.get(), weights, descriptors.data());
+
+  outputs = std::exchange(context->outputs, {});
+  context->outputMemory.clear();
+  for (size_t i = 0; i < outputs.size(); ++i)
+    squeeze(outputs[i].shape, description.outputs[i].squeezedAxes);
+  std::optional<Failure> failure =
+      std::exchange(context->failure, std::nullopt);
+  std::scoped_lock lock(mutex);
+  idleContexts.push_back(std::move(context));
+  return failure ? explain(*failure, description) : "";
+}

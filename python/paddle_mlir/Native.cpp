@@ -1,0 +1,149 @@
+// The extension module under the paddle_mlir package.
+
+#include "paddle-mlir/Driver/Model.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include <numeric>
+
+using namespace mlir::paddle;
+namespace nb = nanobind;
+
+namespace {
+/// Becomes paddle_mlir.Error.
+struct Refusal {
+  std::string message;
+};
+
+struct Executable {
+  std::shared_ptr<const runtime::Executable> code;
+};
+
+/// The address, dtype and shape of a row-major array.
+using Array = std::tuple<uintptr_t, std::string, std::vector<int64_t>>;
+} // namespace
+
+/// Names come from model files, and need not be UTF-8.
+static nb::object toText(const std::string &bytes) {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes),
+                                        "backslashreplace"));
+}
+
+static void check(llvm::Error error) {
+  if (error)
+    throw Refusal{llvm::toString(std::move(error))};
+}
+
+template <typename T>
+static T unwrap(llvm::Expected<T> value) {
+  check(value.takeError());
+  return std::move(*value);
+}
+
+static nb::list describePorts(const std::vector<runtime::Port> &ports) {
+  nb::list result;
+  for (const runtime::Port &port : ports)
+    result.append(nb::make_tuple(toText(port.name), port.dtype, port.shape));
+  return result;
+}
+
+/// Returns the bytes and the shape of each output. `widths` has their element
+/// sizes.
+static nb::list run(const Executable &executable,
+                    const std::vector<Array> &arrays,
+                    const std::vector<size_t> &widths) {
+  std::vector<runtime::Input> inputs;
+  inputs.reserve(arrays.size());
+  for (const auto &[address, dtype, shape] : arrays)
+    inputs.push_back({std::bit_cast<const void *>(address), dtype, shape});
+  std::vector<runtime::Output> outputs;
+  {
+    nb::gil_scoped_release released;
+    if (std::string error = executable.code->run(inputs, outputs);
+        !error.empty())
+      throw Refusal{"error: " + error};
+  }
+  nb::list result;
+  for (auto [output, width] : llvm::zip(outputs, widths)) {
+    using Owner = std::shared_ptr<void>;
+    nb::capsule owner(new Owner(output.data), [](void *held) noexcept {
+      delete static_cast<Owner *>(held);
+    });
+    size_t bytes = std::accumulate(output.shape.begin(), output.shape.end(),
+                                   width, std::multiplies());
+    result.append(nb::make_tuple(
+        nb::ndarray<nb::numpy, uint8_t>(output.data.get(), {bytes}, owner),
+        output.shape));
+  }
+  return result;
+}
+
+NB_MODULE(_native, m) {
+  m.attr("Error") = nb::steal(PyErr_NewExceptionWithDoc(
+      "paddle_mlir.Error", "A refusal, with the diagnostic as its text.",
+      nullptr, nullptr));
+  nb::register_exception_translator(
+      [](const std::exception_ptr &thrown, void *type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Refusal &refusal) {
+          PyErr_SetObject(static_cast<PyObject *>(type),
+                          toText(refusal.message).ptr());
+        }
+      },
+      m.attr("Error").ptr());
+
+  using Released = nb::call_guard<nb::gil_scoped_release>;
+  auto toPath = [](const nb::bytes &path) {
+    return mlir::StringRef(path.c_str(), path.size());
+  };
+  nb::class_<Model>(m, "Model")
+      .def_static("load",
+                  [=](const nb::bytes &path) {
+                    return unwrap(Model::load(toPath(path)));
+                  })
+      .def("save",
+           [=](const Model &model, const nb::bytes &path) {
+             check(model.save(toPath(path)));
+           })
+      .def(
+          "run_passes",
+          [](Model &model, const std::string &pipeline) {
+            check(model.runPasses(pipeline));
+          },
+          Released())
+      .def(
+          "compile",
+          [](Model &model, std::vector<std::string> shapes, int threads,
+             std::string cpu, bool optimize) {
+            return Executable{unwrap(model.compile(
+                {std::move(shapes), threads, std::move(cpu), optimize}))};
+          },
+          Released())
+      .def("count_ops", &Model::countOps)
+      .def("text", &Model::str)
+      .def("take_warnings", [](Model &model) {
+        nb::list result;
+        for (const std::string &warning : model.takeWarnings())
+          result.append(toText(warning));
+        return result;
+      });
+
+  nb::class_<Executable>(m, "Executable")
+      .def("inputs",
+           [](const Executable &self) {
+             return describePorts(self.code->getDescription().inputs);
+           })
+      .def("outputs",
+           [](const Executable &self) {
+             return describePorts(self.code->getDescription().outputs);
+           })
+      .def("run", run);
+}

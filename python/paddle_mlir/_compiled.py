@@ -1,0 +1,61 @@
+"""A model as native code."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paddle_mlir import _native
+
+
+@dataclass(frozen=True)
+class TensorSpec:
+    """An input or output. A dynamic size is None."""
+
+    name: str
+    dtype: np.dtype[Any]
+    shape: tuple[int | None, ...]
+
+
+def _specs(ports: list[tuple[str, str, list[int]]]) -> list[TensorSpec]:
+    return [
+        TensorSpec(name, np.dtype(dtype), tuple(None if size < 0 else size for size in shape))
+        for name, dtype, shape in ports
+    ]
+
+
+def _row_major(value: ArrayLike) -> NDArray[Any]:
+    array = np.asarray(value)
+    return np.require(array, array.dtype.newbyteorder("="), ["C_CONTIGUOUS", "ALIGNED"])
+
+
+class CompiledModel:
+    """The result of `compile`. Any number of threads may run it at once."""
+
+    def __init__(self, native: _native.Executable) -> None:
+        self._native = native
+        self.inputs = _specs(native.inputs())
+        self.outputs = _specs(native.outputs())
+
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+        """Returns new arrays by name, in the model's order. Inputs are never cast."""
+        names = [spec.name for spec in self.inputs]
+        for name in inputs:
+            if name not in names:
+                raise _native.Error(
+                    f"error: the model has no input '{name}'; its inputs are: {', '.join(names)}"
+                )
+        for name in names:
+            if name not in inputs:
+                raise _native.Error(f"error: input '{name}' is missing")
+        arrays = [_row_major(inputs[name]) for name in names]
+        results = self._native.run(
+            [(array.ctypes.data, array.dtype.name, array.shape) for array in arrays],
+            [spec.dtype.itemsize for spec in self.outputs],
+        )
+        return {
+            spec.name: data.view(spec.dtype).reshape(shape)
+            for spec, (data, shape) in zip(self.outputs, results, strict=True)
+        }

@@ -1,0 +1,85 @@
+"""A model as MLIR."""
+
+import os
+import threading
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from paddle_mlir import _native
+from paddle_mlir._compiled import CompiledModel
+
+StrPath = str | os.PathLike[str]
+
+
+class Module:
+    """A loaded model. A step that raises `Error` leaves it as it was."""
+
+    def __init__(self, native: _native.Model) -> None:
+        self._native = native
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def _use(self) -> Iterator[_native.Model]:
+        with self._lock:
+            try:
+                yield self._native
+            finally:
+                messages = self._native.take_warnings()
+        for message in messages:
+            warnings.warn(message, stacklevel=4)
+
+    def optimize(self) -> "Module":
+        """Converts to the paddle dialect, folds constants and fuses, in place."""
+        return self.run_passes("paddle-optimize")
+
+    def run_passes(self, pipeline: str) -> "Module":
+        """Runs a pipeline such as "fuse-gelu,cse" in place."""
+        with self._use() as native:
+            native.run_passes(pipeline)
+        return self
+
+    def count_ops(self) -> dict[str, int]:
+        """How many of each op the model holds, as {"paddle.gelu": 6, ...}."""
+        with self._use() as native:
+            return native.count_ops()
+
+    def save(self, path: StrPath) -> None:
+        """Writes the format that the extension names."""
+        with self._use() as native:
+            native.save(os.fsencode(path))
+
+    def __str__(self) -> str:
+        """The IR, without the data of the weights. `save` writes all of it."""
+        with self._use() as native:
+            return native.text()
+
+
+def load(path: StrPath) -> Module:
+    """Reads a model file, or a folder that holds a Paddle model.
+
+    Weights are mapped, so the files must not be rewritten in place while the module lives.
+    """
+    return Module(_native.Model.load(os.fsencode(path)))
+
+
+def compile(
+    model: Module | StrPath,
+    threads: int = 1,
+    shapes: Mapping[str, Sequence[int | None]] | None = None,
+    *,
+    cpu: str = "",
+    optimize: bool = True,
+) -> CompiledModel:
+    """Optimizes a copy of the model and compiles it for this process.
+
+    `shapes` fixes sizes of inputs, where None leaves one dynamic. `cpu` is an LLVM processor
+    name. Without `optimize`, nothing is fused and every op runs as plain loops.
+    """
+    module = model if isinstance(model, Module) else load(model)
+    requests = [
+        f"{name}={'x'.join('?' if size is None else str(size) for size in shape)}"
+        for name, shape in (shapes or {}).items()
+    ]
+    with module._use() as native:
+        return CompiledModel(native.compile(requests, threads, cpu, optimize))

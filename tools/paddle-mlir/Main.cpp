@@ -1,0 +1,123 @@
+// The command line of paddle-mlir.
+
+#include "Commands.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/InitLLVM.h"
+
+#include <chrono>
+
+using namespace mlir;
+using namespace mlir::paddle;
+namespace cl = llvm::cl;
+
+namespace {
+struct CommandLine {
+  cl::OptionCategory category{"paddle-mlir options"};
+  cl::cat ours{category};
+  cl::SubCommand info{
+      "info",
+      "Show a model's inputs, outputs and ops, and all that is unsupported"};
+  cl::SubCommand convert{"convert", "Optimize a model and write it out"};
+  cl::SubCommand run{"run", "Compile a model and run it once"};
+  cl::SubCommand bench{"bench", "Compile a model and time it"};
+  cl::SubCommandGroup allGroup{&info, &convert, &run, &bench},
+      runningGroup{&run, &bench};
+  cl::sub all{allGroup}, running{runningGroup};
+
+  cl::opt<std::string> model{cl::Positional, cl::Required, cl::desc("MODEL"),
+                             all, ours};
+  cl::opt<std::string> params{"params",
+                              cl::desc("A Paddle model's weights file"),
+                              cl::value_desc("FILE"), all, ours};
+  cl::list<std::string> shapes{
+      "shape", cl::desc("Fix an input's shape, as x=1x3x640x640"),
+      cl::value_desc("NAME=SHAPE"), all, ours};
+  cl::opt<int> threads{"threads",
+                       cl::desc("Threads to run on"),
+                       cl::value_desc("N"),
+                       cl::init(1),
+                       all,
+                       ours};
+  cl::opt<std::string> cpu{
+      "cpu", cl::desc("The processor to compile for, as x86-64-v3"),
+      cl::value_desc("NAME"), all, ours};
+  cl::opt<bool> plain{"O0", cl::desc("Fuse nothing, and use plain loops"), all,
+                      ours};
+  cl::opt<std::string> outputFile{
+      "o",
+      cl::desc("The .mlir or .mlirbc file to write"),
+      cl::value_desc("FILE"),
+      cl::Required,
+      cl::sub(convert),
+      ours};
+  cl::opt<std::string> outputFolder{"o",
+                                    cl::desc("Write one .npy per output here"),
+                                    cl::value_desc("DIR"), cl::sub(run), ours};
+  cl::list<std::string> inputs{"input", cl::desc("Read an input, as x=x.npy"),
+                               cl::value_desc("NAME=FILE"), running, ours};
+  cl::opt<bool> randomInputs{
+      "random-inputs",
+      cl::desc("Fill the other inputs with seeded random values"), running,
+      ours};
+  cl::opt<bool> profile{"profile", cl::desc("Show the time of each kernel"),
+                        cl::sub(bench), ours};
+  cl::opt<double> seconds{"seconds", cl::desc("How long to measure"),
+                          cl::init(2), cl::sub(bench), ours};
+};
+} // namespace
+
+static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
+  auto start = std::chrono::steady_clock::now();
+  auto executable = model.compile(
+      {.threads = line.threads, .cpu = line.cpu, .optimize = !line.plain});
+  if (!executable)
+    return executable.takeError();
+  std::chrono::duration<double> compileTime =
+      std::chrono::steady_clock::now() - start;
+
+  MLIRContext *context = model.getModule().getContext();
+  llvm::Expected<Inputs> inputs =
+      Inputs::gather(context, (*executable)->getDescription().inputs,
+                     line.inputs, line.randomInputs || line.bench);
+  if (!inputs)
+    return inputs.takeError();
+  if (line.run)
+    return runOnce(context, **executable, *inputs, line.outputFolder);
+  llvm::outs() << llvm::formatv("compiled in {0:f2} s\n", compileTime.count());
+  return bench(**executable, *inputs, line.seconds, line.profile);
+}
+
+static llvm::Error execute(Model &model, const CommandLine &line) {
+  if (llvm::Error error = model.setShapes(line.shapes))
+    return error;
+  if (line.info)
+    return printInfo(model);
+  if (!line.convert)
+    return compileAndRun(model, line);
+  if (llvm::Error error =
+          line.plain ? llvm::Error::success() : model.optimize())
+    return error;
+  return model.save(line.outputFile);
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  CommandLine line;
+  cl::HideUnrelatedOptions(line.category);
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Optimizes and runs Paddle and ONNX models\n");
+  llvm::ExitOnError exitOnError;
+  if (line.model.empty())
+    exitOnError(refuse(
+        "name a command and a model, as in: paddle-mlir info model.onnx"));
+
+  std::unique_ptr<Model> model = exitOnError(
+      Model::load(line.model, {line.params, static_cast<bool>(line.info)}));
+  llvm::Error error = execute(*model, line);
+  for (const std::string &warning : model->takeWarnings())
+    llvm::errs() << warning << "\n";
+  exitOnError(std::move(error));
+  return 0;
+}
