@@ -34,10 +34,10 @@ def find_dependencies() -> dict[Path, set[Path]]:
     dependencies = {}
     for entry in read_output("ninja", "-C", BUILD, "-t", "deps").split("\n\n"):
         files = [Path(os.path.normpath(BUILD / line.strip())) for line in entry.splitlines()[1:]]
-        if files:
-            dependencies[files[0]] = {
-                path for path in files if path.is_relative_to(ROOT) and "cmake_pch" not in path.name
-            }
+        ours = {
+            path for path in files if path.is_relative_to(ROOT) and "cmake_pch" not in path.name
+        }
+        dependencies.update({path: ours for path in ours if path.suffix == ".cpp"})
     return dependencies
 
 

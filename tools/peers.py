@@ -95,6 +95,7 @@ def relative_error(got: NDArray[Any], want: NDArray[Any]) -> float:
 
 
 def download_minilm() -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
     return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))

@@ -142,7 +142,7 @@ void paddle::collapseAxes(MutableArrayRef<Layout> layouts, int64_t keep) {
     Layout result = merged.empty() ? Layout{{1}, {1}, layout.offset}
                                    : layout.pick(innermost);
     llvm::copy(merged, result.sizes.begin());
-    llvm::append_range(result.sizes, ArrayRef(sizes).drop_front(free));
+    llvm::append_range(result.sizes, ArrayRef(layout.sizes).drop_front(free));
     llvm::append_range(result.strides,
                        ArrayRef(layout.strides).drop_front(free));
     layout = result;

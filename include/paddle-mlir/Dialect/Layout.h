@@ -44,8 +44,8 @@ struct Layout {
 };
 
 /// Merges the neighbouring axes that one loop can walk in all of `layouts`,
-/// which have equal sizes, and drops axes of size 1. The last `keep` axes stay
-/// as they are, and at least one other remains.
+/// and drops axes of size 1. The last `keep` axes stay as they are. The others
+/// have equal sizes in all layouts, and at least one of them remains.
 void collapseAxes(MutableArrayRef<Layout> layouts, int64_t keep = 0);
 
 } // namespace mlir::paddle

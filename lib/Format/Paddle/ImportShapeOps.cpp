@@ -11,16 +11,14 @@ static void importFillConstant(OpReader &op) {
   Type type = op.getDtype("dtype");
   if (!type)
     type = op.getBuilder().getF32Type();
-  // The text is exact where the float attribute has rounded or overflowed.
+  // Paddle reads the text as a double, where the float attribute may have
+  // rounded or overflowed.
   double real = op.getReal("value", 0);
   std::string text = op.getString("str_value", "");
   if (!text.empty() && StringRef(text).getAsDouble(real))
     op.fail("fill_constant has the str_value '" + text +
             "', which is no number");
   Number value = Number::get(real, type);
-  if (int64_t exact = 0;
-      type.isInteger(64) && !StringRef(text).getAsInteger(10, exact))
-    value.integer = exact;
 
   if (!op.has("ShapeTensor") && !op.has("ShapeTensorList") &&
       !op.has("ValueTensor"))

@@ -3,8 +3,6 @@
 #include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
-#include "mlir/IR/Iterators.h"
-
 namespace mlir::paddle {
 #define GEN_PASS_DEF_FOLDCONSTANTS
 #include "Transforms/Passes.h.inc"
@@ -29,11 +27,10 @@ static LogicalResult foldFunction(func::FuncOp function) {
       });
   if (result.wasInterrupted())
     return failure();
-  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-      });
+  for (Block &block : function.getBody())
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+      if (isOpTriviallyDead(&op))
+        op.erase();
   updateSignature(function);
   return success();
 }

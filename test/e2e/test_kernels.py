@@ -1,0 +1,132 @@
+"""The tuned kernels on seeded random shapes, against onnxruntime."""
+
+import math
+import platform
+import random
+
+import numpy as np
+import paddle_mlir
+import pytest
+from support import check_onnx, normal, save_onnx
+
+SEEDS = range(60)
+CHANNELS = [1, 2, 3, 7, 8, 9, 16, 17, 24, 40, 57]
+EPILOGUES = ["y=Identity(t)", "y=Relu(t)", "s=Sigmoid(t) y=Mul(t,s)", "e=Erf(t) y=Add(e,t)"]
+
+
+def choose_options(rng, axes):
+    """Every fourth case uses 4 lanes and no FMA."""
+    narrow = platform.machine() == "x86_64" and rng.random() < 0.25
+    return {"dynamic": rng.choice([(), axes]), "cpu": "x86-64" if narrow else ""}
+
+
+def choose_window(rng, dilate=True):
+    kernel = [rng.choice([1, 2, 3, 3, 5]) for _ in range(2)]
+    dilations = [rng.choice([1, 1, 2]) if dilate else 1 for _ in range(2)]
+    strides = [rng.choice([1, 1, 2, 3]) for _ in range(2)]
+    pads = [rng.randrange(size) for size in kernel * 2]
+    image = [
+        (k - 1) * d + rng.choice([1, 2, 6, 13, 30, 61])
+        for k, d in zip(kernel, dilations, strict=True)
+    ]
+    text = f"kernel_shape={kernel},strides={strides},pads={pads}"
+    return kernel, image, text + (f",dilations={dilations}" if dilate else "")
+
+
+@pytest.mark.parametrize("op", ["Conv", "ConvTranspose"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_convolution(tmp_path, op, seed):
+    rng = random.Random(seed)
+    kernel, image, window = choose_window(rng)
+    groups, inputs, outputs = rng.choice([1, 1, 2]), rng.choice(CHANNELS), rng.choice(CHANNELS)
+    if rng.random() < 0.35:
+        groups, inputs, outputs = inputs, 1, 1
+    filters = (groups * outputs, inputs) if op == "Conv" else (groups * inputs, outputs)
+    if op == "ConvTranspose":
+        image = [min(size, 9) + 4 for size in image]
+    feed = {"x": normal(rng.choice([1, 3]), groups * inputs, *image)}
+    weights = {"w": normal(*filters, *kernel), "b": normal(groups * outputs)}
+    options = choose_options(rng, (0, 2, 3))
+    if not options["dynamic"] and rng.random() < 0.3:
+        feed["w"] = weights.pop("w")
+    body = f"t={op}<{window},group={groups}>(x,w,b) {rng.choice(EPILOGUES)}"
+    check_onnx(tmp_path, body, feed, weights, **options)
+
+
+@pytest.mark.parametrize("padding", ["SAME_UPPER", "SAME_LOWER", "VALID"])
+@pytest.mark.parametrize(("channels", "groups"), [(3, 1), (8, 1), (9, 9)])
+@pytest.mark.parametrize("dynamic", [(), (2, 3)])
+def test_automatic_padding(tmp_path, padding, channels, groups, dynamic):
+    body = f'y=Conv<auto_pad="{padding}",strides=[2,3],group={groups}>(x,w)'
+    weights = {"w": normal(9, channels // groups, 4, 3)}
+    check_onnx(tmp_path, body, {"x": normal(2, channels, 9, 14)}, weights, dynamic=dynamic)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_pool(tmp_path, seed):
+    rng = random.Random(seed)
+    _, image, window = choose_window(rng, dilate=False)
+    op = rng.choice(["MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1,"])
+    body = f"t={op}{window},ceil_mode={rng.randrange(2)}>(x) {rng.choice(EPILOGUES)}"
+    feed = {"x": normal(2, rng.choice(CHANNELS), *image)}
+    check_onnx(tmp_path, body, feed, opset=19, **choose_options(rng, (0, 2, 3)))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_matmul(tmp_path, seed):
+    rng = random.Random(seed)
+    m, k, n = (rng.choice([*CHANNELS, 130, 300]) for _ in range(3))
+    left, right = rng.choice([((), ()), ((3,), ()), ((), (2,)), ((2, 3), (2, 3)), ((2, 1), (1, 3))])
+    feed = {"a": normal(*left, m, k), "r": normal(rng.choice([1, m]), rng.choice([1, n]))}
+    weights = {}
+    rng.choice([feed, weights])["b"] = normal(*right, k, n, seed=1)
+    body = f"p=MatMul(a,b) t=Add(p,r) {rng.choice(EPILOGUES)}"
+    check_onnx(tmp_path, body, feed, weights, **choose_options(rng, (0, 1, 2, 3)))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_and_reductions_of_transposed_views(tmp_path, seed):
+    rng = random.Random(seed)
+    shape = [rng.choice([1, 3, 8, 21]) for _ in range(2)] + [rng.choice([1, 5, 40, 2500])]
+    perm, axes = rng.sample(range(3), 3), rng.sample(range(3), rng.randint(1, 3))
+    step = rng.choice(
+        [
+            f"ReduceMean<axes={axes}>(t)",
+            f"ReduceMax<axes={axes},keepdims=0>(t)",
+            "Softmax(t)",
+            "Add(t,z)",
+        ]
+    )
+    feed = {"x": normal(*shape) + 1, "z": normal(*(rng.choice([1, shape[i]]) for i in perm))}
+    check_onnx(
+        tmp_path, f"t=Transpose<perm={perm}>(x) y={step}", feed, **choose_options(rng, (0, 1, 2))
+    )
+
+
+def test_long_sum_keeps_its_precision(tmp_path):
+    x = np.full((1, 8, 1500, 1500), 0.1, np.float32)
+    path = save_onnx(
+        tmp_path,
+        "t=Conv(x,w) y=GlobalAveragePool(t)",
+        {"x": x},
+        {"w": np.eye(8, dtype="f")[..., None, None]},
+    )
+    np.testing.assert_allclose(paddle_mlir.compile(path).run({"x": x})["y"], 0.1, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("op", "exact", "relative", "absolute"),
+    [
+        ("Exp", np.exp, 3e-7, 3e-38),
+        ("Tanh", np.tanh, 5e-7, 1e-38),
+        ("Erf", np.vectorize(math.erf), 5e-7, 1e-38),
+        ("Sigmoid", lambda x: 1 / (1 + np.exp(-x)), 4e-7, 3e-38),
+        ("Relu", lambda x: np.maximum(x, 0), 0, 0),
+    ],
+)
+def test_vector_math_over_the_whole_range(tmp_path, op, exact, relative, absolute):
+    sizes = np.r_[0, np.linspace(0, 100, 40001), np.logspace(-30, 38, 2000), np.inf, np.nan]
+    x = np.r_[sizes, -sizes].astype(np.float32)
+    got = paddle_mlir.compile(save_onnx(tmp_path, f"y={op}(x)", {"x": x})).run({"x": x})["y"]
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(got, exact(x.astype(float)).astype("f"), relative, absolute)
