@@ -27,13 +27,14 @@ def Paddle_BatchNormOp : Paddle_NetworkOp<"batch_norm", "Normalizes axis 1 with 
          Paddle_FloatTensor:$scale, Paddle_FloatTensor:$bias, Default<Float, "1e-5">:$epsilon)>;
 
 class Paddle_TrailingNormOp<string mnemonic, string text, dag operands>
-    : Paddle_NetworkOp<mnemonic, text,
-        !con(operands, (ins Default<Float, "1e-5">:$epsilon, Default<Int, "-1">:$begin_norm_axis))> {
+    : Paddle_NetworkOp<mnemonic, text, !con(operands,
+        (ins Optional<Paddle_FloatTensor>:$residual, Default<Float, "1e-5">:$epsilon,
+             Default<Int, "-1">:$begin_norm_axis))> {
   let description = [{
-    Statistics are taken over the axes from `begin_norm_axis` on. The other
-    operands broadcast to those axes.
+    Statistics are taken over the axes from `begin_norm_axis` on, to which the
+    weights broadcast. A `residual` of the same shape is first added to `x`.
   }];
-  let inferBody = "return inferTrailingNorm(op.getOperands(), op.getBeginNormAxis(), in);";
+  let inferBody = "return inferTrailingNorm(op.getOperands(), op.getResidual(), op.getBeginNormAxis(), in);";
 }
 
 def Paddle_LayerNormOp : Paddle_TrailingNormOp<"layer_norm",
@@ -43,15 +44,17 @@ def Paddle_LayerNormOp : Paddle_TrailingNormOp<"layer_norm",
 def Paddle_RmsNormOp : Paddle_TrailingNormOp<"rms_norm", "x / sqrt(mean(x * x) + epsilon) * scale",
     (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$scale)>;
 
-def Paddle_AttentionOp : Paddle_NetworkOp<"attention", "softmax(scale * query key' + mask) value",
-    (ins Paddle_FloatTensor:$query, Paddle_FloatTensor:$key, Paddle_FloatTensor:$value,
-         Optional<Paddle_FloatTensor>:$mask, Default<Float, "1.0">:$scale,
-         Default<BoolAttr, "false">:$nan_to_zero)> {
+def Paddle_AttentionOp : Paddle_Op<"attention", "softmax(scale * query key' + mask) value",
+    [AllElementTypesMatch<["query", "key", "value"]>]> {
   let description = [{
     The last two axes of each operand are positions and features, and all others
-    broadcast. `mask` is added. `nan_to_zero` replaces the NaN weights of a row
-    that is masked with -inf throughout.
+    broadcast. A float `mask` is added. Where a bool `mask` is false, the score
+    is replaced with `masked_score`. `nan_to_zero` replaces the NaN weights of a
+    row that is -inf throughout.
   }];
+  let arguments = (ins Paddle_FloatTensor:$query, Paddle_FloatTensor:$key, Paddle_FloatTensor:$value,
+      Optional<Paddle_Tensor>:$mask, Default<Double, "1.0">:$scale, Default<Double, "0.0">:$masked_score,
+      Default<BoolAttr, "false">:$nan_to_zero);
 }
 
 #endif // PADDLE_NETWORK_TD

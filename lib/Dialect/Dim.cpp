@@ -141,6 +141,42 @@ double Dim::estimate() const {
   return sum;
 }
 
+int64_t Dim::evaluate(function_ref<int64_t(const DimAtom &)> symbol) const {
+  DenseMap<const DimAtom *, Dim> known;
+  auto substitute = [&](auto &self, Dim dim) -> Dim {
+    auto evaluateAtom = [&](const DimAtom &atom) -> Dim {
+      auto x = llvm::map_to_vector(
+          atom.operands, [&](Dim operand) { return self(self, operand); });
+      switch (atom.kind) {
+      case DimAtom::FloorDiv:
+        return floorDiv(x[0], x[1]);
+      case DimAtom::Min:
+        return min(x[0], x[1]);
+      case DimAtom::IfZero:
+        return ifZero(x[0], x[1], x[2]);
+      case DimAtom::Broadcast:
+        return broadcast(x[0], x[1]);
+      case DimAtom::Scale:
+        return scale(x[0], atom.factor);
+      default:
+        return symbol(atom);
+      }
+    };
+    Dim sum = dim.offset;
+    for (const Term &term : dim.getTerms()) {
+      Dim product = term.coefficient;
+      for (const DimAtom *factor : term.factors) {
+        Dim value =
+            known.contains(factor) ? known[factor] : evaluateAtom(*factor);
+        product = product * (known[factor] = value);
+      }
+      sum = sum + product;
+    }
+    return sum;
+  };
+  return substitute(substitute, *this).offset;
+}
+
 void Dim::markAsSize() const {
   // Checks on sizes run before any kernel, so the fact holds for earlier ops
   // too. Checks on data run later, and prove nothing about what precedes them.

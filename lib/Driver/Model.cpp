@@ -79,6 +79,29 @@ llvm::Error Model::setShapes(ArrayRef<std::string> shapes) {
 
 llvm::Error Model::optimize() { return runPasses("paddle-optimize"); }
 
+llvm::Error Model::applyPatterns(ArrayRef<std::string> files) {
+  bool isOnnx =
+      getModule()
+          .walk([](Operation *op) {
+            return isa_and_present<onnx::OnnxDialect>(op->getDialect())
+                       ? WalkResult::interrupt()
+                       : WalkResult::advance();
+          })
+          .wasInterrupted();
+  return runOnCopy([&](PassManager &pm) {
+           if (isOnnx)
+             pm.addPass(createApplyPatterns({llvm::to_vector(files)}));
+           buildOptimizePipeline(pm, /*fuse=*/false);
+           pm.addPass(createApplyPatterns({llvm::to_vector(files)}));
+           return success();
+         })
+      .moveInto(module);
+}
+
+EngineSettings &Model::getEngineSettings() {
+  return *context.getOrLoadDialect<TermDialect>()->settings;
+}
+
 llvm::Error Model::runPasses(StringRef pipeline) {
   registerPassesAndPipelines();
   return runOnCopy([&](PassManager &pm) {
@@ -132,6 +155,8 @@ std::map<std::string, int64_t> Model::countOps() const {
     if (auto node = dyn_cast<onnx::NodeOp>(op))
       ++counts[(node.getDomain().value_or("onnx") + "." + node.getOpType())
                    .str()];
+    else if (auto opaque = dyn_cast<OpaqueOp>(op))
+      ++counts[("paddle." + opaque.getOpType()).str()];
     else if (!isa<ModuleOp, func::FuncOp, func::ReturnOp, onnx::NoneOp,
                   onnx::YieldOp>(op))
       ++counts[op->getName().getStringRef().str()];

@@ -1,2 +1,10 @@
+set(library ${PROJECT_SOURCE_DIR}/include/paddle-mlir/Rewrite/paddle.pdll)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${library})
+file(READ ${library} text)
+file(CONFIGURE OUTPUT ${PADDLE_MLIR_GENERATED}/Patterns/Library.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+file(CONFIGURE OUTPUT ${PADDLE_MLIR_GENERATED}/Patterns/Tool.inc
+  CONTENT "#define PADDLE_MLIR_PDLL \"@LLVM_TOOLS_BINARY_DIR@/mlir-pdll\"\n" @ONLY)
+
 paddle_mlir_component(Rewrite
-  Builders.cpp Constraints.cpp Engine.cpp Loader.cpp Matcher.cpp Rewriter.cpp TermMatcher.cpp Terms.cpp)
+  Builders.cpp Constraints.cpp Engine.cpp Explain.cpp Loader.cpp Matcher.cpp Pdll.cpp Rewriter.cpp
+  Sample.cpp Settings.cpp TermMatcher.cpp Terms.cpp)

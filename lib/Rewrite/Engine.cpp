@@ -1,7 +1,9 @@
 // Applies a pattern set until it settles.
 
+#include "Explain.h"
 #include "Matcher.h"
 #include "Rewriter.h"
+#include "Sample.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
@@ -17,11 +19,19 @@ constexpr unsigned maxGenerations = 64;
 constexpr size_t maxNeighbourhood = 48;
 
 namespace {
+/// What all functions of a module share.
+struct Run {
+  SmallVector<const LoadedPattern *> patterns;
+  const EngineSettings &settings;
+  PassState pass;
+  llvm::SmallDenseMap<const LoadedPattern *, int64_t> hits{0};
+  std::array<int64_t, 3> verdicts = {};
+};
+
 class Engine {
 public:
-  Engine(ArrayRef<std::unique_ptr<LoadedPattern>> patterns,
-         func::FuncOp function)
-      : patterns(patterns), function(function) {}
+  Engine(Run &shared, func::FuncOp function)
+      : shared(shared), function(function) {}
   LogicalResult run();
 
 private:
@@ -32,7 +42,7 @@ private:
   size_t eraseUnused(ArrayRef<Operation *> candidates);
   void enqueue(Operation *op);
 
-  ArrayRef<std::unique_ptr<LoadedPattern>> patterns;
+  Run &shared;
   func::FuncOp function;
   ShapeAnalysis shapes;
   /// Last in, first out. An erased op's entry is dropped from `queued` only.
@@ -87,16 +97,17 @@ bool Engine::tryReplacing(const LoadedPattern &pattern,
                           const Bindings &bindings, Operation *root) {
   OpBuilder insertion(root);
   GraphBuilder builder(insertion, shapes, root->getLoc());
+  DictionaryAttr attributes =
+      pattern.isInPlace ? root->getAttrDictionary() : nullptr;
   SmallVector<Value> replacements =
       buildReplacement(pattern, bindings, root, builder);
-  bool usesRoot = llvm::any_of(builder.getCreated(), [&](Operation *op) {
-    return llvm::is_contained(root->getUsers(), op);
-  });
-  if (builder.hasFailed() || usesRoot ||
-      llvm::equal(replacements, root->getResults())) {
+  if (builder.hasFailed() || pattern.isInPlace) {
     builder.rollBack();
-    return false;
+    return pattern.isInPlace && attributes != root->getAttrDictionary();
   }
+  if (shared.settings.verify)
+    ++shared.verdicts[checkRewrite(pattern, bindings, root, replacements,
+                                   shapes, shared.settings)];
   for (Operation *user : root->getUsers())
     enqueue(user);
   root->replaceAllUsesWith(replacements);
@@ -119,7 +130,7 @@ bool Engine::tryReplacing(const LoadedPattern &pattern,
 }
 
 /// The names of the ops in and around the arithmetic that ends in `root`.
-static SmallVector<StringRef> findNeighbours(Operation *root) {
+static SmallVector<OperationName> findNeighbours(Operation *root) {
   llvm::SmallSetVector<Operation *, 16> found;
   found.insert(root);
   for (size_t i = 0; i < found.size() && i < maxNeighbourhood; ++i)
@@ -128,23 +139,26 @@ static SmallVector<StringRef> findNeighbours(Operation *root) {
         if (Operation *source = operand.getDefiningOp();
             source && source->getNumOperands() > 0)
           found.insert(source);
-  return llvm::map_to_vector(
-      found, [](Operation *op) { return op->getName().getStringRef(); });
+  return llvm::map_to_vector(found,
+                             [](Operation *op) { return op->getName(); });
 }
 
 const LoadedPattern *Engine::rewrite(Operation *root) {
-  if (root->use_empty())
-    return nullptr;
-  SmallVector<StringRef> neighbours = findNeighbours(root);
-  for (const auto &pattern : patterns) {
-    if (!llvm::all_of(pattern->landmarks, [&](StringRef name) {
+  SmallVector<OperationName> neighbours = findNeighbours(root);
+  for (const LoadedPattern *pattern : shared.patterns) {
+    if (pattern->rootName.value_or(root->getName()) != root->getName() ||
+        (root->use_empty() && !pattern->isInPlace) ||
+        !llvm::all_of(pattern->landmarks, [&](OperationName name) {
           return llvm::is_contained(neighbours, name);
         }))
       continue;
-    if (Matcher(*pattern, shapes).match(root, [&](const Bindings &bindings) {
-          return tryReplacing(*pattern, bindings, root);
-        }))
-      return pattern.get();
+    if (Matcher(*pattern, shapes, shared.pass)
+            .match(root, [&](const Bindings &bindings) {
+              return tryReplacing(*pattern, bindings, root);
+            })) {
+      ++shared.hits[pattern];
+      return pattern;
+    }
   }
   return nullptr;
 }
@@ -154,7 +168,9 @@ LogicalResult Engine::run() {
     return failure();
   // Users come before their operands, so that the largest match wins. A rewrite
   // may also enable a distant one, which the next sweep finds.
-  for (bool changed = true; std::exchange(changed, false);) {
+  PassState &pass = shared.pass;
+  for (pass.isFirstSweep = pass.needsSweep = true;
+       std::exchange(pass.needsSweep, false); pass.isFirstSweep = false) {
     function.getBody().walk([&](Operation *op) { enqueue(op); });
     while (!worklist.empty()) {
       Operation *op = worklist.back();
@@ -163,19 +179,47 @@ LogicalResult Engine::run() {
         continue;
       Location loc = op->getLoc();
       const LoadedPattern *applied = rewrite(op);
-      changed |= applied != nullptr;
+      pass.needsSweep |= applied != nullptr;
+      if (shared.verdicts[Verdict::Different] > 0)
+        return failure();
       if (applied && loops)
-        return emitError(loc) << "the patterns never settle: " << applied->name
-                              << " keeps rewriting this op";
+        return emitError(loc)
+               << "the patterns never settle: " << applied->describe()
+               << " keeps rewriting this op";
     }
   }
   updateSignature(function);
+  if (shared.settings.explainMisses)
+    explainMisses(shared.patterns, function.getBody(), shapes);
   return success();
 }
 
-LogicalResult PatternSet::apply(ModuleOp module) const {
-  for (auto function : module.getOps<func::FuncOp>())
-    if (failed(Engine(patterns, function).run()))
+static void report(const Run &run, Location loc) {
+  for (const LoadedPattern *pattern : run.patterns) {
+    int64_t hits = run.hits.lookup(pattern);
+    if ((run.settings.countHits || run.settings.explainMisses) &&
+        (hits > 0 || !pattern->isBuiltin))
+      emitRemark(loc) << pattern->name << ": " << hits
+                      << (hits == 1 ? " hit" : " hits");
+  }
+  if (run.settings.verify)
+    emitRemark(loc) << "rewrites verified: " << run.verdicts[Verdict::Same]
+                    << ", unchecked: " << run.verdicts[Verdict::Unchecked];
+}
+
+LogicalResult PatternSet::apply(ModuleOp module,
+                                ArrayRef<std::string> keptAttrs) const {
+  EngineSettings &settings =
+      *module.getContext()->getOrLoadDialect<TermDialect>()->settings;
+  Run run{{}, settings, {keptAttrs}};
+  for (const auto &pattern : patterns) {
+    settings.loaded.insert(pattern->name);
+    if (!llvm::is_contained(settings.disabled, pattern->name))
+      run.patterns.push_back(pattern.get());
+  }
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    if (failed(Engine(run, function).run()))
       return failure();
+  report(run, module.getLoc());
   return success();
 }

@@ -9,11 +9,24 @@
 namespace mlir::paddle {
 
 struct NativeCall {
-  SmallVector<Binding, 3> arguments;
+  SmallVector<Binding, 3> arguments = {};
   ShapeAnalysis &shapes;
   /// Null in a constraint, which must not change the IR.
   GraphBuilder *builder = nullptr;
+  /// Null in a builder.
+  PassState *pass = nullptr;
+  /// Set while misses are explained.
+  Fault *fault = nullptr;
   std::optional<Binding> result = {};
+
+  // How far a failed constraint leaves an op from matching.
+  static constexpr double close = 0.5, different = 1, unrelated = HUGE_VAL;
+  /// Says why a constraint fails, and returns false.
+  bool miss(const Twine &found, double distance = close) const {
+    if (fault)
+      *fault = {found.str(), distance};
+    return false;
+  }
 
   Operation *op(unsigned i) const {
     return std::get<Operation *>(arguments[i]);

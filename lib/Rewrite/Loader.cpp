@@ -2,7 +2,9 @@
 
 #include "Library.h"
 #include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/Onnx/Ops.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
+#include "paddle-mlir/Rewrite/Settings.h"
 
 #include "mlir/Dialect/PDL/IR/PDL.h"
 #include "mlir/Parser/Parser.h"
@@ -11,23 +13,46 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
+std::string paddle::describeUnknown(const Twine &what, StringRef name,
+                                    ArrayRef<StringRef> known) {
+  const StringRef *nearest =
+      llvm::min_element(known, [&](StringRef a, StringRef b) {
+        return std::pair(name.edit_distance_insensitive(a), a) <
+               std::pair(name.edit_distance_insensitive(b), b);
+      });
+  return ("unknown " + what + " '" + name + "'" +
+          (known.empty() ? "" : "; the nearest is '" + nearest->str() + "'"))
+      .str();
+}
+
 template <typename Names>
 static LogicalResult reportUnknown(Location loc, const Twine &what,
                                    StringRef name, const Names &known) {
-  InFlightDiagnostic error = emitError(loc)
-                             << "unknown " << what << " '" << name << "'";
-  auto nearest = llvm::min_element(known, [&](StringRef a, StringRef b) {
-    return std::pair(name.edit_distance_insensitive(a), a) <
-           std::pair(name.edit_distance_insensitive(b), b);
-  });
-  if (nearest != known.end())
-    error << "; the nearest is '" << StringRef(*nearest) << "'";
-  return error;
+  return emitError(
+      loc, describeUnknown(what, name, llvm::to_vector_of<StringRef>(known)));
+}
+
+std::string LoadedPattern::describe() const {
+  std::string place = paddle::describe(op->getLoc());
+  return name == place ? "the pattern at " + place : name + " (" + place + ")";
 }
 
 static LogicalResult checkNames(pdl::OperationOp op) {
-  if (!op.getOpName() || isTerm(op))
+  if (!op.getOpName())
     return success();
+  if (isTerm(op)) {
+    StringRef kind = *op.getOpName();
+    bool hasValue = kind == "term.num" || kind == "term.pow";
+    if ((hasValue ||
+         llvm::is_contained({"term.add", "term.sub", "term.mul", "term.div"},
+                            kind)) &&
+        op.getOperandValues().size() == (hasValue ? 1 : 2) &&
+        op.getAttributeValues().size() == (hasValue ? 1 : 0))
+      return success();
+    return emitError(
+        op.getLoc(),
+        "terms are written with the library's Add, Sub, Mul, Div, Pow and Num");
+  }
   MLIRContext *context = op.getContext();
   auto name = RegisteredOperationName::lookup(*op.getOpName(), context);
   if (!name)
@@ -57,8 +82,10 @@ static LogicalResult checkCall(Operation *call, StringRef name, StringRef what,
                                const llvm::StringMap<Native> &library) {
   auto found = library.find(name);
   if (found == library.end())
-    return reportUnknown(call->getLoc(), what, name,
-                         llvm::to_vector(library.keys()));
+    return emitError(
+        call->getLoc(),
+        describeUnknown(what, name, llvm::to_vector(library.keys())) +
+            " (a C++ body cannot be loaded at run time)");
   std::string signature;
   llvm::append_range(signature,
                      llvm::map_range(call->getOperandTypes(), getLetter));
@@ -86,6 +113,7 @@ static LogicalResult checkOp(Operation *op, LoadedPattern &pattern) {
   }
   if (auto builder = dyn_cast<pdl::ApplyNativeRewriteOp>(op))
     return checkCall(op, builder.getName(), "builder", getBuilders());
+  pattern.isInPlace &= !isa<pdl::ReplaceOp>(op);
   if (isa<pdl::EraseOp>(op) || (isa<pdl::ReplaceOp>(op) &&
                                 op->getOperand(0) != pattern.root.getResult()))
     return emitError(op->getLoc(), "a pattern can only replace its root; ops "
@@ -94,14 +122,14 @@ static LogicalResult checkOp(Operation *op, LoadedPattern &pattern) {
 }
 
 static void collectLandmarks(const Product &product,
-                             SmallVectorImpl<StringRef> &landmarks) {
+                             SmallVectorImpl<OperationName> &landmarks) {
   for (const Factor &factor : product.factors) {
     if (factor.sum) {
       for (const Product &term : factor.sum->terms)
         collectLandmarks(term, landmarks);
     } else if (pdl::OperationOp op = getSourceOp(factor.source);
                op && op.getOpName()) {
-      landmarks.push_back(*op.getOpName());
+      landmarks.emplace_back(*op.getOpName(), op.getContext());
     }
   }
 }
@@ -110,7 +138,7 @@ static void collectLandmarks(const Product &product,
 static LogicalResult visitOperands(pdl::OperationOp op, bool insideTerm,
                                    LoadedPattern &pattern,
                                    DenseSet<Operation *> &reached) {
-  reached.insert(op);
+  pattern.size += reached.insert(op).second && op.getOpName() != "term.num";
   if (isTerm(op) && !insideTerm) {
     FailureOr<Product> product = normalizeTerm(op);
     if (failed(product))
@@ -147,6 +175,13 @@ static LogicalResult load(LoadedPattern &pattern) {
                                     "root, so it cannot be matched");
   if (isTerm(pattern.root))
     collectLandmarks(pattern.terms[pattern.root], pattern.landmarks);
+  else if (pattern.root.getOpName())
+    pattern.rootName.emplace(*pattern.root.getOpName(),
+                             pattern.op.getContext());
+  if (pattern.isInPlace &&
+      (!rewrite.getOps<pdl::OperationOp>().empty() ||
+       rewrite.getOps<pdl::ApplyNativeRewriteOp>().empty()))
+    return emitError(rewrite.getLoc(), "the rewrite does not replace its root");
   return success();
 }
 
@@ -154,10 +189,12 @@ PatternSet::PatternSet() = default;
 PatternSet::~PatternSet() = default;
 
 void PatternSet::getDependentDialects(DialectRegistry &registry) {
-  registry.insert<pdl::PDLDialect, PaddleDialect>();
+  registry
+      .insert<pdl::PDLDialect, PaddleDialect, onnx::OnnxDialect, TermDialect>();
 }
 
-LogicalResult PatternSet::addPdl(MLIRContext *context, StringRef text) {
+LogicalResult PatternSet::addPdl(MLIRContext *context, StringRef text,
+                                 bool isBuiltin) {
   OwningOpRef<ModuleOp> source = parseSourceString<ModuleOp>(
       text, ParserConfig(context, /*verifyAfterParse=*/false));
   if (!source)
@@ -166,6 +203,7 @@ LogicalResult PatternSet::addPdl(MLIRContext *context, StringRef text) {
        sources.emplace_back(std::move(source))->getOps<pdl::PatternOp>()) {
     auto pattern = std::make_unique<LoadedPattern>();
     pattern->op = op;
+    pattern->isBuiltin = isBuiltin;
     if (failed(load(*pattern)))
       return failure();
     auto lower = llvm::find_if(patterns, [&](auto &other) {

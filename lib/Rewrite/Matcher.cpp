@@ -2,6 +2,10 @@
 
 #include "Matcher.h"
 #include "Library.h"
+#include "paddle-mlir/Dialect/Model.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -53,8 +57,7 @@ static bool isSameAttribute(Attribute found, Attribute expected) {
          isNear(*number, *expectedNumber, cast<TypedAttr>(found).getType());
 }
 
-/// Whether two values are one, or one computation written twice.
-static bool isSameValue(Value a, Value b, unsigned depth = 3) {
+bool paddle::isSameValue(Value a, Value b, unsigned depth) {
   Operation *x = a.getDefiningOp(), *y = b.getDefiningOp();
   if (a == b || !x || !y || depth == 0)
     return a == b;
@@ -80,9 +83,54 @@ static bool isSameBinding(const Binding &found, const Binding &expected) {
                      std::get<Operation *>(expected)->getResult(0));
 }
 
-bool Matcher::bind(Value variable, const Binding &value, Next next) {
+std::string paddle::describeAttribute(Attribute attribute) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  if (std::optional<double> number = getNumber(attribute))
+    stream << llvm::format("%g", *number);
+  else
+    stream << attribute;
+  return text;
+}
+
+bool Matcher::tolerate(double distance, function_ref<std::string()> describe,
+                       Next next) {
+  if (distance > reach)
+    return false;
+  llvm::SaveAndRestore shortened(reach, reach - distance);
+  faults.push_back({describe(), distance});
+  bool matched = next();
+  faults.pop_back();
+  return matched;
+}
+
+static std::string describeMismatch(const Binding &found,
+                                    const Binding &expected, StringRef what) {
+  if (const auto *attribute = std::get_if<Attribute>(&found))
+    return ("the " + what + " is " + describeAttribute(*attribute) + ", not " +
+            describeAttribute(std::get<Attribute>(expected)))
+        .str();
+  if (const auto *type = std::get_if<Type>(&found))
+    return llvm::formatv("the type is {0}, not {1}", *type,
+                         std::get<Type>(expected));
+  auto locate = [](const Binding &binding) -> std::string {
+    if (Operation *const *op = std::get_if<Operation *>(&binding))
+      return describe((*op)->getLoc());
+    const auto *value = std::get_if<Value>(&binding);
+    return value ? describe(value->getLoc()) : "a list";
+  };
+  return "one value is expected in two places, but those are from " +
+         locate(expected) + " and " + locate(found);
+}
+
+bool Matcher::bind(Value variable, const Binding &value, Next next,
+                   StringRef what) {
   if (std::optional<Binding> earlier = resolve(variable, bindings))
-    return isSameBinding(value, *earlier) && next();
+    return isSameBinding(value, *earlier)
+               ? next()
+               : tolerate(
+                     1, [&] { return describeMismatch(value, *earlier, what); },
+                     next);
   bindings[variable] = value;
   if (next())
     return true;
@@ -118,7 +166,7 @@ bool Matcher::matchOperands(ValueRange expected, ArrayRef<Value> operands,
     return operands.empty() && next();
   // A range takes whatever the later operands leave.
   bool takesRest = isRange(expected.front()) && !getSourceOp(expected.front());
-  if (operands.size() + takesRest < expected.size())
+  if (takesRest && operands.size() + 1 < expected.size())
     return false;
   size_t count = takesRest ? operands.size() + 1 - expected.size() : 1;
   auto rest = [&] {
@@ -147,17 +195,16 @@ bool Matcher::matchAttributes(pdl::OperationOp expected, Operation *op,
                               size_t position, Next next) {
   if (position == expected.getAttributeValues().size())
     return next();
-  Attribute found = getEffectiveAttr(
-      op, cast<StringAttr>(expected.getAttributeValueNames()[position]));
-  return found && bind(expected.getAttributeValues()[position], found, [&] {
-           return matchAttributes(expected, op, position + 1, next);
-         });
+  StringRef name =
+      cast<StringAttr>(expected.getAttributeValueNames()[position]);
+  auto rest = [&] { return matchAttributes(expected, op, position + 1, next); };
+  if (Attribute found = getEffectiveAttr(op, name))
+    return bind(expected.getAttributeValues()[position], found, rest, name);
+  return tolerate(
+      1, [&] { return "the attribute " + name.str() + " is absent"; }, rest);
 }
 
 bool Matcher::matchOp(pdl::OperationOp expected, Operation *op, Next next) {
-  if (expected.getOpName() &&
-      expected.getOpName() != op->getName().getStringRef())
-    return false;
   if (bindings.contains(expected))
     return bind(expected, op, next);
   auto matchInputs = [&] {
@@ -169,30 +216,57 @@ bool Matcher::matchOp(pdl::OperationOp expected, Operation *op, Next next) {
            matchOperands(expected.getOperandValues(),
                          {operands[1], operands[0]}, next);
   };
-  return bind(expected, op, [&] {
-    return matchTypes(expected.getTypeValues(), op->getResultTypes(), [&] {
-      return matchAttributes(expected, op, 0, matchInputs);
+  auto matchParts = [&](Next afterTypes) {
+    return bind(expected, op, [&] {
+      return matchTypes(expected.getTypeValues(), op->getResultTypes(),
+                        afterTypes);
     });
-  });
+  };
+  StringRef name = op->getName().getStringRef();
+  if (expected.getOpName().value_or(name) == name)
+    return matchParts(
+        [&] { return matchAttributes(expected, op, 0, matchInputs); });
+  return tolerate(
+      2,
+      [&] {
+        return ("an op is " + name + ", not " + *expected.getOpName()).str();
+      },
+      [&] { return matchParts(matchInputs); });
 }
 
 bool Matcher::checkConstraints(size_t position, Next next) {
   if (position == pattern.constraints.size())
     return next();
   pdl::ApplyNativeConstraintOp constraint = pattern.constraints[position];
-  NativeCall call{{}, shapes};
+  auto rest = [&] { return checkConstraints(position + 1, next); };
+  Fault fault{"", NativeCall::close};
+  NativeCall call{
+      .shapes = shapes, .pass = &pass, .fault = reach > 0 ? &fault : nullptr};
   for (Value argument : constraint.getArgs()) {
     std::optional<Binding> bound = resolve(argument, bindings);
+    // Unbound after a fault, it is the result of a constraint that failed.
     if (!bound)
-      return false;
+      return !faults.empty() && rest();
     call.arguments.push_back(*bound);
   }
-  if (getConstraints().at(constraint.getName()).call(call) ==
+  if (getConstraints().at(constraint.getName()).call(call) !=
       constraint.getIsNegated())
-    return false;
-  auto rest = [&] { return checkConstraints(position + 1, next); };
-  return call.result ? bind(constraint.getResult(0), *call.result, rest)
-                     : rest();
+    return call.result ? bind(constraint.getResult(0), *call.result, rest,
+                              constraint.getName())
+                       : rest();
+  // A built-in pattern's negated constraint only leaves a case to another.
+  if (constraint.getIsNegated())
+    return !pattern.isBuiltin &&
+           tolerate(
+               fault.distance,
+               [&] {
+                 return constraint.getName().str() + " holds, but must not";
+               },
+               rest);
+  return tolerate(
+      fault.distance,
+      [&] { return constraint.getName().str() + " fails: " + fault.text; },
+      rest);
 }
 
 bool Matcher::match(Operation *root,
@@ -204,7 +278,8 @@ bool Matcher::match(Operation *root,
                   ? getElementTypeOrSelf(root->getResult(0))
                   : Type();
   if (!isTerm(pattern.root))
-    return matchOp(pattern.root, root, finish);
+    return pattern.rootName.value_or(root->getName()) == root->getName() &&
+           matchOp(pattern.root, root, finish);
   pdl::OperationOp term = pattern.root;
   return isArithmetic(root) && bind(term, root, [&] {
            return matchTerm(pattern.terms.at(term), root->getResult(0), finish);

@@ -6,26 +6,49 @@
 #include "Pattern.h"
 #include "paddle-mlir/Dialect/ShapeAnalysis.h"
 
+#include <cmath>
+
 namespace mlir::paddle {
 
 /// Each step tries its alternatives and calls `next` for those that fit. It
 /// returns true as soon as `next` does, and otherwise undoes its bindings.
 class Matcher {
 public:
-  Matcher(const LoadedPattern &pattern, ShapeAnalysis &shapes)
-      : pattern(pattern), shapes(shapes) {}
+  Matcher(const LoadedPattern &pattern, ShapeAnalysis &shapes, PassState &pass)
+      : pattern(pattern), shapes(shapes), pass(pass) {}
 
   /// Offers each match to `accept` until that returns true.
   bool match(Operation *root, function_ref<bool(const Bindings &)> accept);
 
+  /// How far a match may be off. Above 0, near misses are offered too, each
+  /// with its `faults`.
+  double reach = 0;
+  SmallVector<Fault> faults;
+
 private:
   using Next = function_ref<bool()>;
-  /// Takes the constant factor by which the IR exceeds the bare term.
-  using NextScaled = function_ref<bool(double)>;
+  /// The constant factor by which the IR exceeds a bare term.
+  struct Scale {
+    double value = 1;
+    /// How many of the IR's constants it comes from, and the last of them.
+    unsigned sources = 0;
+    double literal = 1, exponent = 1;
+
+    Scale times(double factor, double power) const {
+      return factor == 1 ? *this
+                         : Scale{value * std::pow(factor, power), sources + 1,
+                                 factor, power};
+    }
+  };
+  using NextScaled = function_ref<bool(Scale)>;
   struct Part;
   struct Cut;
 
-  bool bind(Value variable, const Binding &value, Next next);
+  /// Goes on despite a difference, if it is within reach.
+  bool tolerate(double distance, function_ref<std::string()> describe,
+                Next next);
+  bool bind(Value variable, const Binding &value, Next next,
+            StringRef what = "");
   bool matchOp(pdl::OperationOp expected, Operation *op, Next next);
   bool matchAttributes(pdl::OperationOp expected, Operation *op,
                        size_t position, Next next);
@@ -35,12 +58,12 @@ private:
   bool checkConstraints(size_t position, Next next);
 
   bool matchTerm(const Product &term, Value value, Next next);
-  bool matchScalar(const Scalar &expected, double found, double scale,
-                   Next next);
+  bool matchScalar(const Scalar &expected, Scale found, double scale,
+                   bool isAddend, Next next);
   bool matchProduct(const Product &product, Value value, NextScaled next);
   bool cutProduct(Cut cut, const Product &product, NextScaled next);
   bool assignFactors(ArrayRef<Factor> factors, ArrayRef<Part> parts,
-                     double scale, NextScaled next);
+                     Scale scale, NextScaled next);
   bool cutSum(Cut cut, const Sum &sum, NextScaled next);
   bool assignTerms(const Sum &sum, size_t position, ArrayRef<Part> parts,
                    double constant, double scale, NextScaled next);
@@ -49,6 +72,7 @@ private:
 
   const LoadedPattern &pattern;
   ShapeAnalysis &shapes;
+  PassState &pass;
   Bindings bindings;
   /// The root's element type, which sets the precision that terms need.
   Type precision;

@@ -20,7 +20,33 @@ struct LoadedPattern {
   /// The terms that are the root or an operand of a real op.
   DenseMap<Operation *, Product> terms;
   /// If the root is a term, the ops that must border on its arithmetic.
-  SmallVector<StringRef> landmarks;
+  SmallVector<OperationName> landmarks;
+  /// Unset if the root is a term or any op.
+  std::optional<OperationName> rootName;
+  /// The number of ops and terms, constants aside.
+  unsigned size = 0;
+  bool isBuiltin = false;
+  /// Whether the rewrite edits its root and does not replace it.
+  bool isInPlace = true;
+
+  /// "Name (file:line:column)"
+  std::string describe() const;
+};
+
+/// What constraints know of the pass that they run in.
+struct PassState {
+  /// What `--remove-default-attrs` is told to keep.
+  ArrayRef<std::string> keptAttrs = {};
+  bool isFirstSweep = false;
+  /// Set by a rewrite, or by a constraint that waits for the next sweep.
+  bool needsSweep = false;
+};
+
+/// One way in which the IR differs from a pattern.
+struct Fault {
+  std::string text;
+  /// 1 for a plainly different part, and less for a close one.
+  double distance;
 };
 
 using Binding = std::variant<Operation *, Value, SmallVector<Value>, Attribute,
@@ -31,6 +57,13 @@ using Bindings = llvm::SmallDenseMap<Value, Binding, 16>;
 /// What a PDL value stands for: its binding, its literal, or a part of
 /// something that is bound. Nothing if it is none of these.
 std::optional<Binding> resolve(Value variable, const Bindings &bindings);
+/// Whether two values are one, or one computation written twice.
+bool isSameValue(Value a, Value b, unsigned depth = 3);
+/// An attribute as a message shows it: a number has no type.
+std::string describeAttribute(Attribute attribute);
+/// "unknown op 'x'; the nearest is 'y'"
+std::string describeUnknown(const Twine &what, StringRef name,
+                            ArrayRef<StringRef> known);
 /// Appends a bound value or range of values.
 void appendValues(const Binding &binding, SmallVectorImpl<Value> &values);
 

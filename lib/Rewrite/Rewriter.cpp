@@ -62,7 +62,7 @@ void Rewriter::create(pdl::OperationOp step) {
 }
 
 void Rewriter::call(pdl::ApplyNativeRewriteOp step) {
-  NativeCall call{{}, b.getShapes(), &b};
+  NativeCall call{.shapes = b.getShapes(), .builder = &b};
   for (Value argument : step.getArgs())
     call.arguments.push_back(*resolve(argument, bindings));
   if (!getBuilders().at(step.getName()).call(call))
@@ -112,8 +112,16 @@ SmallVector<Value> paddle::buildReplacement(const LoadedPattern &pattern,
   for (Operation &step : op.getRewriter().getBodyRegion().getOps())
     if (!builder.hasFailed())
       rewriter.run(&step);
-  if (rewriter.replacements.size() != root->getNumResults())
+  if (!pattern.isInPlace &&
+      rewriter.replacements.size() != root->getNumResults())
     builder.fail("the rewrite does not replace each result of its root");
+  auto usesRoot = [&](Operation *created) {
+    return llvm::is_contained(root->getUsers(), created);
+  };
+  if (llvm::any_of(builder.getCreated(), usesRoot) ||
+      (!pattern.isInPlace &&
+       llvm::equal(rewriter.replacements, root->getResults())))
+    builder.fail("the replacement uses the op that it replaces");
   for (auto [before, after] :
        llvm::zip(root->getResults(), rewriter.replacements))
     if (!builder.hasFailed() && !isSameType(before, after, builder.getShapes()))

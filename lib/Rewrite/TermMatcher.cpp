@@ -8,6 +8,8 @@
 #include "paddle-mlir/Dialect/HostTensor.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
+#include "llvm/Support/Format.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -22,7 +24,9 @@ struct Matcher::Part {
 
 struct Matcher::Cut {
   SmallVector<Part, 4> open, parts;
-  double constant;
+  /// A product's constant part, or a sum's.
+  Scale scale = {};
+  double addend = 0;
   unsigned ops = 0;
 };
 
@@ -63,25 +67,72 @@ bool Matcher::isPlainArithmetic(Operation *op) {
   return true;
 }
 
-bool Matcher::matchScalar(const Scalar &expected, double found, double scale,
-                          Next next) {
+bool Matcher::matchScalar(const Scalar &expected, Scale found, double scale,
+                          bool isAddend, Next next) {
+  double wanted = scale * expected.value;
   if (expected.capture)
     return bind(expected.capture,
                 FloatAttr::get(Float64Type::get(expected.capture.getContext()),
-                               found / (scale * expected.value)),
-                next);
-  return isNear(found, scale * expected.value, precision) && next();
+                               found.value / wanted),
+                next, "number");
+  if (isNear(found.value, wanted, precision))
+    return next();
+  double error = std::abs(found.value / wanted - 1);
+  return tolerate(
+      error < 0.1 ? 0.1 + error : 1,
+      [&] {
+        StringRef role = isAddend ? "addend" : "constant factor";
+        // Where one constant is to blame, the message is about that one.
+        if (found.sources == 1) {
+          role = found.exponent < 0 ? "divisor" : "factor";
+          wanted = found.literal *
+                   std::pow(wanted / found.value, 1 / found.exponent);
+          found.value = found.literal;
+        }
+        return llvm::formatv(
+                   "the {0} is {1}, not {2}", role,
+                   llvm::format(error < 1e-4 ? "%.9g" : "%g", found.value),
+                   llvm::format("%g", wanted))
+            .str();
+      },
+      next);
 }
 
 bool Matcher::matchTerm(const Product &term, Value value, Next next) {
-  return matchProduct(term, value, [&](double found) {
-    return matchScalar(term.coefficient, found, 1, next);
+  // A lone number is no product: it may be 0, infinite or an integer.
+  if (term.factors.empty()) {
+    std::optional<HostTensor> constant = HostTensor::get(value);
+    std::optional<double> number = constant && constant->isSplat()
+                                       ? constant->getReal(0)
+                                       : getScalar(value);
+    // A double would not hold it, or arithmetic would not treat it as a number.
+    if (number &&
+        (std::isnan(*number) || (!isa<FloatType>(getElementTypeOrSelf(value)) &&
+                                 std::abs(*number) > 0x1p52)))
+      return false;
+    if (!number || term.coefficient.capture)
+      return number && matchScalar(term.coefficient, {*number}, 1, false, next);
+    return isNear(*number, term.coefficient.value, getElementTypeOrSelf(value))
+               ? next()
+               : tolerate(
+                     1,
+                     [&] {
+                       return llvm::formatv(
+                                  "the constant is {0}, not {1}",
+                                  llvm::format("%g", *number),
+                                  llvm::format("%g", term.coefficient.value))
+                           .str();
+                     },
+                     next);
+  }
+  return matchProduct(term, value, [&](Scale found) {
+    return matchScalar(term.coefficient, found, 1, false, next);
   });
 }
 
 bool Matcher::matchProduct(const Product &product, Value value,
                            NextScaled next) {
-  return cutProduct({{{value, 1}}, {}, 1}, product, next);
+  return cutProduct({{{value, 1}}, {}}, product, next);
 }
 
 static bool isWhole(double value) { return value == std::floor(value); }
@@ -89,13 +140,12 @@ static bool isWhole(double value) { return value == std::floor(value); }
 bool Matcher::cutProduct(Cut cut, const Product &product, NextScaled next) {
   if (cut.open.empty())
     return cut.parts.size() == product.factors.size() &&
-           std::isfinite(cut.constant) && cut.constant != 0 &&
-           assignFactors(product.factors, cut.parts, cut.constant, next);
+           assignFactors(product.factors, cut.parts, cut.scale, next);
   auto [value, exponent] = cut.open.pop_back_val();
 
   auto tryOpening = [&](double factor, ArrayRef<Part> operands) {
     Cut opened = cut;
-    opened.constant *= std::pow(factor, exponent);
+    opened.scale = cut.scale.times(factor, exponent);
     for (Part operand : operands) {
       // sqrt(x * x) is not x, and sqrt(x)^2 is NaN where x is negative.
       if ((!isWhole(exponent) &&
@@ -152,20 +202,20 @@ static SmallVector<T, 4> without(ArrayRef<T> all, size_t position) {
 }
 
 bool Matcher::assignFactors(ArrayRef<Factor> factors, ArrayRef<Part> parts,
-                            double scale, NextScaled next) {
+                            Scale scale, NextScaled next) {
   if (factors.empty())
-    return std::isfinite(scale) && next(scale);
+    return std::isnormal(scale.value) && next(scale);
   const Factor &factor = factors.front();
   for (size_t i = 0; i < parts.size(); ++i) {
     if (parts[i].weight != factor.exponent)
       continue;
-    auto rest = [&](double found) {
+    auto rest = [&](Scale found) {
       return assignFactors(factors.drop_front(), without(parts, i),
-                           scale * std::pow(found, factor.exponent), next);
+                           scale.times(found.value, factor.exponent), next);
     };
-    if (factor.sum ? cutSum({{{parts[i].value, 1}}, {}, 0}, *factor.sum, rest)
+    if (factor.sum ? cutSum({{{parts[i].value, 1}}, {}}, *factor.sum, rest)
                    : matchValue(factor.source, parts[i].value,
-                                [&] { return rest(1); }))
+                                [&] { return rest({}); }))
       return true;
   }
   return false;
@@ -174,12 +224,12 @@ bool Matcher::assignFactors(ArrayRef<Factor> factors, ArrayRef<Part> parts,
 bool Matcher::cutSum(Cut cut, const Sum &sum, NextScaled next) {
   if (cut.open.empty())
     return cut.parts.size() == sum.terms.size() &&
-           assignTerms(sum, 0, cut.parts, cut.constant, 1, next);
+           assignTerms(sum, 0, cut.parts, cut.addend, 1, next);
   auto [value, sign] = cut.open.pop_back_val();
 
   auto tryOpening = [&](double addend, ArrayRef<Part> operands) {
     Cut opened = cut;
-    opened.constant += sign * addend;
+    opened.addend += sign * addend;
     for (Part operand : operands)
       opened.open.push_back({operand.value, operand.weight * sign});
     return ++opened.ops <= maxOpsPerCut && cutSum(opened, sum, next);
@@ -206,14 +256,14 @@ bool Matcher::cutSum(Cut cut, const Sum &sum, NextScaled next) {
 bool Matcher::assignTerms(const Sum &sum, size_t position, ArrayRef<Part> parts,
                           double constant, double scale, NextScaled next) {
   if (position == sum.terms.size())
-    return matchScalar(sum.constant, constant, scale,
-                       [&] { return next(scale); });
+    return matchScalar(sum.constant, {constant}, scale, /*isAddend=*/true,
+                       [&] { return next({scale}); });
   const Product &term = sum.terms[position];
   for (size_t i = 0; i < parts.size(); ++i) {
-    bool matched = matchProduct(term, parts[i].value, [&](double found) {
-      found *= parts[i].weight;
+    bool matched = matchProduct(term, parts[i].value, [&](Scale found) {
+      found = found.times(parts[i].weight, 1);
       double agreed = position == 0 && !term.coefficient.capture
-                          ? found / term.coefficient.value
+                          ? found.value / term.coefficient.value
                           : scale;
       auto rest = [&] {
         return assignTerms(sum, position + 1, without(parts, i), constant,
@@ -221,7 +271,7 @@ bool Matcher::assignTerms(const Sum &sum, size_t position, ArrayRef<Part> parts,
       };
       return position == 0 && !term.coefficient.capture
                  ? rest()
-                 : matchScalar(term.coefficient, found, agreed, rest);
+                 : matchScalar(term.coefficient, found, agreed, false, rest);
     });
     if (matched)
       return true;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 #include <utility>
 
 using namespace mlir::paddle::runtime;
@@ -47,9 +48,11 @@ std::string Executable::checkInputs(std::span<const Input> inputs) const {
       auto [size, source] =
           named.try_emplace(name, input.shape[axis], port.name).first->second;
       if (size != input.shape[axis])
-        return "input '" + port.name + "' has shape " + spell(input.shape) +
-               ", but its dimension '" + name + "' is " + std::to_string(size) +
-               " in input '" + source + "'";
+        return (std::ostringstream()
+                << "input '" << port.name << "' has shape "
+                << spell(input.shape) << ", but its dimension '" << name
+                << "' is " << size << " in input '" << source << "'")
+            .str();
     }
   }
   return "";

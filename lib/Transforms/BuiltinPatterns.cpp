@@ -10,16 +10,8 @@ using namespace mlir::paddle;
 
 ArrayRef<BuiltinPatterns> paddle::getBuiltinPatterns() {
   static const BuiltinPatterns all[] = {
-      {
-          "fuse-gelu",
-          "Fuse spelled-out GELU",
-#include "Patterns/FuseGelu.inc"
-      },
-      {
-          "fuse-conv-batch-norm",
-          "Fold batch norm into the weights of a convolution",
-#include "Patterns/FuseConvBatchNorm.inc"
-      },
+
+#include "Patterns/Table.inc"
   };
   return all;
 }

@@ -4,6 +4,7 @@
 #define PADDLE_MLIR_LIB_TRANSFORMS_BUILTINPATTERNS_H
 
 #include "mlir/Support/LLVM.h"
+#include "llvm/ADT/StringRef.h"
 
 namespace mlir::paddle {
 

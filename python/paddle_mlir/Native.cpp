@@ -1,6 +1,7 @@
 // The extension module under the paddle_mlir package.
 
 #include "paddle-mlir/Driver/Model.h"
+#include "paddle-mlir/Driver/Verify.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -85,6 +86,7 @@ static nb::list run(const Executable &executable,
   return result;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it.
 NB_MODULE(_native, m) {
   m.attr("Error") = nb::steal(PyErr_NewExceptionWithDoc(
       "paddle_mlir.Error", "A refusal, with the diagnostic as its text.",
@@ -127,6 +129,24 @@ NB_MODULE(_native, m) {
                 {std::move(shapes), threads, std::move(cpu), optimize}))};
           },
           Released())
+      .def(
+          "apply_patterns",
+          [](Model &model, const std::vector<std::string> &files) {
+            check(model.applyPatterns(files));
+          },
+          Released())
+      .def("set_engine",
+           [](Model &model, bool explainMisses, bool verify,
+              std::vector<std::string> disabled) {
+             model.getEngineSettings() = {.explainMisses = explainMisses,
+                                          .disabled = std::move(disabled),
+                                          .verify =
+                                              verify ? verifyRewrite : nullptr};
+           })
+      .def("check_disabled_names",
+           [](Model &model) {
+             return model.getEngineSettings().checkDisabledNames();
+           })
       .def("count_ops", &Model::countOps)
       .def("text", &Model::str)
       .def("take_warnings", [](Model &model) {

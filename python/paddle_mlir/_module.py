@@ -5,11 +5,20 @@ import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import TypedDict, Unpack
 
 from paddle_mlir import _native
 from paddle_mlir._compiled import CompiledModel
 
 StrPath = str | os.PathLike[str]
+
+
+class EngineOptions(TypedDict, total=False):
+    """The pattern engine's flags. What they report comes as warnings."""
+
+    explain_misses: bool
+    verify_rewrites: bool
+    disable: Sequence[str]
 
 
 class Module:
@@ -20,23 +29,39 @@ class Module:
         self._lock = threading.Lock()
 
     @contextmanager
-    def _use(self) -> Iterator[_native.Model]:
+    def _use(
+        self,
+        explain_misses: bool = False,
+        verify_rewrites: bool = False,
+        disable: Sequence[str] = (),
+    ) -> Iterator[_native.Model]:
         with self._lock:
+            self._native.set_engine(explain_misses, verify_rewrites, list(disable))
             try:
                 yield self._native
             finally:
                 messages = self._native.take_warnings()
+            if unknown := self._native.check_disabled_names():
+                messages.append(f"warning: {unknown}")
         for message in messages:
             warnings.warn(message, stacklevel=4)
 
-    def optimize(self) -> "Module":
+    def optimize(self, **options: Unpack[EngineOptions]) -> "Module":
         """Converts to the paddle dialect, folds constants and fuses, in place."""
-        return self.run_passes("paddle-optimize")
+        with self._use(**options) as native:
+            native.run_passes("paddle-optimize")
+        return self
 
-    def run_passes(self, pipeline: str) -> "Module":
+    def run_passes(self, pipeline: str, **options: Unpack[EngineOptions]) -> "Module":
         """Runs a pipeline such as "fuse-gelu,cse" in place."""
-        with self._use() as native:
+        with self._use(**options) as native:
             native.run_passes(pipeline)
+        return self
+
+    def apply_patterns(self, *files: StrPath, **options: Unpack[EngineOptions]) -> "Module":
+        """Applies .pdll files in place: to any onnx ops, and then to the converted model."""
+        with self._use(**options) as native:
+            native.apply_patterns([os.fspath(file) for file in files])
         return self
 
     def count_ops(self) -> dict[str, int]:

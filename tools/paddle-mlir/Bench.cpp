@@ -36,8 +36,8 @@ llvm::Error paddle::bench(const runtime::Executable &executable,
       return error;
   std::vector<runtime::StepProfile> steps;
   std::vector<double> times;
-  for (double spent = 0; spent < seconds || times.size() < minRuns;
-       spent += times.back()) {
+  double spent = 0;
+  while (spent < seconds || times.size() < minRuns) {
     auto start = std::chrono::steady_clock::now();
     if (llvm::Error error =
             inputs.run(executable, profile ? &steps : nullptr).takeError())
@@ -45,6 +45,7 @@ llvm::Error paddle::bench(const runtime::Executable &executable,
     times.push_back(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
             .count());
+    spent += times.back();
   }
   if (profile)
     printProfile(executable.getDescription().steps, steps,

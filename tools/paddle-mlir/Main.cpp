@@ -1,5 +1,6 @@
 // The command line of paddle-mlir.
 
+#include "../EngineFlags.h"
 #include "Commands.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -45,6 +46,10 @@ struct CommandLine {
       cl::value_desc("NAME"), all, ours};
   cl::opt<bool> plain{"O0", cl::desc("Fuse nothing, and use plain loops"), all,
                       ours};
+  cl::list<std::string> patterns{
+      "patterns", cl::desc("Apply a .pdll file before the built-in fusions"),
+      cl::value_desc("FILE"), all, ours};
+  EngineFlags engine{all, ours};
   cl::opt<std::string> outputFile{
       "o",
       cl::desc("The .mlir or .mlirbc file to write"),
@@ -92,6 +97,11 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
 static llvm::Error execute(Model &model, const CommandLine &line) {
   if (llvm::Error error = model.setShapes(line.shapes))
     return error;
+  line.engine.applyTo(model.getEngineSettings());
+  if (llvm::Error error = line.patterns.empty()
+                              ? llvm::Error::success()
+                              : model.applyPatterns(line.patterns))
+    return error;
   if (line.info)
     return printInfo(model);
   if (!line.convert)
@@ -119,5 +129,8 @@ int main(int argc, char **argv) {
   for (const std::string &warning : model->takeWarnings())
     llvm::errs() << warning << "\n";
   exitOnError(std::move(error));
+  if (std::string unknown = model->getEngineSettings().checkDisabledNames();
+      !unknown.empty())
+    exitOnError(refuse(unknown));
   return 0;
 }

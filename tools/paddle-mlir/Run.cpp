@@ -2,6 +2,7 @@
 
 #include "Commands.h"
 #include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Driver/Verify.h"
 #include "paddle-mlir/Format/Npy.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -73,7 +74,8 @@ llvm::Expected<Inputs> Inputs::gather(MLIRContext *context,
       return refuse("input '" + name + "' is given twice");
   }
   Inputs result;
-  std::mt19937 random(std::mt19937::default_seed);
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs are to be repeatable.
+  std::mt19937 random;
   for (const runtime::Port &port : ports) {
     if (!paths.contains(port.name) && !fillRandomly)
       return refuse("input '" + port.name + "' is missing: give --input " +
@@ -123,14 +125,10 @@ llvm::Error paddle::runOnce(MLIRContext *context,
   llvm::StringSet<> taken;
   for (auto [port, output] :
        llvm::zip_equal(executable.getDescription().outputs, *outputs)) {
-    auto type = RankedTensorType::get(output.shape,
-                                      getElementType(context, port.dtype));
-    size_t bytes = type.getNumElements() * getByteWidth(type.getElementType());
-    HostTensor tensor(
-        type, ArrayRef(static_cast<const char *>(output.data.get()), bytes),
-        output.data);
+    HostTensor tensor =
+        toHostTensor(output, getElementType(context, port.dtype));
     llvm::outs() << port.name << ": " << port.dtype << " "
-                 << describeShape(type);
+                 << describeShape(output.shape);
     if (folder.empty()) {
       constexpr int64_t shown = 6;
       for (int64_t i = 0; i < std::min(tensor.size(), shown); ++i)

@@ -41,6 +41,8 @@ public:
   bool readsData() const;
   /// A typical value, for heuristics only.
   double estimate() const;
+  /// The value when each unknown has the value that `symbol` gives.
+  int64_t evaluate(function_ref<int64_t(const DimAtom &)> symbol) const;
   /// Records that the value is a tensor's size, and so not negative.
   void markAsSize() const;
 

@@ -4,6 +4,7 @@
 #define PADDLE_MLIR_DRIVER_MODEL_H
 
 #include "paddle-mlir/Driver/Load.h"
+#include "paddle-mlir/Rewrite/Settings.h"
 #include "paddle-mlir/Runtime/Executable.h"
 
 #include "llvm/Support/Error.h"
@@ -38,6 +39,11 @@ public:
   llvm::Error optimize();
   /// Takes a pipeline such as "fuse-gelu,cse".
   llvm::Error runPasses(StringRef pipeline);
+  /// Applies the patterns of `.pdll` files. A model in the onnx dialect is
+  /// offered to them as it is, and again once it is converted.
+  llvm::Error applyPatterns(ArrayRef<std::string> files);
+  /// Hold for all later steps. Their reports come as warnings.
+  EngineSettings &getEngineSettings();
   /// Optimizes and compiles a copy. The result outlives the model.
   llvm::Expected<std::shared_ptr<const runtime::Executable>>
   compile(const CompileOptions &options);

@@ -28,10 +28,14 @@ public:
 
   /// Adds the patterns in the output of `mlir-pdll -x mlir`. Fails with a
   /// diagnostic on any unknown op, attribute, constraint or builder.
-  LogicalResult addPdl(MLIRContext *context, StringRef text);
+  LogicalResult addPdl(MLIRContext *context, StringRef text, bool isBuiltin);
+  /// The same for a `.pdll` file, which sees the library without including it.
+  LogicalResult addPdllFile(MLIRContext *context, StringRef path);
 
   /// Rewrites until nothing matches. IR that no pattern matches is untouched.
-  LogicalResult apply(ModuleOp module) const;
+  /// `keptAttrs` is for the constraint `DefaultValuedAttrs`.
+  LogicalResult apply(ModuleOp module,
+                      ArrayRef<std::string> keptAttrs = {}) const;
 
 private:
   std::vector<OwningOpRef<ModuleOp>> sources;

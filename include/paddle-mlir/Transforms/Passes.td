@@ -3,6 +3,11 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ApplyPatterns : Pass<"apply-patterns", "::mlir::ModuleOp"> {
+  let summary = "Load PDLL files and apply their patterns";
+  let options = [ListOption<"files", "file", "std::string", "The .pdll files">];
+}
+
 def SetInputShapes : Pass<"paddle-set-shapes", "::mlir::ModuleOp"> {
   let summary = "Fix dynamic sizes of the model's inputs";
   let description = [{

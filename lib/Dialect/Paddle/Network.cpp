@@ -1,5 +1,7 @@
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -64,12 +66,21 @@ LogicalResult BatchNormOp::infer(Adaptor op, Inference &in) {
   return in.setResult(shape, op.getX());
 }
 
-static LogicalResult inferTrailingNorm(ValueRange operands, int64_t beginAxis,
-                                       Inference &in) {
+static LogicalResult inferTrailingNorm(ValueRange operands, Value residual,
+                                       int64_t beginAxis, Inference &in) {
   Shape shape = in.getShape(operands.front());
   FailureOr<int64_t> axis = in.getAxis(beginAxis, shape.size());
   if (failed(axis))
     return failure();
+  if (residual) {
+    operands = operands.drop_back();
+    Shape other = in.getShape(residual);
+    if (other.size() != shape.size())
+      return in.fail("needs a residual of its input's rank");
+    for (auto [size, found] : llvm::zip_equal(shape, other))
+      size = in.requireEqual(
+          size, found, "has an input of size {0} and a residual of size {1}");
+  }
   for (auto [weight, name] :
        llvm::zip(operands.drop_front(), std::array{"scale", "bias"}))
     in.requireBroadcast(in.getShape(weight), ArrayRef(shape).drop_front(*axis),
@@ -78,6 +89,11 @@ static LogicalResult inferTrailingNorm(ValueRange operands, int64_t beginAxis,
 }
 
 bool paddle::normalizesRows(Operation *op) {
+  if (llvm::TypeSwitch<Operation *, Value>(op)
+          .Case<LayerNormOp, RmsNormOp>(
+              [](auto norm) { return norm.getResidual(); })
+          .Default(Value()))
+    return false;
   if (!isa<SoftmaxOp, LayerNormOp, RmsNormOp>(op) ||
       !getElementTypeOrSelf(op->getResult(0)).isF32())
     return false;
@@ -93,8 +109,13 @@ LogicalResult AttentionOp::infer(Adaptor op, Inference &in) {
   if (query.size() < 2 || key.size() < 2 || value.size() < 2)
     return in.fail("needs a query, key and value of rank 2 or more");
   Shape scores = multiplyShapes(query, transposed(key), in);
-  if (op.getMask())
-    scores = in.broadcast(scores, in.getShape(op.getMask()));
+  if (Value mask = op.getMask()) {
+    if (!llvm::is_contained(
+            {getBoolType(mask), getElementTypeOrSelf(op.getQuery())},
+            getElementTypeOrSelf(mask)))
+      return in.fail("needs a mask of bools or of its query's type");
+    scores = in.broadcast(scores, in.getShape(mask));
+  }
   return in.setResult(multiplyShapes(scores, value, in), op.getQuery());
 }
 

@@ -145,5 +145,6 @@ OnnxModelFile::readTensor(MLIRContext *context,
         "it has " + Twine(data.first.size()) + " bytes, but its shape " +
         describeShape(shape) + " needs " + Twine(*size));
   return HostTensor(RankedTensorType::get(shape, element),
-                    ArrayRef(data.first.data(), *size), data.second);
+                    ArrayRef(data.first.begin(), data.first.end()),
+                    data.second);
 }

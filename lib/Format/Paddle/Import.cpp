@@ -102,7 +102,7 @@ LogicalResult ProgramImporter::loadParameters(Location loc) {
             {VarType::FEED_MINIBATCH, VarType::FETCH_LIST, VarType::RAW},
             variable->type().type()))
       continue;
-    if (!(parameterTypes[name.str()] = getDeclaredType(name)))
+    if (!parameterTypes.emplace(name, getDeclaredType(name)).first->second)
       return emitError(loc)
              << "the weight '" << name << "' has an unsupported type";
   }
@@ -224,7 +224,8 @@ LogicalResult ProgramImporter::importOp(size_t position) {
   llvm::StringMap<Value> operands;
   SmallVector<Value> inputs;
   for (const std::string &name : getVariables(desc, /*outputs=*/false))
-    if (!(operands[name] = inputs.emplace_back(read(name, loc))))
+    if (!operands.try_emplace(name, inputs.emplace_back(read(name, loc)))
+             .first->second)
       return failure();
   OpReader reader(GraphBuilder(builder, shapes, loc), desc, operands,
                   desc.getType() == "squeeze2" && feedsOnlyOutputs(position));

@@ -97,7 +97,7 @@ static llvm::Expected<HostTensor> readRecord(const MappedFile &file,
     return refuse("is truncated: the weight '" + name + "' has " +
                   Twine(data.size()) + " of its " + Twine(size) + " bytes");
   offset = cursor.tell() + size;
-  return HostTensor(stored, ArrayRef(data.data(), size), file);
+  return HostTensor(stored, ArrayRef(data.begin(), data.end()), file);
 }
 
 llvm::Expected<Parameters>

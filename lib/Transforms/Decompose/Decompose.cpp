@@ -34,12 +34,23 @@ static Value normalize(OpType op, GraphBuilder &b, bool center) {
       {b.create<DivideOp>({x, deviation}), op.getScale()});
 }
 
+/// The sum usually fuses into the kernel that computes one of its terms.
+template <typename OpType>
+static Value splitResidual(OpType op, GraphBuilder &b) {
+  SmallVector<Value> operands(op->getOperands().drop_back());
+  operands.front() = b.create<AddOp>({op.getX(), op.getResidual()});
+  return b.rebuild(op, operands);
+}
+
 static Value decompose(LayerNormOp op, GraphBuilder &b) {
-  return b.create<AddOp>({normalize(op, b, /*center=*/true), op.getBias()});
+  return op.getResidual() ? splitResidual(op, b)
+                          : b.create<AddOp>({normalize(op, b, /*center=*/true),
+                                             op.getBias()});
 }
 
 static Value decompose(RmsNormOp op, GraphBuilder &b) {
-  return normalize(op, b, /*center=*/false);
+  return op.getResidual() ? splitResidual(op, b)
+                          : normalize(op, b, /*center=*/false);
 }
 
 static Value decompose(BatchNormOp op, GraphBuilder &b) {
@@ -69,8 +80,12 @@ static Value decompose(AttentionOp op, GraphBuilder &b) {
   Value scores =
       b.create<MatmulOp>({op.getQuery(), op.getKey()}, {{"transpose_y", true}});
   scores = b.create<ScaleOp>({scores}, {{"scale", op.getScale()}});
-  Value weights = b.create<SoftmaxOp>(
-      {op.getMask() ? b.create<AddOp>({scores, op.getMask()}) : scores});
+  if (Value mask = op.getMask())
+    scores = getElementTypeOrSelf(mask).isInteger(1)
+                 ? b.create<WhereOp>(
+                       {mask, scores, b.scalar(op.getMaskedScore(), scores)})
+                 : b.create<AddOp>({scores, mask});
+  Value weights = b.create<SoftmaxOp>({scores});
   if (op.getNanToZero())
     weights = b.create<WhereOp>(
         {b.create<IsNanOp>({weights}), b.scalar(0, weights), weights});

@@ -34,7 +34,8 @@ SmallVector<bool> markAxes(Value x, ArrayRef<int64_t> axes);
 int64_t resolveAxis(Value x, int64_t axis);
 int64_t getRank(Value x);
 
-/// Whether `op` is a softmax or norm of f32 along the last axis alone.
+/// Whether `op` is a softmax or norm of f32 along the last axis alone, with no
+/// residual.
 bool normalizesRows(Operation *op);
 
 /// Runs `infer` with only the operands' types and nearby constants to go by.

@@ -1,0 +1,20 @@
+// What `--verify-rewrites` runs.
+
+#ifndef PADDLE_MLIR_DRIVER_VERIFY_H
+#define PADDLE_MLIR_DRIVER_VERIFY_H
+
+#include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Rewrite/Settings.h"
+#include "paddle-mlir/Runtime/Executable.h"
+
+namespace mlir::paddle {
+
+/// Compiles both sides on the plain route and compares them on seeded inputs.
+Verdict verifyRewrite(const RewriteSample &sample);
+
+/// An output of compiled code as a tensor.
+HostTensor toHostTensor(const runtime::Output &output, Type elementType);
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_DRIVER_VERIFY_H

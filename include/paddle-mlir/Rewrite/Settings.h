@@ -1,0 +1,58 @@
+// Settings that hold for every pattern pass in a context.
+
+#ifndef PADDLE_MLIR_REWRITE_SETTINGS_H
+#define PADDLE_MLIR_REWRITE_SETTINGS_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/ADT/StringSet.h"
+
+#include <functional>
+#include <memory>
+
+namespace mlir::paddle {
+
+/// A rewrite cut out of its graph: two models with the same inputs.
+struct RewriteSample {
+  OwningOpRef<ModuleOp> before, after;
+  /// Sets of input shapes that fit together, to be tried in turn.
+  SmallVector<SmallVector<std::vector<int64_t>>> shapes;
+};
+
+struct Verdict {
+  enum Kind : uint8_t { Same, Different, Unchecked };
+  Kind kind;
+  std::string detail = {};
+};
+
+struct EngineSettings {
+  /// Report each near miss, and how often each pattern applied, as remarks.
+  bool explainMisses = false;
+  bool countHits = false;
+  /// The names of patterns that are not to run.
+  std::vector<std::string> disabled = {};
+  /// If set, runs each rewrite before it is made.
+  std::function<Verdict(const RewriteSample &)> verify = {};
+
+  /// The names of the patterns that were loaded.
+  llvm::StringSet<> loaded = {};
+  /// A message if a disabled name was not among them, or else "".
+  std::string checkDisabledNames() const;
+};
+
+/// The namespace of the `term.*` ops in patterns, which never stand in IR. As a
+/// dialect it lives as long as its context, and so holds the settings.
+class TermDialect : public Dialect {
+public:
+  explicit TermDialect(MLIRContext *context);
+  static StringRef getDialectNamespace() { return "term"; }
+
+  std::shared_ptr<EngineSettings> settings = std::make_shared<EngineSettings>();
+};
+
+} // namespace mlir::paddle
+
+MLIR_DECLARE_EXPLICIT_TYPE_ID(mlir::paddle::TermDialect)
+
+#endif // PADDLE_MLIR_REWRITE_SETTINGS_H

@@ -1,0 +1,17 @@
+#include "paddle-mlir/Rewrite/Settings.h"
+#include "Pattern.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+MLIR_DEFINE_EXPLICIT_TYPE_ID(mlir::paddle::TermDialect)
+
+TermDialect::TermDialect(MLIRContext *context)
+    : Dialect(getDialectNamespace(), context, TypeID::get<TermDialect>()) {}
+
+std::string EngineSettings::checkDisabledNames() const {
+  for (const std::string &name : disabled)
+    if (!loaded.contains(name))
+      return describeUnknown("pattern", name, llvm::to_vector(loaded.keys()));
+  return "";
+}

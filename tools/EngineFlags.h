@@ -1,0 +1,49 @@
+// The pattern engine's flags, which paddle-opt and paddle-mlir share.
+
+#ifndef PADDLE_MLIR_TOOLS_ENGINEFLAGS_H
+#define PADDLE_MLIR_TOOLS_ENGINEFLAGS_H
+
+#include "paddle-mlir/Driver/Verify.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace mlir::paddle {
+
+class EngineFlags {
+public:
+  /// `placement` says in which category and subcommands the flags are.
+  template <typename... Placement>
+  explicit EngineFlags(const Placement &...placement)
+      : explainMisses(
+            "explain-misses",
+            llvm::cl::desc(
+                "Say why patterns nearly matched, and count their hits"),
+            placement...),
+        countHits("count-hits",
+                  llvm::cl::desc("Say how often each pattern applied"),
+                  placement...),
+        verify(
+            "verify-rewrites",
+            llvm::cl::desc(
+                "Run each rewrite before and after, and fail if they differ"),
+            placement...),
+        disabled("disable-pattern", llvm::cl::desc("Turn off patterns by name"),
+                 llvm::cl::value_desc("NAME"), llvm::cl::CommaSeparated,
+                 placement...) {}
+
+  void applyTo(EngineSettings &settings) const {
+    settings.explainMisses = explainMisses;
+    settings.countHits = countHits;
+    settings.disabled.assign(disabled.begin(), disabled.end());
+    if (verify)
+      settings.verify = verifyRewrite;
+  }
+
+private:
+  llvm::cl::opt<bool> explainMisses, countHits, verify;
+  llvm::cl::list<std::string> disabled;
+};
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_TOOLS_ENGINEFLAGS_H
