@@ -14,9 +14,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import paddle_mlir
 import peers
 from peers import Arrays, Runner
+
+import paddle_mlir
 
 TURN_SECONDS = 0.15
 # Lets the threads of the last runtime stop spinning.

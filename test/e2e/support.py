@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import paddle_mlir
 import peers
+
+import paddle_mlir
 
 ROOT = Path(__file__).resolve().parents[2]
 

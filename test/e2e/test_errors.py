@@ -2,9 +2,10 @@
 
 import numpy as np
 import onnx
-import paddle_mlir
 import pytest
 from support import append_op, normal, save_onnx, save_paddle, tool
+
+import paddle_mlir
 
 X = {"x": normal(2, 3, 8, 8)}
 

@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
-import paddle_mlir
 import peers
 import pytest
 from support import ROOT, assert_matches, normal, save_onnx, save_paddle, tool
+
+import paddle_mlir
 
 X = {"x": normal(2, 8)}
 W = normal(8, 40)

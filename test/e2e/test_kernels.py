@@ -5,9 +5,10 @@ import platform
 import random
 
 import numpy as np
-import paddle_mlir
 import pytest
 from support import check_onnx, normal, save_onnx
+
+import paddle_mlir
 
 SEEDS = range(60)
 CHANNELS = [1, 2, 3, 7, 8, 9, 16, 17, 24, 40, 57]

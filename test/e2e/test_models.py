@@ -4,10 +4,11 @@ import subprocess
 import sys
 
 import numpy as np
-import paddle_mlir
 import peers
 import pytest
 from support import assert_matches, normal, tool
+
+import paddle_mlir
 
 
 def check(model, reference, feeds, other):

@@ -3,10 +3,11 @@
 from functools import partial
 
 import numpy as np
-import paddle_mlir
 import peers
 import pytest
 from support import append_op, assert_matches, normal, save_paddle
+
+import paddle_mlir
 
 # Expressions over x [2, 4, 6, 7] and z [4, 1, 7]. P is paddle, F its functional API, and
 # op(name, ...) adds an op by its name in the file.
