@@ -115,7 +115,22 @@ class Common_Op<Dialect dialect, string mnemonic, string text, list<Trait> trait
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
   code familyDefinitions = "";
-  let extraClassDefinition = familyDefinitions # [{
+
+  // Bytecode holds attributes by name, where MLIR would store them by position.
+  // So an op can gain an attribute and still read what was stored before.
+  let useCustomPropertiesEncoding = 1;
+  code bytecodeDefinitions = !if(
+      !empty(!filter(j, !range(!size(arguments)), !initialized(!getdagarg<Attr>(arguments, j)))), "", [{
+    ::llvm::LogicalResult $cppClass::readProperties(::mlir::DialectBytecodeReader &reader,
+                                                    ::mlir::OperationState &state) {
+      return ::mlir::paddle::readAttributes(reader, state);
+    }
+    void $cppClass::writeProperties(::mlir::DialectBytecodeWriter &writer) {
+      writer.writeOptionalAttribute((*this)->getPropertiesAsAttribute());
+    }
+  }]);
+
+  let extraClassDefinition = familyDefinitions # bytecodeDefinitions # [{
     ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser,
                                          ::mlir::OperationState &state) {
       return ::mlir::paddle::parseOp(parser, state);

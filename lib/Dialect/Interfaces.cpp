@@ -68,6 +68,18 @@ void paddle::printOp(OpAsmPrinter &printer, Operation *op) {
     printer.printFunctionalType(op);
 }
 
+LogicalResult paddle::readAttributes(DialectBytecodeReader &reader,
+                                     OperationState &state) {
+  DictionaryAttr attributes;
+  if (failed(reader.readOptionalAttribute(attributes)))
+    return failure();
+  // One that this version does not know stays, and the verifier names it.
+  if (attributes)
+    state.addAttributes(attributes.getValue());
+  return state.name.verifyInherentAttrs(state.attributes,
+                                        [&] { return reader.emitError(); });
+}
+
 LogicalResult paddle::verifyAttributeNames(Operation *op) {
   for (NamedAttribute attribute : op->getDiscardableAttrs())
     if (!attribute.getName().getValue().contains('.'))

@@ -99,7 +99,21 @@ static LogicalResult checkCall(Operation *call, StringRef name, StringRef what,
   return success();
 }
 
+/// A term stands for no one value of the IR, unless it is the root.
+static bool usesInnerTerm(Operation *op, const LoadedPattern &pattern) {
+  bool readsValues = isa<pdl::ApplyNativeConstraintOp>(op) ||
+                     isa<pdl::RewriteOp>(op->getParentOp());
+  return readsValues && llvm::any_of(op->getOperands(), [&](Value variable) {
+           pdl::OperationOp source = getSourceOp(variable);
+           return isTerm(source) && source != pattern.root &&
+                  !isa<pdl::RewriteOp>(source->getParentOp());
+         });
+}
+
 static LogicalResult checkOp(Operation *op, LoadedPattern &pattern) {
+  if (usesInnerTerm(op, pattern))
+    return emitError(op->getLoc(), "only the root term can be passed on; match "
+                                   "this part as a real op or a variable");
   if (auto operation = dyn_cast<pdl::OperationOp>(op)) {
     if (isTerm(operation) && isa<pdl::RewriteOp>(op->getParentOp()))
       return emitError(

@@ -142,6 +142,11 @@ static bool isRange(Value variable) {
   return isa<pdl::RangeType>(variable.getType());
 }
 
+/// A range variable takes whatever the other operands leave.
+static bool takesRest(Value variable) {
+  return isRange(variable) && !getSourceOp(variable);
+}
+
 bool Matcher::matchValue(Value expected, Value value, Next next) {
   pdl::OperationOp source = getSourceOp(expected);
   if (isTerm(source))
@@ -164,18 +169,24 @@ bool Matcher::matchOperands(ValueRange expected, ArrayRef<Value> operands,
                             Next next) {
   if (expected.empty())
     return operands.empty() && next();
-  // A range takes whatever the later operands leave.
-  bool takesRest = isRange(expected.front()) && !getSourceOp(expected.front());
-  if (takesRest && operands.size() + 1 < expected.size())
+  bool isRest = takesRest(expected.front());
+  if (isRest && operands.size() + 1 < expected.size())
     return false;
-  size_t count = takesRest ? operands.size() + 1 - expected.size() : 1;
+  size_t count = isRest ? operands.size() + 1 - expected.size() : 1;
   auto rest = [&] {
     return matchOperands(expected.drop_front(), operands.drop_front(count),
                          next);
   };
-  if (takesRest)
-    return bind(expected.front(),
-                SmallVector<Value>(operands.take_front(count)), rest);
+  if (isRest) {
+    ArrayRef<Value> taken = operands.take_front(count);
+    auto range = expected.front().getDefiningOp<pdl::OperandsOp>();
+    return bind(expected.front(), SmallVector<Value>(taken), [&] {
+      return range && range.getValueType()
+                 ? matchTypes(range.getValueType(),
+                              ValueRange(taken).getTypes(), rest)
+                 : rest();
+    });
+  }
   return !operands.empty() &&
          matchValue(expected.front(), operands.front(), rest);
 }
@@ -198,8 +209,18 @@ bool Matcher::matchAttributes(pdl::OperationOp expected, Operation *op,
   StringRef name =
       cast<StringAttr>(expected.getAttributeValueNames()[position]);
   auto rest = [&] { return matchAttributes(expected, op, position + 1, next); };
-  if (Attribute found = getEffectiveAttr(op, name))
-    return bind(expected.getAttributeValues()[position], found, rest, name);
+  if (Attribute found = getEffectiveAttr(op, name)) {
+    Value variable = expected.getAttributeValues()[position];
+    auto declaration = variable.getDefiningOp<pdl::AttributeOp>();
+    auto matchType = [&] {
+      if (!declaration || !declaration.getValueType())
+        return rest();
+      return isa<TypedAttr>(found) &&
+             bind(declaration.getValueType(), cast<TypedAttr>(found).getType(),
+                  rest);
+    };
+    return bind(variable, found, matchType, name);
+  }
   return tolerate(
       1, [&] { return "the attribute " + name.str() + " is absent"; }, rest);
 }
@@ -209,6 +230,24 @@ bool Matcher::matchOp(pdl::OperationOp expected, Operation *op, Next next) {
     return bind(expected, op, next);
   auto matchInputs = [&] {
     SmallVector<Value> operands(op->getOperands());
+    ValueRange wanted = expected.getOperandValues();
+    if (wanted.size() != operands.size() && llvm::none_of(wanted, takesRest)) {
+      size_t common = std::min(wanted.size(), operands.size());
+      return expected.getOpName() == op->getName().getStringRef() &&
+             tolerate(
+                 1,
+                 [&] {
+                   return llvm::formatv("{0} has {1} operands, not {2}",
+                                        op->getName(), operands.size(),
+                                        wanted.size())
+                       .str();
+                 },
+                 [&] {
+                   return matchOperands(wanted.take_front(common),
+                                        ArrayRef(operands).take_front(common),
+                                        next);
+                 });
+    }
     if (matchOperands(expected.getOperandValues(), operands, next))
       return true;
     return op->hasTrait<OpTrait::IsCommutative>() && operands.size() == 2 &&

@@ -45,11 +45,20 @@ void Rewriter::create(pdl::OperationOp step) {
     else
       settings.push_back({attribute, value});
   }
-  Value result = b.create(name, getValues(step.getOperandValues()), settings);
+  auto elements =
+      settings.size() == 1 &&
+              std::holds_alternative<Attribute>(settings[0].value)
+          ? dyn_cast<ElementsAttr>(std::get<Attribute>(settings[0].value))
+          : nullptr;
+  bool isConstant = elements && name.hasTrait<OpTrait::ConstantLike>();
+  Value result =
+      isConstant ? b.constant(elements)
+                 : b.create(name, getValues(step.getOperandValues()), settings);
   if (!result)
     return;
   // An op with no inference has the type that is given, or else the root's.
-  if (!name.hasInterface<ShapeOpInterface>() && root->getNumResults() == 1) {
+  if (!isConstant && !name.hasInterface<ShapeOpInterface>() &&
+      root->getNumResults() == 1) {
     std::optional<Binding> given =
         step.getTypeValues().empty()
             ? std::nullopt
@@ -78,8 +87,8 @@ void Rewriter::run(Operation *step) {
   for (Value variable : step->getOperands())
     if (!resolve(variable, bindings) &&
         !isa<pdl::TypeOp, pdl::TypesOp>(variable.getDefiningOp()))
-      return (void)b.fail("the rewrite uses a value that the match does not "
-                          "bind, such as a part of a term");
+      return (void)b.fail(
+          "the rewrite uses a value that the match does not bind");
   llvm::TypeSwitch<Operation *>(step)
       .Case([&](pdl::OperationOp op) { create(op); })
       .Case([&](pdl::ApplyNativeRewriteOp op) { call(op); })

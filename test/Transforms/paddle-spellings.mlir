@@ -60,3 +60,13 @@ func.func @scaling_dropout_stays_a_scale(%x: !t) -> !t {
   %1 = paddle.scale %0 : !t
   return %1 : !t
 }
+
+// CHECK-LABEL: @scale_after_convolution
+// CHECK: %[[Y:.*]] = paddle.conv2d %arg0, %{{.*}}, %{{.*}} :
+// CHECK-NEXT: return %[[Y]]
+func.func @scale_after_convolution(%x: !t) -> !t {
+  %w = paddle.constant dense<[[[[1.0]], [[2.0]]], [[[3.0]], [[4.0]]]]> : tensor<2x2x1x1xf32>
+  %0 = paddle.conv2d %x, %w : (!t, tensor<2x2x1x1xf32>) -> !t
+  %1 = paddle.scale %0 {scale = 3.0, bias = -2.0} : !t
+  return %1 : !t
+}

@@ -8,7 +8,16 @@ import numpy as np
 import peers
 import pytest
 from spellings import FUNCTIONS, Speller
-from support import append_op, assert_matches, check_onnx, normal, save_onnx, save_paddle, tool
+from support import (
+    ROOT,
+    append_op,
+    assert_matches,
+    check_onnx,
+    normal,
+    save_onnx,
+    save_paddle,
+    tool,
+)
 
 import paddle_mlir
 
@@ -66,6 +75,8 @@ WEIGHTS = {
     "V": np.abs(normal(4)) + np.float32(0.5),
     "C": normal(4, 1, 1),
     "I": np.array(2),
+    "O": np.zeros(8, np.int64),
+    "lowest": np.float32(-np.inf),
     "J": np.array(2**60 + 1),
     "P": np.array([0, 0, 1, 2, 0, 0, 3, 0]),
     "Q": np.array([1, 0, 1, 2, 0, 0, 3, 0]),
@@ -123,7 +134,18 @@ REWRITES = [
     ("t=Div(n,c) y=Floor(t)", "divide floor"),
     ("t=Dropout(x) u=Identity(t) v=Add(zero,u) w=Mul(v,one) y=Pow(w,one)", ""),
     ("t=Sub(x,zero) u=Div(t,one) v=Concat<axis=1>(u) y=Expand(v,T)", ""),
+    ("t=Cast<to=1>(x) y=Pad(t,O)", ""),
+    ("y=Pad(x,P)", "pad"),
     ("y=Add(x,tiny)", "add"),
+    *(
+        (
+            f"b=Greater(x,one) s=MatMul(x,z) t=Where({masking}) p=Softmax(t) "
+            "q=IsNaN(p) w=Where(q,zero,p) y=MatMul(w,z)",
+            f"attention greater_than{extra} transpose",
+        )
+        # Whole rows are masked, so the softmax gives NaN there.
+        for masking, extra in [("b,s,lowest", ""), ("b,lowest,s", " logical_not")]
+    ),
     ("y=Sub(zero,x)", "subtract"),
     ("t=Transpose<perm=[0,2,3,1]>(x) y=Transpose<perm=[0,3,1,2]>(t)", ""),
     ("t=Transpose<perm=[0,2,3,1]>(x) y=Transpose<perm=[0,2,3,1]>(t)", "transpose"),
@@ -151,13 +173,15 @@ REWRITES = [
 ]
 
 
+def pick_tensors(body):
+    names = set(re.findall(r"\w+", " ".join(re.findall(r"\((.*?)\)", body))))
+    return ({n: a for n, a in known.items() if n in names} for known in (INPUTS, WEIGHTS))
+
+
 @pytest.mark.parametrize(("body", "left"), REWRITES)
 def test_rewrite(tmp_path, body, left):
-    names = set(re.findall(r"\w+", " ".join(re.findall(r"\((.*?)\)", body))))
-    inputs, weights = (
-        {n: a for n, a in known.items() if n in names} for known in (INPUTS, WEIGHTS)
-    )
-    counts = check_onnx(tmp_path, body, inputs, weights, tolerance=2e-3 if "h" in names else 1e-5)
+    inputs, weights = pick_tensors(body)
+    counts = check_onnx(tmp_path, body, inputs, weights, tolerance=2e-3 if "h" in inputs else 1e-5)
     ops = [name.removeprefix("paddle.") for name, count in counts.items() for _ in range(count)]
     assert [op for op in ops if op not in ("constant", "full")] == left.split()
 
@@ -204,3 +228,41 @@ def test_builtin_rewrites_verify(tmp_path, monkeypatch, function, seed):
         paddle_mlir.load(save_onnx(tmp_path, body, s.inputs, s.weights)).optimize(
             verify_rewrites=True
         )
+
+
+@pytest.mark.parametrize(
+    ("function", "flag"),
+    [
+        (function, flag)
+        for flag, names in {
+            "fuse-gelu": "erf_gelu tanh_gelu quick_gelu",
+            "fuse-silu": "silu",
+            "fuse-clip,fuse-hard-sigmoid": "hardsigmoid",
+            "fuse-clip,fuse-hard-swish": "hardswish",
+            "fuse-prelu": "prelu",
+            "fuse-layer-norm": "layer_norm",
+            "fuse-rms-norm": "rms_norm",
+            "fuse-attention": "attention",
+            "fuse-batch-norm": "batch_norm",
+        }.items()
+        for function in FUNCTIONS
+        if function.__name__ in names.split()
+    ],
+)
+def test_each_flag_works_without_the_pipeline(tmp_path, function, flag):
+    for seed in SEEDS:
+        s, body = spell(function, seed)
+        module = paddle_mlir.load(save_onnx(tmp_path, body, s.inputs, s.weights))
+        counts = module.run_passes(f"convert-onnx-to-paddle,{flag}").count_ops()
+        assert counts.get(f"paddle.{FUNCTIONS[function][0]}") == 1, body
+
+
+def test_every_builtin_fusion_fires_in_these_tests(tmp_path, recwarn):
+    spelled = (spell(function, seed) for function in FUNCTIONS for seed in range(20))
+    graphs = [(body, s.inputs, s.weights) for s, body in spelled]
+    for graph in graphs + [(body, *pick_tensors(body)) for body, _ in REWRITES]:
+        paddle_mlir.load(save_onnx(tmp_path, *graph)).optimize(explain_misses=True)
+    paddle_mlir.load(ROOT / "test/Transforms/paddle-spellings.mlir").optimize(explain_misses=True)
+    fired = set(re.findall(r"(\w+): \d+ hit", " ".join(str(w.message) for w in recwarn)))
+    sources = "".join(path.read_text() for path in ROOT.glob("lib/Transforms/*/*.pdll"))
+    assert set(re.findall(r"^Pattern (\w+)", sources, re.M)) - fired == {"RemoveDefaultAttrs"}

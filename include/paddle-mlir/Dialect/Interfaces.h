@@ -29,6 +29,9 @@ bool declaresAttr(OperationName op, StringRef name);
 
 ParseResult parseOp(OpAsmParser &parser, OperationState &state);
 void printOp(OpAsmPrinter &printer, Operation *op);
+/// Reads an op's attributes from bytecode.
+LogicalResult readAttributes(DialectBytecodeReader &reader,
+                             OperationState &state);
 /// Refuses an attribute that the op does not declare, unless it has a dialect
 /// prefix: a misspelt name would silently mean the default.
 LogicalResult verifyAttributeNames(Operation *op);
