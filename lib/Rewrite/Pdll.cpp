@@ -70,7 +70,7 @@ static llvm::Expected<std::string> compile(StringRef path,
   // that a user may include for an editor's sake is empty.
   std::string copy = folder + "/user.pdll", main = folder + "/main.pdll",
               output = folder + "/out", log = folder + "/log";
-  for (auto [file, contents] :
+  for (const auto &[file, contents] :
        {std::pair<std::string, StringRef>(copy, text),
         {folder + "/library.pdll", library},
         {folder + "/paddle.pdll", ""},
@@ -111,7 +111,7 @@ LogicalResult PatternSet::addPdllFile(MLIRContext *context, StringRef path) {
     return emitError(UnknownLoc::get(context),
                      "cannot create a temporary folder: " + code.message());
   llvm::scope_exit cleanUp(
-      [&] { (void)llvm::sys::fs::remove_directories(folder); });
+      [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
   llvm::Expected<std::string> pdl = compile(path, folder.str().str());
   if (!pdl)
     return emitError(UnknownLoc::get(context), llvm::toString(pdl.takeError()));
