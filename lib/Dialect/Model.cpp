@@ -19,6 +19,16 @@ FailureOr<func::FuncOp> paddle::getModelFunction(ModuleOp module) {
   return function;
 }
 
+bool paddle::holdsOpsOf(ModuleOp module, StringRef dialect) {
+  return module
+      .walk([&](Operation *op) {
+        return op->getName().getDialectNamespace() == dialect
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 std::string paddle::getInputName(func::FuncOp function, unsigned position) {
   auto name = function.getArgAttrOfType<StringAttr>(position, nameAttrName);
   return name ? name.str() : "input" + std::to_string(position);

@@ -80,16 +80,8 @@ llvm::Error Model::setShapes(ArrayRef<std::string> shapes) {
 llvm::Error Model::optimize() { return runPasses("paddle-optimize"); }
 
 llvm::Error Model::applyPatterns(ArrayRef<std::string> files) {
-  bool isOnnx =
-      getModule()
-          .walk([](Operation *op) {
-            return isa_and_present<onnx::OnnxDialect>(op->getDialect())
-                       ? WalkResult::interrupt()
-                       : WalkResult::advance();
-          })
-          .wasInterrupted();
   return runOnCopy([&](PassManager &pm) {
-           if (isOnnx)
+           if (holdsOpsOf(*module, "onnx"))
              pm.addPass(createApplyPatterns({llvm::to_vector(files)}));
            buildOptimizePipeline(pm, /*fuse=*/false);
            pm.addPass(createApplyPatterns({llvm::to_vector(files)}));

@@ -1,4 +1,5 @@
 #include "Explain.h"
+#include "Library.h"
 #include "Matcher.h"
 #include "Rewriter.h"
 #include "paddle-mlir/Dialect/Model.h"
@@ -41,7 +42,8 @@ static std::optional<Miss> findNearest(const LoadedPattern &pattern,
       OpBuilder insertion(root);
       GraphBuilder builder(insertion, shapes, root->getLoc());
       buildReplacement(pattern, bindings, root, builder);
-      faults.push_back({"the ops match, but " + builder.getError(), 0.5});
+      faults.push_back(
+          {"the ops match, but " + builder.getError(), NativeCall::close});
       builder.rollBack();
     }
     double distance = llvm::sum_of(llvm::map_range(

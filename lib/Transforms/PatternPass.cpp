@@ -1,6 +1,7 @@
 // The passes that run built-in patterns.
 
 #include "BuiltinPatterns.h"
+#include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
@@ -9,16 +10,6 @@ using namespace mlir::paddle;
 
 /// The one file of patterns that is no optimization, and has an option.
 constexpr StringLiteral defaultRemoval = "remove-default-attrs";
-
-static bool holdsOpsOf(ModuleOp module, StringRef dialect) {
-  return module
-      .walk([&](Operation *op) {
-        return op->getName().getDialectNamespace() == dialect
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
 
 namespace {
 class PatternPass : public PassWrapper<PatternPass, OperationPass<ModuleOp>> {

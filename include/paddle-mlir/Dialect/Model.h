@@ -17,6 +17,7 @@ inline constexpr StringLiteral dimNamesAttrName = "paddle.dim_names";
 
 /// The function `main`, or else the module's only function.
 FailureOr<func::FuncOp> getModelFunction(ModuleOp module);
+bool holdsOpsOf(ModuleOp module, StringRef dialect);
 std::string getInputName(func::FuncOp function, unsigned position);
 std::string getOutputName(func::FuncOp function, unsigned position);
 /// The name that makes an axis equal to others, or null.
