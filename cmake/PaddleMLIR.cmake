@@ -11,13 +11,16 @@ target_compile_options(PaddleMLIROptions INTERFACE -Wall
   # Lets ccache reuse objects that were compiled against the precompiled header.
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
-add_library(PaddleMLIRPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
-target_link_libraries(PaddleMLIRPrecompiled PRIVATE PaddleMLIROptions)
-target_precompile_headers(PaddleMLIRPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
-
 # Every generated header, so that sources compile only after all exist.
 add_custom_target(PaddleMLIRGenerated)
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+foreach(header Precompiled PrecompiledOps PrecompiledLowering)
+  add_library(PaddleMLIR${header} OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+  target_link_libraries(PaddleMLIR${header} PRIVATE PaddleMLIROptions)
+  target_precompile_headers(PaddleMLIR${header} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/${header}.h)
+  add_dependencies(PaddleMLIR${header} PaddleMLIRGenerated)
+endforeach()
 
 function(_paddle_mlir_track output)
   file(RELATIVE_PATH name ${PADDLE_MLIR_GENERATED} ${output})
@@ -69,11 +72,12 @@ function(paddle_mlir_proto source)
   target_link_libraries(PaddleMLIR PRIVATE PaddleMLIR${name}Proto)
 endfunction()
 
-# One folder of lib/, as objects of libPaddleMLIR.
-function(paddle_mlir_component name)
-  add_library(PaddleMLIR${name} OBJECT ${ARGN})
+# Every source under the current folder, as objects of libPaddleMLIR. `header` is one of cmake/*.h.
+function(paddle_mlir_component name header)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(PaddleMLIR${name} OBJECT ${sources})
   target_link_libraries(PaddleMLIR${name} PRIVATE PaddleMLIROptions)
-  target_precompile_headers(PaddleMLIR${name} REUSE_FROM PaddleMLIRPrecompiled)
+  target_precompile_headers(PaddleMLIR${name} REUSE_FROM PaddleMLIR${header})
   add_dependencies(PaddleMLIR${name} PaddleMLIRGenerated)
   target_link_libraries(PaddleMLIR PRIVATE PaddleMLIR${name})
 endfunction()

@@ -1,7 +1,8 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 find_package(GTest REQUIRED)
-paddle_mlir_executable(paddle-mlir-unit-tests unit/ArenaTest.cpp unit/DimTest.cpp unit/OpDescTest.cpp)
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+paddle_mlir_executable(paddle-mlir-unit-tests ${unit_tests})
 target_include_directories(paddle-mlir-unit-tests-objects PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(paddle-mlir-unit-tests PRIVATE GTest::gtest_main)
 

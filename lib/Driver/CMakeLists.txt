@@ -1,1 +1,1 @@
-paddle_mlir_component(Driver Load.cpp Model.cpp Pipelines.cpp Verify.cpp)
+paddle_mlir_component(Driver PrecompiledOps)

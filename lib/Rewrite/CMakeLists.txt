@@ -5,6 +5,4 @@ file(CONFIGURE OUTPUT ${PADDLE_MLIR_GENERATED}/Patterns/Library.inc CONTENT "R\"
 file(CONFIGURE OUTPUT ${PADDLE_MLIR_GENERATED}/Patterns/Tool.inc
   CONTENT "#define PADDLE_MLIR_PDLL \"@LLVM_TOOLS_BINARY_DIR@/mlir-pdll\"\n" @ONLY)
 
-paddle_mlir_component(Rewrite
-  Builders.cpp Constraints.cpp Engine.cpp Explain.cpp Loader.cpp Matcher.cpp Pdll.cpp Rewriter.cpp
-  Sample.cpp Settings.cpp TermMatcher.cpp Terms.cpp)
+paddle_mlir_component(Rewrite PrecompiledOps)

@@ -12,6 +12,4 @@ foreach(file ${pattern_files})
 endforeach()
 file(CONFIGURE OUTPUT ${PADDLE_MLIR_GENERATED}/Patterns/Table.inc CONTENT "@table@" @ONLY)
 
-paddle_mlir_component(Transforms
-  BuiltinPatterns.cpp PatternPass.cpp ApplyPatterns/ApplyPatterns.cpp
-  Decompose/Decompose.cpp FoldConstants/FoldConstants.cpp SetShapes/SetShapes.cpp)
+paddle_mlir_component(Transforms PrecompiledOps)

@@ -1,0 +1,6 @@
+// For the code that builds or matches ops of the paddle dialect.
+
+#include "Precompiled.h"
+
+#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
