@@ -38,8 +38,8 @@ static TensorType getDeclaredType(MLIRContext *context,
 /// The element type of an op's first result, where its operands tell.
 static Type deriveElementType(Operation *op) {
   Builder b(op->getContext());
-  if (isa<EqualOp, LessOp, LessOrEqualOp, GreaterOp, GreaterOrEqualOp, IsNaNOp>(
-          op))
+  if (isa<onnx::EqualOp, LessOp, LessOrEqualOp, GreaterOp, GreaterOrEqualOp,
+          IsNaNOp>(op))
     return b.getI1Type();
   if (isa<onnx::ShapeOp>(op))
     return b.getI64Type();
@@ -50,8 +50,8 @@ static Type deriveElementType(Operation *op) {
                                : b.getF32Type();
   if (isa<NodeOp>(op) || op->getNumOperands() == 0)
     return {};
-  auto source =
-      dyn_cast<TensorType>(op->getOperand(isa<WhereOp>(op) ? 1 : 0).getType());
+  auto source = dyn_cast<TensorType>(
+      op->getOperand(isa<onnx::WhereOp>(op) ? 1 : 0).getType());
   return source ? source.getElementType() : nullptr;
 }
 
