@@ -22,6 +22,7 @@ def Paddle_Dialect : Dialect {
     void addShapeOps();
     void addWindowOps();
     void addNetworkOps();
+    void addControlOps();
   }];
 }
 

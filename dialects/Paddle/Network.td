@@ -1,4 +1,4 @@
-// Matrix products, norms and attention.
+// Matrix products, norms, attention and recurrence.
 
 #ifndef PADDLE_NETWORK_TD
 #define PADDLE_NETWORK_TD
@@ -25,6 +25,16 @@ def Paddle_SoftmaxOp : Paddle_NetworkOp<"softmax", "Normalized exponentials alon
 def Paddle_BatchNormOp : Paddle_NetworkOp<"batch_norm", "Normalizes axis 1 with stored statistics",
     (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$mean, Paddle_FloatTensor:$variance,
          Paddle_FloatTensor:$scale, Paddle_FloatTensor:$bias, Default<Float, "1e-5">:$epsilon)>;
+
+def Paddle_GroupNormOp : Paddle_NetworkOp<"group_norm", "Normalizes each sample in groups of channels",
+    (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$scale, Paddle_FloatTensor:$bias, Int:$groups,
+         Default<Float, "1e-5">:$epsilon)> {
+  let description = "Axis 1 holds the channels, and `scale` and `bias` have a value for each.";
+}
+
+def Paddle_InstanceNormOp : Paddle_NetworkOp<"instance_norm", "Normalizes each channel of each sample",
+    (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$scale, Paddle_FloatTensor:$bias,
+         Default<Float, "1e-5">:$epsilon)>;
 
 class Paddle_TrailingNormOp<string mnemonic, string text, dag operands>
     : Paddle_NetworkOp<mnemonic, text, !con(operands,
@@ -55,6 +65,22 @@ def Paddle_AttentionOp : Paddle_Op<"attention", "softmax(scale * query key' + ma
   let arguments = (ins Paddle_FloatTensor:$query, Paddle_FloatTensor:$key, Paddle_FloatTensor:$value,
       Optional<Paddle_Tensor>:$mask, Default<Double, "1.0">:$scale, Default<Double, "0.0">:$masked_score,
       Default<BoolAttr, "false">:$nan_to_zero);
+}
+
+def Paddle_RnnOp : Paddle_Op<"rnn", "One layer of a recurrent network, in one direction",
+    [AllElementTypesMatch<["x", "weight_ih", "weight_hh", "bias_ih", "bias_hh", "state"]>]> {
+  let description = [{
+    `x` is [time, batch, features], and `state` is [1, batch, hidden], or for an
+    LSTM [2, batch, hidden] with the cell second. The result is the output of
+    each step, followed on axis 0 by the last `state`. Each weight is [gates *
+    hidden, inputs]. An LSTM's gates are input, forget, cell and output. A GRU's
+    are reset, update and candidate, and it resets after `bias_hh` is added.
+    Past its entry in `lengths`, a sequence keeps its state and gives zeros.
+  }];
+  let arguments = (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$weight_ih, Paddle_FloatTensor:$weight_hh,
+      Paddle_FloatTensor:$bias_ih, Paddle_FloatTensor:$bias_hh, Paddle_FloatTensor:$state,
+      Optional<Paddle_IndexTensor>:$lengths, OneOf<["LSTM", "GRU", "RNN_TANH", "RNN_RELU"]>:$mode,
+      Default<BoolAttr, "false">:$reverse);
 }
 
 #endif // PADDLE_NETWORK_TD

@@ -55,7 +55,7 @@ static Epilogue buildEpilogue(Program &program, const Group &group) {
 static SmallVector<int64_t> chooseOrder(Program &program, Value result,
                                         ArrayRef<TensorRef> sources) {
   if (!program.tuned || sources.empty() ||
-      llvm::all_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
+      llvm::all_of(result.getUsers(), llvm::IsaPred<func::ReturnOp, YieldOp>))
     return {};
   auto moves = [](const TensorRef &tensor) {
     return llvm::count_if(
@@ -97,10 +97,14 @@ static TensorRef emitView(Program &program, ViewOpInterface op) {
 static TensorRef emitConcat(Program &program, ConcatOp op) {
   auto parts = llvm::map_to_vector(
       op.getInputs(), [&](Value input) { return program.lookup(input); });
-  TensorRef result = allocateLike(program, op, parts);
   int64_t axis = resolveAxis(op, op.getAxis());
-  Dim start = 0;
-  for (const TensorRef &part : parts) {
+  // A list that grows in a loop is not copied on every turn.
+  std::optional<TensorRef> grown =
+      axis == 0 ? program.extend(parts.front(), program.shapes.getShape(op))
+                : std::nullopt;
+  TensorRef result = grown ? *grown : allocateLike(program, op, parts);
+  Dim start = grown ? parts.front().layout.sizes[0] : 0;
+  for (const TensorRef &part : llvm::drop_begin(parts, grown.has_value())) {
     emitCopy(
         program, part,
         result.with(result.layout.slice(axis, start, part.layout.sizes[axis])));
@@ -175,6 +179,22 @@ static TensorRef emitGroup(Program &program, const Group &group) {
   return output;
 }
 
+static void emitBlock(Program &program, Block &block,
+                      const DenseMap<Operation *, Group> &groups) {
+  auto emitNested = [&](Block &nested) { emitBlock(program, nested, groups); };
+  for (Operation &op : block) {
+    for (const ShapeCheck &check : program.shapes.getChecks(&op))
+      program.check(&op, check);
+    program.source = op.getLoc();
+    if (auto group = groups.find(&op); group != groups.end())
+      program.bind(op.getResult(0), emitGroup(program, group->second));
+    else if (isa<IfOp>(op))
+      program.addBranch(&op, emitNested);
+    else if (isa<WhileOp>(op))
+      program.addLoop(&op, emitNested);
+  }
+}
+
 static void emitOutput(Program &program, func::FuncOp model, OpOperand &operand,
                        SqueezeOp openSqueeze) {
   runtime::Port port =
@@ -199,10 +219,14 @@ static LogicalResult checkModel(func::FuncOp model, bool tuned) {
                                : "");
   if (!obstacles.empty())
     return failure();
-  for (Operation &op : model.front().without_terminator()) {
+  SmallVector<Operation *> ops;
+  model.walk([&](ShapeOpInterface op) { ops.push_back(op); });
+  for (Operation &op : llvm::make_pointee_range(ops)) {
     bool hasBias =
         isa<Conv2dOp, Conv2dTransposeOp>(op) && op.getNumOperands() == 3;
-    if (hasBias || isa<BatchNormOp, LinearOp, AttentionOp>(op) ||
+    if (hasBias ||
+        isa<BatchNormOp, GroupNormOp, InstanceNormOp, LinearOp, AttentionOp,
+            RnnOp>(op) ||
         (isa<SoftmaxOp, LayerNormOp, RmsNormOp>(op) &&
          (!tuned || !normalizesRows(&op))))
       return emitError(op.getLoc())
@@ -241,12 +265,7 @@ static LogicalResult emitProgram(ModuleOp module, func::FuncOp model,
       if (!check.violation.readsData() && !check.found.readsData() &&
           !check.expected.readsData())
         program.check(&op, check);
-  for (Operation &op : body) {
-    for (const ShapeCheck &check : shapes.getChecks(&op))
-      program.check(&op, check);
-    if (auto group = groups.find(&op); group != groups.end())
-      program.bind(op.getResult(0), emitGroup(program, group->second));
-  }
+  emitBlock(program, body, groups);
   for (auto [output, squeeze] :
        llvm::zip_equal(body.getTerminator()->getOpOperands(), openSqueezes))
     emitOutput(program, model, output, squeeze);

@@ -166,17 +166,20 @@ Value Program::emit(const DimAtom &atom) {
       tensor.layout = tensor.layout.slice(axis, rest % size, 1);
       rest /= size;
     }
-    func::CallOp load =
-        call("load",
-             {getAddress(tensor), constant(getByteWidth(tensor.elementType))},
-             builder.getI64Type());
-    tensor.buffer->lastUse = load;
-    return load.getResult(0);
+    return load(tensor);
   }
   case DimAtom::Size:
     break;
   }
-  llvm_unreachable("only inputs have sizes that follow from nothing");
+  llvm_unreachable("a size that follows from nothing comes with its tensor");
+}
+
+Value Program::load(const TensorRef &tensor) {
+  func::CallOp read = call(
+      "load", {getAddress(tensor), constant(getByteWidth(tensor.elementType))},
+      builder.getI64Type());
+  tensor.buffer->lastUse = read;
+  return read.getResult(0);
 }
 
 Value Program::pass(ArrayRef<Value> values) {
@@ -206,8 +209,12 @@ func::CallOp Program::call(StringRef name, ArrayRef<Value> arguments,
 Value Program::getAddress(const TensorRef &tensor) {
   Buffer &buffer = *tensor.buffer;
   if (!buffer.address && buffer.fill) {
-    buffer.address = advance(builder, entry.getArgument(1), builder.getI8Type(),
-                             constant(weightBytes));
+    // Where every region can see it.
+    ImplicitLocOpBuilder top(builder.getLoc(), getContext());
+    top.setInsertionPointAfterValue(scratch);
+    buffer.address =
+        advance(top, entry.getArgument(1), builder.getI8Type(),
+                Value(arith::ConstantIntOp::create(top, weightBytes, 64)));
     weights.emplace_back(&buffer, weightBytes);
     weightBytes += llvm::alignTo(Dim::product(buffer.factors).getOffset(),
                                  weightAlignment);
@@ -312,10 +319,13 @@ void Program::addOutput(const TensorRef &tensor, runtime::Port port) {
 LogicalResult Program::finish() {
   func::ReturnOp::create(builder);
   for (Buffer &buffer : buffers) {
-    if (buffer.allocation && !buffer.isOutput) {
-      builder.setInsertionPointAfter(buffer.lastUse);
-      call("release", {buffer.address});
-    }
+    if ((!buffer.allocation && !buffer.isShared) || buffer.isOutput)
+      continue;
+    builder.setInsertionPointAfterValue(buffer.address);
+    if (buffer.lastUse)
+      builder.setInsertionPointAfter(
+          builder.getBlock()->findAncestorOpInBlock(*buffer.lastUse));
+    call("release", {buffer.address});
   }
   scratch.getDefiningOp()
       ->getOperand(0)

@@ -32,6 +32,8 @@ struct Buffer {
   func::CallOp allocation = {};
   Operation *lastUse = nullptr;
   bool isOutput = false;
+  /// Whether `address` came as a reference to memory that others may hold too.
+  bool isShared = false;
 };
 
 struct TensorRef {
@@ -65,7 +67,14 @@ public:
   /// is finished.
   TensorRef addWeights(int64_t count, std::function<void(float *)> fill);
 
+  /// If `head` is carried by a loop: a row-major tensor that begins with its
+  /// elements, and has room to grow further.
+  std::optional<TensorRef> extend(const TensorRef &head, ArrayRef<Dim> shape);
+
   void check(Operation *op, const ShapeCheck &check);
+  /// For a `paddle.if` or `paddle.while`, whose results they bind.
+  void addBranch(Operation *op, function_ref<void(Block &)> emitBlock);
+  void addLoop(Operation *op, function_ref<void(Block &)> emitBlock);
   /// Takes over `kernel`. `work` counts operations, and is 0 if there is
   /// nothing to do. `fault` says what a non-zero result of the kernel means.
   void launch(func::FuncOp kernel, ArrayRef<KernelArgument> arguments,
@@ -89,6 +98,13 @@ private:
   Value emit(Dim dim);
   Value emit(const DimAtom &atom);
   Value getAddress(const TensorRef &tensor);
+  /// The first element of a tensor of bools or integers, as an i64.
+  Value load(const TensorRef &tensor);
+  Value loadCondition(Value condition);
+  SmallVector<Value> send(ValueRange values, ValueRange receivers);
+  void receive(ValueRange receivers, ValueRange fields);
+  /// Runs `body` at the end of `block`, and then forgets what it computed.
+  void inBlock(Block &block, function_ref<void()> body);
   /// Stores the values side by side, until the next call.
   Value pass(ArrayRef<Value> values);
   func::CallOp call(StringRef name, ArrayRef<Value> arguments,

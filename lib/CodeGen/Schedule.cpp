@@ -23,15 +23,17 @@ static void collectSources(Dim dim, DenseSet<const DimAtom *> &seen,
 }
 
 static DenseSet<Value> findStored(Block &block, ShapeAnalysis &shapes) {
-  DenseSet<Value> stored(llvm::from_range,
-                         block.getTerminator()->getOperands());
+  DenseSet<Value> stored;
   DenseSet<const DimAtom *> seen;
-  for (Operation &op : block.without_terminator())
-    if (!isa<ShapeOp>(op))
+  block.walk([&](Operation *op) {
+    if (!isa<ShapeOpInterface>(op))
+      stored.insert_range(op->getOperands());
+    else if (!isa<ShapeOp>(op))
       for (Value operand :
-           op.getOperands().drop_front(getDataOperands(&op).size()))
+           op->getOperands().drop_front(getDataOperands(op).size()))
         for (Dim element : shapes.getElements(operand))
           collectSources(element, seen, stored);
+  });
   return stored;
 }
 
@@ -44,7 +46,8 @@ static bool isAllF32(Operation *op) {
 
 static bool canJoin(Operation *op, const Group &group, ShapeAnalysis &shapes) {
   Operation *root = group.ops.front();
-  if (!isa<ElementwiseOpInterface>(root) || group.ops.size() >= maxGroupSize ||
+  if (!isa<ElementwiseOpInterface>(root) ||
+      op->getBlock() != root->getBlock() || group.ops.size() >= maxGroupSize ||
       shapes.getShape(op->getResult(0)) != shapes.getShape(root->getResult(0)))
     return false;
   if (isa<ElementwiseOpInterface>(op))
@@ -62,20 +65,22 @@ paddle::schedule(Block &block, ShapeAnalysis &shapes, bool fuse) {
     readers[value] = nullptr;
 
   DenseMap<Operation *, Group> groups;
-  for (Operation &op : llvm::reverse(block.without_terminator())) {
-    auto reader = readers.find(op.getResult(0));
-    if (reader == readers.end() || op.hasTrait<OpTrait::ConstantLike>())
+  SmallVector<Operation *> ops;
+  block.walk([&](ShapeOpInterface op) { ops.push_back(op); });
+  for (Operation *op : llvm::reverse(ops)) {
+    auto reader = readers.find(op->getResult(0));
+    if (reader == readers.end())
       continue;
     Operation *root =
-        fuse && reader->second && canJoin(&op, groups[reader->second], shapes)
+        fuse && reader->second && canJoin(op, groups[reader->second], shapes)
             ? reader->second
-            : &op;
+            : op;
     Group &group = groups[root];
-    group.ops.push_back(&op);
+    group.ops.push_back(op);
     bool isElementwise = isa<ElementwiseOpInterface>(op);
     if (!isElementwise)
-      group.anchor = &op;
-    for (Value operand : getDataOperands(&op)) {
+      group.anchor = op;
+    for (Value operand : getDataOperands(op)) {
       Operation *&other = readers.try_emplace(operand, root).first->second;
       if (other != root || !isElementwise)
         other = nullptr;

@@ -15,8 +15,9 @@ struct Group {
   Operation *anchor = nullptr;
 };
 
-/// The groups by their last op. An op that is in none matters only for sizes,
-/// which the entry function computes, or not at all.
+/// The groups of `block` and its regions, by their last op. An op that is in
+/// none matters only for sizes, which the entry function computes, or not at
+/// all.
 DenseMap<Operation *, Group> schedule(Block &block, ShapeAnalysis &shapes,
                                       bool fuse);
 

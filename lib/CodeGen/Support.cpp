@@ -56,13 +56,19 @@ SmallVector<Obstacle> paddle::findObstacles(func::FuncOp function) {
               "' must be a tensor of known rank: give its shape",
           input.getLoc());
   }
-  for (Operation &op : function.getOps())
-    add(explain(&op), op.getLoc());
+  // What an op of another dialect holds is no obstacle of its own.
+  SmallVector<Operation *> ops;
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ops.push_back(op);
+    return isa<IfOp, WhileOp>(op) ? WalkResult::advance() : WalkResult::skip();
+  });
+  for (Operation *op : ops)
+    add(explain(op), op->getLoc());
   if (obstacles.empty())
-    for (Operation &op : function.getOps())
-      if (isa_and_present<onnx::OnnxDialect>(op.getDialect()) ||
+    for (Operation *op : ops)
+      if (isa_and_present<onnx::OnnxDialect>(op->getDialect()) ||
           isa<OpaqueOp>(op))
         add("the model holds ops that were not converted to the paddle dialect",
-            op.getLoc());
+            op->getLoc());
   return obstacles;
 }

@@ -33,14 +33,15 @@ Dim DimContext::adopt(DimAtom atom) {
   return getPolynomial({{1, {atoms.back().get()}}}, 0);
 }
 
-Dim DimContext::createSymbol(DimAtom::Kind kind, Value source, int64_t index) {
+Dim DimContext::createSymbol(DimAtom::Kind kind, Value source, int64_t index,
+                             bool readsData) {
   bool isSize = kind == DimAtom::Size;
   // A leading axis is usually a small batch.
   return adopt({.kind = kind,
                 .source = source,
                 .index = index,
                 .nonNegative = isSize,
-                .readsData = !isSize,
+                .readsData = readsData || !isSize,
                 .estimate = isSize && index == 0 ? 2.0 : 256.0});
 }
 

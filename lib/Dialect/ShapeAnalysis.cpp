@@ -14,14 +14,16 @@ constexpr unsigned maxTraceDepth = 16;
 
 LogicalResult ShapeAnalysis::add(Operation *op, std::string &error) {
   auto shaped = dyn_cast<ShapeOpInterface>(op);
-  if (!shaped)
+  if (!shaped && !isa<WhileOp, YieldOp>(op))
     return success();
-  Value result = op->getResult(0);
-  auto declared = dyn_cast<RankedTensorType>(result.getType());
-
+  Value result = shaped ? op->getResult(0) : Value();
+  auto declared =
+      shaped ? dyn_cast<RankedTensorType>(result.getType()) : nullptr;
   Inference in(*this);
-  if (succeeded(checkRanked(op->getName(), op->getOperands(), in)) &&
-      succeeded(shaped.inferShape(in)) && in.shape && declared) {
+  if (!shaped) {
+    addControlFlow(op, in);
+  } else if (succeeded(checkRanked(op->getName(), op->getOperands(), in)) &&
+             succeeded(shaped.inferShape(in)) && in.shape && declared) {
     in.requireEqual(static_cast<int64_t>(in.shape->size()), declared.getRank(),
                     "gives a result of rank {0}, but its type says {1}");
     for (auto [size, expected] : llvm::zip(*in.shape, declared.getShape()))
@@ -36,12 +38,14 @@ LogicalResult ShapeAnalysis::add(Operation *op, std::string &error) {
   if (!in.checks.empty())
     checks[op] = std::move(in.checks);
   if (in.shape) {
-    for (Dim size : *in.shape)
-      size.markAsSize();
+    // A region may not run, so its checks prove nothing outside it.
+    if (isa_and_present<func::FuncOp>(op->getParentOp()))
+      for (Dim size : *in.shape)
+        size.markAsSize();
     shapes[result] = *in.shape;
   }
   // Tracing now keeps later traces short.
-  if (hasElements(result))
+  if (result && hasElements(result))
     getElements(result);
   return success();
 }
@@ -58,7 +62,13 @@ LogicalResult ShapeAnalysis::addAll(Operation *root) {
 }
 
 void ShapeAnalysis::refineType(Operation *op) {
-  for (Value result : op->getResults()) {
+  // A branch's results are known once its last yield is.
+  if (isa<YieldOp>(op))
+    op = op->getParentOp();
+  SmallVector<Value> values(op->getResults());
+  if (auto loop = dyn_cast<WhileOp>(op))
+    llvm::append_range(values, loop.getBody()->getArguments());
+  for (Value result : values) {
     auto found = shapes.find(result);
     if (found == shapes.end())
       continue;
@@ -76,19 +86,37 @@ void ShapeAnalysis::forget(Operation *op) {
     shapes.erase(result);
     elements.erase(result);
   }
+  for (Region &region : op->getRegions())
+    forget(region);
+}
+
+void ShapeAnalysis::forget(Region &region) {
+  for (Block &block : region) {
+    for (Value argument : block.getArguments()) {
+      shapes.erase(argument);
+      elements.erase(argument);
+    }
+    for (Operation &op : block)
+      forget(&op);
+  }
 }
 
 Shape ShapeAnalysis::getShape(Value value) {
   if (auto found = shapes.find(value); found != shapes.end())
     return found->second;
   auto argument = dyn_cast<BlockArgument>(value);
+  Operation *owner =
+      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  // A block is without an op only while a loop is being built.
+  bool readsData = !owner || isa<IfOp, WhileOp>(owner);
   Shape shape;
   for (auto [axis, size] :
        llvm::enumerate(cast<RankedTensorType>(value.getType()).getShape())) {
     shape.push_back(ShapedType::isStatic(size)
                         ? size
                         : dims.createSymbol(DimAtom::Size, value,
-                                            static_cast<int64_t>(axis)));
+                                            static_cast<int64_t>(axis),
+                                            readsData));
     if (StringAttr name = argument && ShapedType::isDynamic(size)
                               ? getDimName(argument, axis)
                               : nullptr)
@@ -138,7 +166,7 @@ static std::optional<Dim> applySymbolically(const Formula::Node &node,
   bool bothConstant = a.isConstant() && b.isConstant();
   switch (node.kind) {
   case Formula::Convert:
-    return a;
+    return node.type.isInteger(1) ? Dim::ifZero(a, 0, 1) : a;
   case Formula::Add:
     return a + b;
   case Formula::Subtract:

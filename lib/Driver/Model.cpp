@@ -150,7 +150,7 @@ std::map<std::string, int64_t> Model::countOps() const {
     else if (auto opaque = dyn_cast<OpaqueOp>(op))
       ++counts[("paddle." + opaque.getOpType()).str()];
     else if (!isa<ModuleOp, func::FuncOp, func::ReturnOp, onnx::NoneOp,
-                  onnx::YieldOp>(op))
+                  onnx::YieldOp, YieldOp>(op))
       ++counts[op->getName().getStringRef().str()];
   });
   return counts;

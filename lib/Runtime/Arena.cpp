@@ -2,6 +2,7 @@
 #include "paddle-mlir/Runtime/Executable.h"
 
 #include <algorithm>
+#include <cstring>
 #include <sys/mman.h>
 
 using namespace mlir::paddle;
@@ -25,13 +26,14 @@ std::shared_ptr<void> runtime::allocateAligned(size_t bytes) {
 }
 
 void *Arena::allocate(size_t bytes) {
+  size_t used = bytes;
   bytes = roundUp(bytes, cacheLine);
   size_t begin = 0;
   auto next = blocks.begin();
   for (; next != blocks.end() && next->begin - begin < bytes; ++next)
     begin = next->end;
 
-  Block block{begin, begin + bytes, nullptr, nullptr};
+  Block block{begin, begin + bytes, nullptr, nullptr, used};
   if (block.end <= capacity) {
     block.address = static_cast<char *>(memory.get()) + begin;
   } else {
@@ -44,9 +46,35 @@ void *Arena::allocate(size_t bytes) {
   return blocks.insert(next, std::move(block))->address;
 }
 
+std::vector<Arena::Block>::iterator Arena::find(void *address) {
+  return std::ranges::find(blocks, address, &Block::address);
+}
+
+void *Arena::extend(void *address, size_t used, size_t bytes) {
+  if (auto block = find(address); block != blocks.end() &&
+                                  block->used == used &&
+                                  bytes <= block->end - block->begin) {
+    block->used = bytes;
+    ++block->references;
+    return address;
+  }
+  void *larger = allocate(bytes + used);
+  if (larger) {
+    std::memcpy(larger, address, used);
+    find(larger)->used = bytes;
+  }
+  return larger;
+}
+
+void Arena::retain(void *address) {
+  if (auto block = find(address); block != blocks.end())
+    ++block->references;
+}
+
 void Arena::release(void *address) {
-  std::erase_if(blocks,
-                [&](const Block &block) { return block.address == address; });
+  if (auto block = find(address);
+      block != blocks.end() && --block->references == 0)
+    blocks.erase(block);
 }
 
 void Arena::reset() {

@@ -17,6 +17,11 @@ class Arena {
 public:
   /// Null if memory is short.
   void *allocate(size_t bytes);
+  /// A buffer that begins with the first `used` bytes at `address`. It is the
+  /// same one, with one more reference, if that has room and holds no more.
+  void *extend(void *address, size_t used, size_t bytes);
+  /// These two count references, and ignore memory that is not the arena's.
+  void retain(void *address);
   void release(void *address);
   /// Drops all buffers and makes room for the largest run so far.
   void reset();
@@ -27,7 +32,9 @@ private:
     size_t begin, end;
     void *address;
     std::shared_ptr<void> overflow;
+    size_t used = 0, references = 1;
   };
+  std::vector<Block>::iterator find(void *address);
 
   /// Ordered by offset.
   std::vector<Block> blocks;

@@ -17,23 +17,39 @@ static void check(Context *context, int64_t violation, int64_t message,
     context->failure = {message, found, expected};
 }
 
-/// The size in bytes is the product of `factors`.
-static void *allocate(Context *context, const int64_t *factors, int64_t count,
-                      int64_t isOutput) {
+/// Calls `obtain` with the size in bytes, which is the product of `factors`.
+template <typename Obtain>
+static void *obtainMemory(Context *context, std::span<const int64_t> factors,
+                          Obtain obtain) {
   if (context->failure)
     return nullptr;
   int64_t bytes = 1;
   bool overflows = false;
-  for (int64_t factor : std::span(factors, count))
+  for (int64_t factor : factors)
     overflows |= factor < 0 || __builtin_mul_overflow(bytes, factor, &bytes);
-  void *address = nullptr;
-  if (!overflows)
-    address =
-        isOutput
-            ? context->outputMemory.emplace_back(allocateAligned(bytes)).get()
-            : context->arena.allocate(bytes);
+  void *address = overflows ? nullptr : obtain(bytes);
   check(context, !address, Failure::outOfMemory, 0, 0);
   return address;
+}
+
+static void *allocate(Context *context, const int64_t *factors, int64_t count,
+                      int64_t isOutput) {
+  return obtainMemory(context, std::span(factors, count), [&](int64_t bytes) {
+    return isOutput ? context->outputMemory.emplace_back(allocateAligned(bytes))
+                          .get()
+                    : context->arena.allocate(bytes);
+  });
+}
+
+static void *extend(Context *context, void *address, int64_t used,
+                    const int64_t *factors, int64_t count) {
+  return obtainMemory(context, std::span(factors, count), [&](int64_t bytes) {
+    return context->arena.extend(address, used, bytes);
+  });
+}
+
+static void retain(Context *context, void *address) {
+  context->arena.retain(address);
 }
 
 static void release(Context *context, void *address) {
@@ -83,6 +99,8 @@ std::span<const Symbol> runtime::getSymbols() {
   static const Symbol symbols[] = {
       {"paddle_mlir_check", reinterpret_cast<void *>(check)},
       {"paddle_mlir_allocate", reinterpret_cast<void *>(allocate)},
+      {"paddle_mlir_extend", reinterpret_cast<void *>(extend)},
+      {"paddle_mlir_retain", reinterpret_cast<void *>(retain)},
       {"paddle_mlir_release", reinterpret_cast<void *>(release)},
       {"paddle_mlir_load", reinterpret_cast<void *>(load)},
       {"paddle_mlir_launch", reinterpret_cast<void *>(launch)},

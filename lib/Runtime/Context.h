@@ -20,7 +20,7 @@ struct Failure {
 };
 
 /// After the first failure every call does nothing, so generated code needs no
-/// branches.
+/// branches for it.
 class Context {
 public:
   explicit Context(int threads) : pool(threads) {}

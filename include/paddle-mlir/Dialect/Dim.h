@@ -111,8 +111,9 @@ struct DimPolynomial {
 /// Owns and uniques the parts of Dims.
 class DimContext {
 public:
-  /// An unknown that equals no other.
-  Dim createSymbol(DimAtom::Kind kind, Value source, int64_t index);
+  /// An unknown that equals no other. An element always reads data.
+  Dim createSymbol(DimAtom::Kind kind, Value source, int64_t index,
+                   bool readsData = false);
   Dim getAtom(DimAtom atom);
   Dim getPolynomial(SmallVector<Dim::Term> terms, int64_t offset);
 

@@ -23,8 +23,11 @@ struct ShapeCheck {
   Dim found, expected;
 };
 
-/// Ops are added in execution order. A value that was not added has the shape
-/// of its type, with an unknown for each dynamic size.
+class Inference;
+
+/// Ops are added in execution order, a branch or loop before the ops in it. A
+/// value that was not added has the shape of its type, with an unknown for each
+/// dynamic size.
 class ShapeAnalysis {
 public:
   /// Infers the result's shape. On failure `error` says why.
@@ -35,6 +38,10 @@ public:
   void refineType(Operation *op);
   /// Must be called before an op is erased.
   void forget(Operation *op);
+  void forget(Region &region);
+
+  /// For a result that no `infer` covers.
+  void assume(Value value, Shape shape) { shapes[value] = std::move(shape); }
 
   /// `value` must be ranked.
   Shape getShape(Value value);
@@ -48,6 +55,9 @@ public:
 
 private:
   std::optional<Shape> deriveElements(Operation *op);
+  void addControlFlow(Operation *op, Inference &in);
+  void enterLoop(Operation *op);
+  void leaveBranches(Operation *op);
 
   DimContext dims;
   DenseMap<Value, Shape> shapes, elements;

@@ -13,6 +13,7 @@ void PaddleDialect::initialize() {
   addShapeOps();
   addWindowOps();
   addNetworkOps();
+  addControlOps();
 }
 
 Operation *PaddleDialect::materializeConstant(OpBuilder &builder,

@@ -69,11 +69,24 @@ LogicalResult GraphBuilder::adopt(Operation *op) {
   {
     ScopedDiagnosticHandler capture(
         getContext(), [&](Diagnostic &diagnostic) { fail(diagnostic.str()); });
-    if (failed(op->getName().verifyInvariants(op)))
+    if (failed(op->getName().verifyInvariants(op)) ||
+        (op->getNumRegions() > 0 &&
+         failed(op->getName().verifyRegionInvariants(op))))
       return failure();
   }
+  if (isa<IfOp, WhileOp>(op)) {
+    shapes.forget(op);
+    std::string message;
+    op->walk<WalkOrder::PreOrder>([&](Operation *nested) -> WalkResult {
+      if (failed(shapes.add(nested, message)))
+        fail(message);
+      else
+        shapes.refineType(nested);
+      return failure(hasFailed());
+    });
+  }
   if (!shaped)
-    return success();
+    return failure(hasFailed());
 
   // The first inference only finds the element type; `add` reports any error.
   Inference in(shapes);
@@ -84,6 +97,24 @@ LogicalResult GraphBuilder::adopt(Operation *op) {
   if (failed(shapes.add(op, message)))
     fail(message);
   return failure(hasFailed());
+}
+
+SmallVector<Value> GraphBuilder::fill(Block &block,
+                                      function_ref<SmallVector<Value>()> body) {
+  if (hasFailed())
+    return {};
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(&block);
+  size_t outside = created.size();
+  SmallVector<Value> values = body();
+  created.truncate(outside);
+  if (!llvm::all_of(values, [](Value value) {
+        return value && isa<RankedTensorType>(value.getType());
+      }))
+    fail("a branch or loop must give tensors of known rank");
+  if (!hasFailed())
+    YieldOp::create(builder, loc, values);
+  return values;
 }
 
 Value GraphBuilder::constant(ElementsAttr value) {
@@ -138,6 +169,11 @@ Value GraphBuilder::transpose(Value x, ArrayRef<int64_t> perm) {
 Value GraphBuilder::slice(Value x, int64_t axis, int64_t start, int64_t end) {
   return create<SliceOp>({x, integers({start}), integers({end})},
                          {{"axes", SmallVector<int64_t>{axis}}});
+}
+
+Value GraphBuilder::size(Value x, int64_t axis) {
+  return slice(create<ShapeOp>({x}), 0, axis,
+               axis == -1 ? INT64_MAX : axis + 1);
 }
 
 Value GraphBuilder::alignAt(Value x, int64_t axis, int64_t rank) {

@@ -52,18 +52,41 @@ LogicalResult SoftmaxOp::infer(Adaptor op, Inference &in) {
              : in.setResult(shape, op.getX());
 }
 
-LogicalResult BatchNormOp::infer(Adaptor op, Inference &in) {
-  Shape shape = in.getShape(op.getX());
+static LogicalResult inferChannelNorm(ValueRange operands, StringRef weights,
+                                      Inference &in) {
+  Shape shape = in.getShape(operands.front());
   if (shape.size() < 2)
     return in.fail("takes an input of rank 2 or more");
-  for (Value statistic : op.getOperands().drop_front()) {
+  for (Value statistic : operands.drop_front()) {
     if (getRank(statistic) != 1)
-      return in.fail("needs vectors as its mean, variance, scale and bias");
+      return in.fail("needs vectors as its " + weights);
     shape[1] =
         in.requireEqual(shape[1], in.getShape(statistic)[0],
                         "has an input of {0} channels, but weights for {1}");
   }
-  return in.setResult(shape, op.getX());
+  return in.setResult(shape, operands.front());
+}
+
+LogicalResult BatchNormOp::infer(Adaptor op, Inference &in) {
+  return inferChannelNorm(op.getOperands(), "mean, variance, scale and bias",
+                          in);
+}
+
+LogicalResult InstanceNormOp::infer(Adaptor op, Inference &in) {
+  return inferChannelNorm(op.getOperands(), "scale and bias", in);
+}
+
+LogicalResult GroupNormOp::infer(Adaptor op, Inference &in) {
+  if (op.getGroups() < 1)
+    return in.fail("needs one group or more");
+  if (failed(inferChannelNorm(op.getOperands(), "scale and bias", in)))
+    return failure();
+  Dim channels = in.getShape(op.getScale())[0];
+  in.require(
+      {channels - Dim::floorDiv(channels, op.getGroups()) * op.getGroups(),
+       "has {0} groups, which do not divide its {1} channels", op.getGroups(),
+       channels});
+  return success(in.getError().empty());
 }
 
 static LogicalResult inferTrailingNorm(ValueRange operands, Value residual,
@@ -117,6 +140,33 @@ LogicalResult AttentionOp::infer(Adaptor op, Inference &in) {
     scores = in.broadcast(scores, in.getShape(mask));
   }
   return in.setResult(multiplyShapes(scores, value, in), op.getQuery());
+}
+
+LogicalResult RnnOp::infer(Adaptor op, Inference &in) {
+  for (auto [operand, rank] :
+       llvm::zip(op.getOperands(), std::array{3, 2, 2, 1, 1, 3, 1}))
+    if (getRank(operand) != rank)
+      return in.fail("needs an input and a state of rank 3, two matrices, and "
+                     "vectors as its biases and lengths");
+  Shape x = in.getShape(op.getX()), state = in.getShape(op.getState());
+  Dim hidden = in.getShape(op.getWeightHh())[1];
+  if (!hidden.isConstant())
+    return in.fail("needs a static hidden size");
+  bool isLstm = op.getMode() == "LSTM";
+  Dim rows = hidden * (isLstm ? 4 : op.getMode() == "GRU" ? 3 : 1);
+  for (Value weight : op.getOperands().slice(1, 4))
+    in.requireEqual(in.getShape(weight)[0], rows,
+                    "has a weight of {0} rows, but its gates need {1}");
+  in.requireEqual(x[2], in.getShape(op.getWeightIh())[1],
+                  "has an input of {0} features, but weights for {1}");
+  Dim states = in.requireEqual(state[0], isLstm ? 2 : 1,
+                               "has {0} states, but needs {1}");
+  in.requireEqual(state[1], x[1], "has states for a batch of {0}, not {1}");
+  in.requireEqual(state[2], hidden, "has states of size {0}, not {1}");
+  if (op.getLengths())
+    in.requireEqual(in.getShape(op.getLengths())[0], x[1],
+                    "has lengths for a batch of {0}, not {1}");
+  return in.setResult({x[0] + states, x[1], hidden}, op.getX());
 }
 
 #define GET_OP_CLASSES

@@ -243,7 +243,7 @@ Operation *GraphImporter::createGeneric(const onnx_file::Node &node,
     FailureOr<SmallVector<Value>> outputs = nested.import();
     if (failed(outputs))
       return nullptr;
-    YieldOp::create(nested.builder, loc, *outputs);
+    onnx::YieldOp::create(nested.builder, loc, *outputs);
   }
   auto op = NodeOp::create(
       builder, loc,

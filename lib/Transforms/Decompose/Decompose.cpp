@@ -1,5 +1,6 @@
-#include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
+#include "paddle-mlir/Transforms/Decompose.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Recurrent.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
 namespace mlir::paddle {
@@ -63,6 +64,31 @@ static Value decompose(BatchNormOp op, GraphBuilder &b) {
   return b.create<AddOp>({b.create<MultiplyOp>({centered, perChannel(factor)}),
                           perChannel(op.getBias())});
 }
+
+/// A layer norm over each of the groups of a sample.
+template <typename OpType>
+static Value normalizeGroups(OpType op, GraphBuilder &b, Value groups) {
+  Value x = op.getX(), shape = b.create<ShapeOp>({x});
+  Value rows = b.create<ReshapeOp>(
+      {x, b.create<ConcatOp>({b.integers({0}), groups, b.integers({-1})})});
+  rows = b.create<LayerNormOp>({rows, b.scalar(1, x), b.scalar(0, x)},
+                               {{"epsilon", op.getEpsilon()}});
+  x = b.create<ReshapeOp>({rows, shape}, {{"allow_zero", true}});
+  int64_t rank = getRank(op.getX());
+  return b.create<AddOp>(
+      {b.create<MultiplyOp>({x, b.alignAt(op.getScale(), 1, rank)}),
+       b.alignAt(op.getBias(), 1, rank)});
+}
+
+static Value decompose(GroupNormOp op, GraphBuilder &b) {
+  return normalizeGroups(op, b, b.integers({op.getGroups()}));
+}
+
+static Value decompose(InstanceNormOp op, GraphBuilder &b) {
+  return normalizeGroups(op, b, b.size(op.getX(), 1));
+}
+
+static Value decompose(RnnOp op, GraphBuilder &b) { return expandRnn(b, op); }
 
 static Value decompose(SoftmaxOp op, GraphBuilder &b) {
   Value x = op.getX();
@@ -139,11 +165,43 @@ static Value decomposeOnce(Operation *op, GraphBuilder &b) {
     return wide;
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case<LayerNormOp, RmsNormOp, BatchNormOp, SoftmaxOp, LinearOp,
-            AttentionOp, Pool2dOp>(
+            AttentionOp, Pool2dOp, GroupNormOp, InstanceNormOp, RnnOp>(
           [&](auto composite) { return decompose(composite, b); })
       .Case<Conv2dOp, Conv2dTransposeOp>(
           [&](auto conv) { return splitBias(conv, b); })
       .Default([&](Operation *) { return hoistOverSqueeze(op, b); });
+}
+
+LogicalResult paddle::decomposeOps(Operation *root,
+                                   function_ref<bool(Operation *)> keep) {
+  ShapeAnalysis shapes;
+  if (failed(shapes.addAll(root)))
+    return failure();
+  SmallVector<Operation *> worklist;
+  auto enqueue = [&](ArrayRef<Operation *> ops) {
+    size_t begin = worklist.size();
+    for (Operation *outer : ops)
+      outer->walk([&](ShapeOpInterface op) { worklist.push_back(op); });
+    std::reverse(worklist.begin() + begin, worklist.end());
+  };
+  enqueue(root);
+  while (!worklist.empty()) {
+    Operation *op = worklist.pop_back_val();
+    OpBuilder builder(op);
+    GraphBuilder b(builder, shapes, op->getLoc());
+    Value result = keep(op) ? Value() : decomposeOnce(op, b);
+    if (b.hasFailed())
+      return emitError(op->getLoc(), b.getError());
+    if (!result)
+      continue;
+    if (llvm::is_contained(b.getCreated(), result.getDefiningOp()))
+      result.setType(op->getResult(0).getType());
+    op->getResult(0).replaceAllUsesWith(result);
+    shapes.forget(op);
+    op->erase();
+    enqueue(b.getCreated());
+  }
+  return success();
 }
 
 namespace {
@@ -151,31 +209,10 @@ struct DecomposePass : paddle::impl::DecomposeBase<DecomposePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    ShapeAnalysis shapes;
-    if (failed(shapes.addAll(getOperation())))
-      return signalPassFailure();
-    SmallVector<Operation *> worklist;
-    getOperation().walk([&](ShapeOpInterface op) { worklist.push_back(op); });
-    std::ranges::reverse(worklist);
-    while (!worklist.empty()) {
-      Operation *op = worklist.pop_back_val();
-      OpBuilder builder(op);
-      GraphBuilder b(builder, shapes, op->getLoc());
-      Value result =
-          keepTuned && normalizesRows(op) ? Value() : decomposeOnce(op, b);
-      if (b.hasFailed()) {
-        emitError(op->getLoc(), b.getError());
-        return signalPassFailure();
-      }
-      if (!result)
-        continue;
-      result.setType(op->getResult(0).getType());
-      op->getResult(0).replaceAllUsesWith(result);
-      shapes.forget(op);
-      op->erase();
-      llvm::copy_if(llvm::reverse(b.getCreated()), std::back_inserter(worklist),
-                    llvm::IsaPred<ShapeOpInterface>);
-    }
+    if (failed(decomposeOps(getOperation(), [&](Operation *op) {
+          return keepTuned && normalizesRows(op);
+        })))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -36,6 +36,9 @@ public:
   Value rebuild(Operation *op, ArrayRef<Value> operands);
   /// Verifies and types an op that was created by other means.
   LogicalResult adopt(Operation *op);
+  /// Builds a region's block, which yields what `body` returns.
+  SmallVector<Value> fill(Block &block,
+                          function_ref<SmallVector<Value>()> body);
 
   Value constant(ElementsAttr value);
   Value constant(const HostTensor &value);
@@ -48,6 +51,8 @@ public:
   Value reshape(Value x, ArrayRef<int64_t> shape);
   Value transpose(Value x, ArrayRef<int64_t> perm);
   Value slice(Value x, int64_t axis, int64_t start, int64_t end);
+  /// The size of an axis, as a vector of one i64.
+  Value size(Value x, int64_t axis);
   /// Adds trailing axes so that `x` broadcasts from `axis` on within `rank`.
   Value alignAt(Value x, int64_t axis, int64_t rank);
 
@@ -55,12 +60,13 @@ public:
   Value fail(const Twine &message);
   bool hasFailed() const { return !error.empty(); }
   const std::string &getError() const { return error; }
-  /// The ops made so far, in order.
+  /// The ops made so far, in order, without those in regions.
   ArrayRef<Operation *> getCreated() const { return created; }
   /// Erases them, and forgets any error.
   void rollBack();
 
   MLIRContext *getContext() const { return builder.getContext(); }
+  Location getLoc() const { return loc; }
   OpBuilder &getBuilder() const { return builder; }
   ShapeAnalysis &getShapes() const { return shapes; }
 

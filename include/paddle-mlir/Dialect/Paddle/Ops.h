@@ -10,6 +10,8 @@
 #define GET_OP_CLASSES
 #include "Dialect/Paddle/Constant.h.inc"
 #define GET_OP_CLASSES
+#include "Dialect/Paddle/Control.h.inc"
+#define GET_OP_CLASSES
 #include "Dialect/Paddle/Network.h.inc"
 #define GET_OP_CLASSES
 #include "Dialect/Paddle/Reduce.h.inc"
