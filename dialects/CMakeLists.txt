@@ -12,5 +12,5 @@ function(add_dialect name)
   endforeach()
 endfunction()
 
-add_dialect(Paddle Constant Unary Binary Reduce Shape Window Network Control)
+add_dialect(Paddle Constant Unary Binary Reduce Shape Index Window Network Control)
 add_dialect(Onnx Graph Elementwise Shape Network)

@@ -20,6 +20,7 @@ def Paddle_Dialect : Dialect {
     void addBinaryOps();
     void addReduceOps();
     void addShapeOps();
+    void addIndexOps();
     void addWindowOps();
     void addNetworkOps();
     void addControlOps();
@@ -34,6 +35,7 @@ def Paddle_Tensor : TensorOf<[Paddle_Element]>;
 def Paddle_FloatTensor : TensorOf<[Paddle_Float]>;
 def Paddle_NumberTensor : TensorOf<[Paddle_Float, Paddle_Integer]>;
 def Paddle_BoolTensor : TensorOf<[I1]>;
+def Paddle_BitsTensor : TensorOf<[Paddle_Integer, I1]>;
 def Paddle_IndexTensor : TensorOf<[I32, I64]>;
 
 // A pure op with one result. Its static function `infer` is the one source of

@@ -20,6 +20,10 @@ def Paddle_AddOp : Paddle_BinaryOp<"add", "Sum", "x + y", [Commutative]>;
 def Paddle_SubtractOp : Paddle_BinaryOp<"subtract", "Difference", "x - y">;
 def Paddle_MultiplyOp : Paddle_BinaryOp<"multiply", "Product", "x * y", [Commutative]>;
 def Paddle_DivideOp : Paddle_BinaryOp<"divide", "Quotient; integers round toward zero", "x / y">;
+def Paddle_FloorDivideOp : Paddle_BinaryOp<"floor_divide", "Quotient, rounded down", "floorDivide(x, y)">;
+def Paddle_RemainderOp : Paddle_BinaryOp<"remainder", "Remainder with the sign of y", "remainder(x, y)">;
+def Paddle_FmodOp : Paddle_BinaryOp<"fmod", "Remainder with the sign of x", "fmod(x, y)">;
+def Paddle_Atan2Op : Paddle_BinaryOp<"atan2", "The angle whose tangent is x / y", "atan2(x, y)", [], Paddle_FloatTensor>;
 def Paddle_PowOp : Paddle_BinaryOp<"pow", "Power", "pow(x, y)">;
 def Paddle_MaximumOp : Paddle_BinaryOp<"maximum", "The larger; NaN if either is", "max(x, y)", [Commutative]>;
 def Paddle_MinimumOp : Paddle_BinaryOp<"minimum", "The smaller; NaN if either is", "min(x, y)", [Commutative]>;
@@ -35,6 +39,17 @@ def Paddle_GreaterEqualOp : Paddle_CompareOp<"greater_equal", "x >= y", "(y < x)
 def Paddle_LogicalAndOp : Paddle_LogicalOp<"logical_and", "Both", "x & y">;
 def Paddle_LogicalOrOp : Paddle_LogicalOp<"logical_or", "Either", "x | y">;
 def Paddle_LogicalXorOp : Paddle_LogicalOp<"logical_xor", "Exactly one", "!equal(x, y)">;
+
+class Paddle_BitwiseOp<string mnemonic, string text, string formula>
+    : Paddle_BinaryOp<mnemonic, text, formula, [Commutative], Paddle_BitsTensor>;
+class Paddle_ShiftOp<string mnemonic, string text, string formula>
+    : Paddle_BinaryOp<mnemonic, text, formula, [], TensorOf<[Paddle_Integer]>>;
+
+def Paddle_BitwiseAndOp : Paddle_BitwiseOp<"bitwise_and", "The bits of both", "x & y">;
+def Paddle_BitwiseOrOp : Paddle_BitwiseOp<"bitwise_or", "The bits of either", "x | y">;
+def Paddle_BitwiseXorOp : Paddle_BitwiseOp<"bitwise_xor", "The bits of exactly one", "x ^ y">;
+def Paddle_BitwiseLeftShiftOp : Paddle_ShiftOp<"bitwise_left_shift", "Shift to the left", "x << y">;
+def Paddle_BitwiseRightShiftOp : Paddle_ShiftOp<"bitwise_right_shift", "Shift to the right, keeping any sign", "x >> y">;
 
 def Paddle_WhereOp : Paddle_ElementwiseOp<"where", "Choice between two tensors",
     ["condition", "x", "y"], "select(condition, x, y)", "Type()", [AllElementTypesMatch<["x", "y"]>]> {

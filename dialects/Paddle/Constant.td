@@ -32,9 +32,11 @@ def Paddle_ParameterOp : Common_Op<Paddle_Dialect, "parameter", "Weight whose va
 def Paddle_OpaqueOp : Common_Op<Paddle_Dialect, "opaque", "Place of an op that could not be imported", []> {
   let description = [{
     Lets a report list everything unsupported in one go. `reason` is absent
-    when the op only failed for want of an earlier opaque op's shape.
+    when the op only failed for want of an earlier opaque op's shape. `source`
+    holds the op as its file did, so that it can be written to that format.
   }];
-  let arguments = (ins Variadic<AnyType>:$inputs, StrAttr:$op_type, OptionalAttr<StrAttr>:$reason);
+  let arguments = (ins Variadic<AnyType>:$inputs, StrAttr:$op_type, OptionalAttr<StrAttr>:$reason,
+      OptionalAttr<DictionaryAttr>:$source);
   let results = (outs Variadic<AnyType>:$outputs);
 }
 

@@ -58,6 +58,14 @@ def Paddle_SliceOp : Paddle_ViewOp<"slice", "A strided range along axes",
   }];
 }
 
+def Paddle_SetValueOp : Paddle_Op<"set_value", "A copy with a strided range replaced",
+    [AllElementTypesMatch<["x", "value"]>]> {
+  let description = "The range is that of `slice`, and `value` broadcasts to it.";
+  let arguments = (ins Paddle_Tensor:$x, Paddle_Tensor:$value, Paddle_IndexTensor:$starts,
+      Paddle_IndexTensor:$ends, Ints:$axes, DefaultInts<"">:$steps);
+  let familyDeclarations = "Layout getRange(const Layout &source, ShapeAnalysis &shapes);";
+}
+
 def Paddle_ShapeOp : Paddle_Op<"shape", "The sizes of a tensor"> {
   let arguments = (ins Paddle_Tensor:$x);
 }

@@ -21,7 +21,11 @@ def Paddle_CastOp : Paddle_UnaryOp<"cast", "Element type conversion", "convert(x
 def Paddle_LogicalNotOp : Paddle_UnaryOp<"logical_not", "Negation of truth values", "!x", Paddle_BoolTensor>;
 def Paddle_IsNanOp : Paddle_UnaryOp<"isnan", "Test for NaN", "isNan(x)", Paddle_FloatTensor, (ins),
     "getBoolType(op.getX())">;
+def Paddle_IsInfOp : Paddle_UnaryOp<"isinf", "Test for either infinity", "equal(abs(x), HUGE_VAL)",
+    Paddle_FloatTensor, (ins), "getBoolType(op.getX())">;
+def Paddle_BitwiseNotOp : Paddle_UnaryOp<"bitwise_not", "Every bit flipped", "complement(x)", Paddle_BitsTensor>;
 
+def Paddle_SignOp : Paddle_NumberUnaryOp<"sign", "-1, 0 or 1; NaN stays", "sign(x)">;
 def Paddle_AbsOp : Paddle_NumberUnaryOp<"abs", "Absolute value", "abs(x)">;
 def Paddle_NegOp : Paddle_NumberUnaryOp<"neg", "Negation", "x * -1">;
 def Paddle_SquareOp : Paddle_NumberUnaryOp<"square", "Square", "x * x">;
@@ -39,6 +43,20 @@ def Paddle_ErfOp : Paddle_FloatUnaryOp<"erf", "Gauss error function", "erf(x)">;
 def Paddle_TanhOp : Paddle_FloatUnaryOp<"tanh", "Hyperbolic tangent", "tanh(x)">;
 def Paddle_SinOp : Paddle_FloatUnaryOp<"sin", "Sine", "sin(x)">;
 def Paddle_CosOp : Paddle_FloatUnaryOp<"cos", "Cosine", "cos(x)">;
+def Paddle_TanOp : Paddle_FloatUnaryOp<"tan", "Tangent", "tan(x)">;
+def Paddle_AsinOp : Paddle_FloatUnaryOp<"asin", "Inverse sine", "asin(x)">;
+def Paddle_AcosOp : Paddle_FloatUnaryOp<"acos", "Inverse cosine", "acos(x)">;
+def Paddle_AtanOp : Paddle_FloatUnaryOp<"atan", "Inverse tangent", "atan(x)">;
+def Paddle_SinhOp : Paddle_FloatUnaryOp<"sinh", "Hyperbolic sine", "sinh(x)">;
+def Paddle_CoshOp : Paddle_FloatUnaryOp<"cosh", "Hyperbolic cosine", "cosh(x)">;
+def Paddle_AsinhOp : Paddle_FloatUnaryOp<"asinh", "Inverse hyperbolic sine", "asinh(x)">;
+def Paddle_AcoshOp : Paddle_FloatUnaryOp<"acosh", "Inverse hyperbolic cosine", "asinh(sqrt(x - 1) * sqrt(x + 1))">;
+def Paddle_AtanhOp : Paddle_FloatUnaryOp<"atanh", "Inverse hyperbolic tangent", "(log1p(x) - log1p(x * -1)) * 0.5">;
+def Paddle_Log1pOp : Paddle_FloatUnaryOp<"log1p", "log(1 + x), precise near 0", "log1p(x)">;
+def Paddle_Expm1Op : Paddle_FloatUnaryOp<"expm1", "exp(x) - 1, precise near 0", "expm1(x)">;
+def Paddle_TruncOp : Paddle_FloatUnaryOp<"trunc", "Round toward zero", "trunc(x)">;
+def Paddle_RoundOp : Paddle_FloatUnaryOp<"round", "Round to nearest; halves go to even or away from zero",
+    "getHalfAway() ? roundAway(x) : roundEven(x)", (ins Default<BoolAttr, "false">:$half_away)>;
 def Paddle_FloorOp : Paddle_FloatUnaryOp<"floor", "Round down", "floor(x)">;
 def Paddle_CeilOp : Paddle_FloatUnaryOp<"ceil", "Round up", "floor(x * -1) * -1">;
 
@@ -58,6 +76,25 @@ def Paddle_GeluOp : Paddle_FloatUnaryOp<"gelu", "Gaussian error linear unit",
     (ins Default<BoolAttr, "false">:$approximate)>;
 def Paddle_QuickGeluOp : Paddle_FloatUnaryOp<"quick_gelu", "Sigmoid approximation of GELU",
     "x / (exp(x * -getAlpha()) + 1)", (ins Default<Float, "1.702">:$alpha)>;
+def Paddle_SoftplusOp : Paddle_FloatUnaryOp<"softplus", "Smooth ReLU",
+    "select(getThreshold() < x * getBeta(), x, log1p(exp(x * getBeta())) / getBeta())",
+    (ins Default<Float, "1.0">:$beta, Default<Float, "20.0">:$threshold)>;
+def Paddle_SoftsignOp : Paddle_FloatUnaryOp<"softsign", "Smooth sign", "x / (abs(x) + 1)">;
+def Paddle_MishOp : Paddle_FloatUnaryOp<"mish", "x * tanh(softplus(x))", "x * tanh(log1p(exp(x)))">;
+def Paddle_EluOp : Paddle_FloatUnaryOp<"elu", "Exponential linear unit",
+    "select(0 < x, x, expm1(x) * getAlpha())", (ins Default<Float, "1.0">:$alpha)>;
+def Paddle_SeluOp : Paddle_FloatUnaryOp<"selu", "Scaled ELU",
+    "select(0 < x, x, expm1(x) * getAlpha()) * getScale()",
+    (ins Default<Float, "1.0507009873554805">:$scale, Default<Float, "1.6732632423543772">:$alpha)>;
+def Paddle_CeluOp : Paddle_FloatUnaryOp<"celu", "Continuously differentiable ELU",
+    "select(0 < x, x, expm1(x / getAlpha()) * getAlpha())", (ins Default<Float, "1.0">:$alpha)>;
+def Paddle_ThresholdedReluOp : Paddle_FloatUnaryOp<"thresholded_relu", "A constant up to a threshold",
+    "select(getThreshold() < x, x, getValue())",
+    (ins Default<Float, "1.0">:$threshold, Default<Float, "0.0">:$value)>;
+def Paddle_HardShrinkOp : Paddle_FloatUnaryOp<"hardshrink", "Zero near zero",
+    "select(getThreshold() < abs(x), x, x * 0)", (ins Default<Float, "0.5">:$threshold)>;
+def Paddle_SoftShrinkOp : Paddle_FloatUnaryOp<"softshrink", "Moves toward zero by a threshold",
+    "x - clamp(x, -getThreshold(), getThreshold())", (ins Default<Float, "0.5">:$threshold)>;
 def Paddle_DropoutOp : Paddle_FloatUnaryOp<"dropout", "Dropout at inference time",
     "getMode() == \"upscale_in_train\" ? x : x * (1 - getP())",
     (ins Default<Float, "0.5">:$p,

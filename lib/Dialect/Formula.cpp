@@ -119,6 +119,71 @@ Formula affine(const Formula &x, double scale, double bias) {
   return bias == 0 ? scaled : scaled + bias;
 }
 
+Formula fmod(const Formula &a, const Formula &b) {
+  Formula quotient = a / b;
+  return isa<FloatType>(quotient->type) ? Formula::make(Formula::Fmod, {a, b})
+                                        : a - quotient * b;
+}
+
+/// Whether the truncated quotient, which leaves `rest`, was rounded up.
+static Formula wasRoundedUp(const Formula &rest, const Formula &divisor) {
+  return (!equal(rest, 0)) & ((rest < 0) ^ (divisor < 0));
+}
+
+Formula floorDivide(const Formula &a, const Formula &b) {
+  Formula quotient = a / b;
+  if (!isa<FloatType>(quotient->type))
+    return Formula::make(Formula::FloorDivide, {a, b});
+  // As Python does: floor(a / b) is one too large where the quotient rounds up
+  // to a whole number.
+  Formula rest = fmod(a, b), whole = roundEven((a - rest) / b);
+  return select(equal(b, 0), quotient,
+                select(wasRoundedUp(rest, b), whole - 1, whole));
+}
+
+Formula remainder(const Formula &a, const Formula &b) {
+  if (!isa<FloatType>((a / b)->type))
+    return a - floorDivide(a, b) * b;
+  Formula rest = fmod(a, b);
+  return select(wasRoundedUp(rest, b), rest + b, rest);
+}
+
+Formula trunc(const Formula &x) {
+  return select(x < 0, floor(x * -1) * -1, floor(x));
+}
+
+Formula roundAway(const Formula &x) {
+  Formula whole = trunc(x);
+  return select(equal(abs(x - whole), 0.5), whole + sign(x), roundEven(x));
+}
+
+Formula sign(const Formula &x) {
+  return select(0 < x, 1, select(x < 0, -1, x));
+}
+
+Formula complement(const Formula &x) {
+  return x ^ Formula::literal({.integer = wrapTo(-1, x->type)}, x->type);
+}
+
+/// The second factor undoes the rounding of 1 + x.
+Formula log1p(const Formula &x) {
+  Formula sum = x + 1;
+  return select(equal(sum, 1) | equal(x, HUGE_VAL), x,
+                log(sum) * (x / (sum - 1)));
+}
+
+Formula expm1(const Formula &x) {
+  Formula half = tanh(x * 0.5);
+  return select(abs(x) < 0.5, half * 2 / (1 - half), exp(x) - 1);
+}
+
+Formula asinh(const Formula &x) {
+  Formula size = abs(x), square = x * x;
+  return sign(x) * select(size < 1e9,
+                          log1p(size + square / (sqrt(square + 1) + 1)),
+                          log(size) + M_LN2);
+}
+
 } // namespace mlir::paddle
 
 Formula paddle::applyFormula(Operation *op, ArrayRef<Formula> operands) {
@@ -172,6 +237,24 @@ static double computeReal(Formula::Kind kind, double a, double b) {
     return std::cos(a);
   case Formula::Floor:
     return std::floor(a);
+  case Formula::Fmod:
+    return std::fmod(a, b);
+  case Formula::RoundEven:
+    return std::nearbyint(a);
+  case Formula::Tan:
+    return std::tan(a);
+  case Formula::Asin:
+    return std::asin(a);
+  case Formula::Acos:
+    return std::acos(a);
+  case Formula::Atan:
+    return std::atan(a);
+  case Formula::Atan2:
+    return std::atan2(a, b);
+  case Formula::Sinh:
+    return std::sinh(a);
+  case Formula::Cosh:
+    return std::cosh(a);
   case Formula::Less:
     return a < b;
   case Formula::Equal:
@@ -207,6 +290,18 @@ static std::optional<uint64_t> computeInteger(Formula::Kind kind, int64_t a,
     return x & y;
   case Formula::Or:
     return x | y;
+  case Formula::Xor:
+    return x ^ y;
+  case Formula::FloorDivide:
+    if (b == 0 || b == -1 || isUnsigned(type))
+      return computeInteger(Formula::Divide, a, b, type);
+    return llvm::divideFloorSigned(a, b);
+  case Formula::ShiftLeft:
+    return y < 64 ? x << y : 0;
+  case Formula::ShiftRight:
+    if (isUnsigned(type))
+      return y < 64 ? x >> y : 0;
+    return a >> std::min<uint64_t>(y, 63);
   default:
     llvm_unreachable("not an operation on integers");
   }

@@ -179,6 +179,10 @@ static std::optional<Dim> applySymbolically(const Formula::Node &node,
     if (a.isNonNegative() && b.isConstant() && b.getOffset() > 0)
       return Dim::floorDiv(a, b);
     return std::nullopt;
+  case Formula::FloorDivide:
+    if (b.isConstant() && b.getOffset() > 0)
+      return Dim::floorDiv(a, b);
+    return std::nullopt;
   case Formula::Equal:
     if (a == b || bothConstant)
       return a == b;
@@ -193,6 +197,13 @@ static std::optional<Dim> applySymbolically(const Formula::Node &node,
 static std::optional<Dim> evaluateSymbolically(const Formula &formula,
                                                ArrayRef<Dim> inputs) {
   using Result = std::optional<Dim>;
+  if (llvm::all_of(inputs, [](Dim input) { return input.isConstant(); })) {
+    std::optional<Number> value =
+        FormulaEvaluator(formula)(llvm::map_to_vector(inputs, [](Dim input) {
+          return Number{.integer = input.getOffset()};
+        }));
+    return value ? Result(value->integer) : std::nullopt;
+  }
   return formula.fold<Result>([&](const Formula::Node &node,
                                   ArrayRef<Result> operands) -> Result {
     if (!node.type.isSignlessInteger(1) && !node.type.isSignlessInteger(32) &&

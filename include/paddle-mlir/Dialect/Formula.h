@@ -50,6 +50,21 @@ public:
     And,
     Or,
     Select,
+    /// Of integers only.
+    FloorDivide,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    /// Of floats only.
+    Fmod,
+    RoundEven,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Sinh,
+    Cosh,
   };
 
   struct Node {
@@ -104,6 +119,16 @@ public:
   friend Formula operator|(const Formula &a, const Formula &b) {
     return make(Or, {a, b});
   }
+  friend Formula operator^(const Formula &a, const Formula &b) {
+    return make(Xor, {a, b});
+  }
+  /// A count outside the type's width shifts every bit out.
+  friend Formula operator<<(const Formula &a, const Formula &b) {
+    return make(ShiftLeft, {a, b});
+  }
+  friend Formula operator>>(const Formula &a, const Formula &b) {
+    return make(ShiftRight, {a, b});
+  }
   friend Formula operator!(const Formula &x) { return make(Equal, {x, 0}); }
   friend Formula equal(const Formula &a, const Formula &b) {
     return make(Equal, {a, b});
@@ -118,6 +143,16 @@ public:
   friend Formula sin(const Formula &x) { return make(Sin, {x}); }
   friend Formula cos(const Formula &x) { return make(Cos, {x}); }
   friend Formula floor(const Formula &x) { return make(Floor, {x}); }
+  friend Formula roundEven(const Formula &x) { return make(RoundEven, {x}); }
+  friend Formula tan(const Formula &x) { return make(Tan, {x}); }
+  friend Formula asin(const Formula &x) { return make(Asin, {x}); }
+  friend Formula acos(const Formula &x) { return make(Acos, {x}); }
+  friend Formula atan(const Formula &x) { return make(Atan, {x}); }
+  friend Formula sinh(const Formula &x) { return make(Sinh, {x}); }
+  friend Formula cosh(const Formula &x) { return make(Cosh, {x}); }
+  friend Formula atan2(const Formula &y, const Formula &x) {
+    return make(Atan2, {y, x});
+  }
   friend Formula select(const Formula &condition, const Formula &a,
                         const Formula &b) {
     return make(Select, {condition, a, b});
@@ -133,6 +168,18 @@ public:
   /// Keeps NaN. An infinite bound costs nothing.
   friend Formula clamp(const Formula &x, double low, double high);
   friend Formula affine(const Formula &x, double scale, double bias);
+  friend Formula floorDivide(const Formula &a, const Formula &b);
+  /// Has the sign of `a`.
+  friend Formula fmod(const Formula &a, const Formula &b);
+  /// Has the sign of `b`.
+  friend Formula remainder(const Formula &a, const Formula &b);
+  friend Formula trunc(const Formula &x);
+  friend Formula roundAway(const Formula &x);
+  friend Formula sign(const Formula &x);
+  friend Formula complement(const Formula &x);
+  friend Formula log1p(const Formula &x);
+  friend Formula expm1(const Formula &x);
+  friend Formula asinh(const Formula &x);
 
 private:
   explicit Formula(Node node) : node(std::make_shared<Node>(std::move(node))) {}

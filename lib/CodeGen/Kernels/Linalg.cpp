@@ -56,10 +56,13 @@ void paddle::emitLinalg(Program &program, Operation *op,
   SmallVector<TensorRef, 3> tensors = {output};
   for (Value operand : getDataOperands(op))
     tensors.push_back(program.lookup(operand));
+  StringRef name = op->getName().stripDialect();
+  bool takesIndices = isa<GatherOp, GatherNdOp, ScatterNdOp, TakeAlongAxisOp,
+                          PutAlongAxisOp>(op);
   emitKernel(
-      program, ("linalg_" + op->getName().stripDialect()).str(), tensors,
-      isa<GatherOp>(op) ? "gather has an index that is out of range"
-                        : divisionFault,
+      program, ("linalg_" + name).str(), tensors,
+      takesIndices ? (name + " has an index that is out of range").str()
+                   : divisionFault.str(),
       [&](const LinalgSite &site) { lowerToLinalg(op, program.shapes, site); });
 }
 

@@ -30,6 +30,8 @@ struct Emitter {
   Value literal(Number value, Type type);
   Value convert(Value x, Type from, Type to);
   Value divideIntegers(Value x, Value y, Type type);
+  Value floorDivide(Value x, Value y, Type type);
+  Value shift(Formula::Kind kind, Value x, Value count, Type type);
   Value computeReal(Formula::Kind kind, Value x, Value y);
   Value computeInteger(Formula::Kind kind, Value x, Value y, Type type);
 };
@@ -91,6 +93,28 @@ Value Emitter::divideIntegers(Value x, Value y, Type type) {
                                  quotient);
 }
 
+Value Emitter::floorDivide(Value x, Value y, Type type) {
+  Formula a = Formula::input(0, type), divisor = Formula::input(1, type),
+          quotient = a / divisor, rest = a - quotient * divisor;
+  return emitFormula(b,
+                     select((!equal(rest, 0)) & ((rest ^ divisor) < 0),
+                            quotient - 1, quotient),
+                     {x, y}, options);
+}
+
+/// LLVM's shifts give poison for a count that is not below the width.
+Value Emitter::shift(Formula::Kind kind, Value x, Value count, Type type) {
+  Value most = literal({.integer = type.getIntOrFloatBitWidth() - 1}, type);
+  Value bounded = arith::MinUIOp::create(b, count, most);
+  if (kind == Formula::ShiftRight && !isUnsigned(type))
+    return arith::ShRSIOp::create(b, x, bounded);
+  return arith::SelectOp::create(
+      b, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, count, bounded),
+      kind == Formula::ShiftLeft ? Value(arith::ShLIOp::create(b, x, bounded))
+                                 : arith::ShRUIOp::create(b, x, bounded),
+      literal({}, type));
+}
+
 Value Emitter::computeReal(Formula::Kind kind, Value x, Value y) {
   if (Value own =
           options.emitFunction ? options.emitFunction(kind, x) : Value())
@@ -124,6 +148,24 @@ Value Emitter::computeReal(Formula::Kind kind, Value x, Value y) {
     return math::CosOp::create(b, x);
   case Formula::Floor:
     return math::FloorOp::create(b, x);
+  case Formula::Fmod:
+    return arith::RemFOp::create(b, x, y);
+  case Formula::Atan2:
+    return math::Atan2Op::create(b, x, y);
+  case Formula::RoundEven:
+    return math::RoundEvenOp::create(b, x);
+  case Formula::Tan:
+    return math::TanOp::create(b, x);
+  case Formula::Asin:
+    return math::AsinOp::create(b, x);
+  case Formula::Acos:
+    return math::AcosOp::create(b, x);
+  case Formula::Atan:
+    return math::AtanOp::create(b, x);
+  case Formula::Sinh:
+    return math::SinhOp::create(b, x);
+  case Formula::Cosh:
+    return math::CoshOp::create(b, x);
   case Formula::Less:
     return arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x, y);
   case Formula::Equal:
@@ -155,6 +197,13 @@ Value Emitter::computeInteger(Formula::Kind kind, Value x, Value y, Type type) {
     return arith::AndIOp::create(b, x, y);
   case Formula::Or:
     return arith::OrIOp::create(b, x, y);
+  case Formula::Xor:
+    return arith::XOrIOp::create(b, x, y);
+  case Formula::FloorDivide:
+    return floorDivide(x, y, type);
+  case Formula::ShiftLeft:
+  case Formula::ShiftRight:
+    return shift(kind, x, y, type);
   default:
     llvm_unreachable("not an operation on integers");
   }

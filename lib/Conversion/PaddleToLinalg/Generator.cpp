@@ -67,14 +67,86 @@ void Generator::generate(function_ref<Formula(const Indices &)> element) {
   });
 }
 
-Formula Generator::load(unsigned input, const Indices &indices) {
+SmallVector<Value> Generator::emitPositions(const Indices &indices) {
   ImplicitLocOpBuilder &b = site.builder;
-  auto positions =
-      llvm::map_to_vector(indices, [&](const Formula &index) -> Value {
-        return arith::IndexCastOp::create(b, b.getIndexType(), emit(index));
-      });
-  return wrap(memref::LoadOp::create(b, site.inputs[input], positions),
+  return llvm::map_to_vector(indices, [&](const Formula &index) -> Value {
+    return arith::IndexCastOp::create(b, b.getIndexType(), emit(index));
+  });
+}
+
+Formula Generator::load(unsigned input, const Indices &indices) {
+  return wrap(memref::LoadOp::create(site.builder, site.inputs[input],
+                                     emitPositions(indices)),
               getElementTypeOrSelf(getDataOperands(op)[input]));
+}
+
+Formula Generator::loadResult(const Indices &indices) {
+  return wrap(
+      memref::LoadOp::create(site.builder, site.output, emitPositions(indices)),
+      getResultType());
+}
+
+void Generator::store(const Formula &value, const Indices &indices) {
+  Value element = emit(convert(value, getResultType()));
+  memref::StoreOp::create(site.builder, element, site.output,
+                          emitPositions(indices));
+}
+
+Formula Generator::checkIndex(const Formula &index, Dim dim) {
+  Formula limit = size(dim), wide = convert(index, limit->type);
+  wide = select(wide < 0, wide + limit, wide);
+  Formula isOutside = (wide < 0) | !(wide < limit);
+  reportFault(isOutside);
+  return select(isOutside, 0, wide);
+}
+
+SmallVector<Generator::Range> Generator::cover(ArrayRef<Dim> sizes) {
+  return llvm::map_to_vector(
+      sizes, [&](Dim dim) { return Range(size(0), size(dim)); });
+}
+
+void Generator::forEach(ArrayRef<Range> ranges,
+                        function_ref<void(const Indices &)> body) {
+  accumulate(ranges, size(0), [&](const Formula &unused, const Indices &at) {
+    body(at);
+    return unused;
+  });
+}
+
+void Generator::when(const Formula &condition, function_ref<void()> body) {
+  auto branch = scf::IfOp::create(site.builder, emit(condition));
+  OpBuilder::InsertionGuard guard(site.builder);
+  site.builder.setInsertionPointToStart(branch.thenBlock());
+  body();
+}
+
+Generator::Indices
+Generator::repeat(const Indices &state,
+                  function_ref<Formula(const Indices &)> goesOn,
+                  function_ref<Indices(const Indices &)> step) {
+  ImplicitLocOpBuilder &b = site.builder;
+  auto emitAll = [&](const Indices &formulas) {
+    return llvm::map_to_vector(formulas,
+                               [&](const Formula &one) { return emit(one); });
+  };
+  auto wrapAll = [&](ValueRange carried) {
+    Indices formulas;
+    for (auto [value, like] : llvm::zip_equal(carried, state))
+      formulas.push_back(wrap(value, like->type));
+    return formulas;
+  };
+  SmallVector<Value> start = emitAll(state);
+  SmallVector<Type> types(ValueRange(start).getTypes());
+  SmallVector<Location> locs(types.size(), b.getLoc());
+  auto loop = scf::WhileOp::create(b, types, start);
+  OpBuilder::InsertionGuard guard(b);
+  ValueRange before =
+      b.createBlock(&loop.getBefore(), {}, types, locs)->getArguments();
+  scf::ConditionOp::create(b, emit(goesOn(wrapAll(before))), before);
+  ValueRange after =
+      b.createBlock(&loop.getAfter(), {}, types, locs)->getArguments();
+  scf::YieldOp::create(b, emitAll(step(wrapAll(after))));
+  return wrapAll(loop.getResults());
 }
 
 Formula Generator::accumulate(

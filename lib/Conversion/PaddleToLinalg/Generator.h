@@ -25,6 +25,21 @@ public:
   accumulate(ArrayRef<Range> ranges, const Formula &start,
              function_ref<Formula(const Formula &, const Indices &)> step,
              Indices outer = {});
+  /// An index counted from the front. One out of range is a fault, and gives 0.
+  Formula checkIndex(const Formula &index, Dim size);
+
+  // For ops whose result elements are not independent.
+  Formula loadResult(const Indices &indices);
+  void store(const Formula &value, const Indices &indices);
+  void forEach(ArrayRef<Range> ranges, function_ref<void(const Indices &)> body);
+  void when(const Formula &condition, function_ref<void()> body);
+  /// Applies `step` to `state` for as long as `goesOn` holds for it.
+  Indices repeat(const Indices &state,
+                 function_ref<Formula(const Indices &)> goesOn,
+                 function_ref<Indices(const Indices &)> step);
+  /// From 0 up to each size.
+  SmallVector<Range> cover(ArrayRef<Dim> sizes);
+
   void reportFault(const Formula &condition) {
     site.reportFault(emit(condition));
   }
@@ -43,11 +58,15 @@ public:
 private:
   Formula wrap(Value value, Type type);
   Value emit(const Formula &formula);
+  SmallVector<Value> emitPositions(const Indices &indices);
 
   Operation *op;
   const LinalgSite &site;
   SmallVector<Value> values;
 };
+
+/// Lowers `op` if it is of the index family, or set_value.
+LogicalResult lowerIndexOp(Operation *op, ShapeAnalysis &shapes, Generator &g);
 
 /// One output element of a convolution, pool or resize.
 Formula generateWindowElement(Operation *op, ShapeAnalysis &shapes,

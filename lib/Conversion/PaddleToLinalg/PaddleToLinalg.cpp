@@ -67,12 +67,9 @@ static Formula generateGather(GatherOp op, ShapeAnalysis &shapes, Generator &g,
                               Indices at) {
   int64_t axis = resolveAxis(op.getX(), op.getAxis());
   auto first = at.begin() + axis, last = first + getRank(op.getIndex());
-  Formula size = g.size(shapes.getShape(op.getX())[axis]);
-  Formula index = convert(g.load(1, Indices(first, last)), size->type);
-  index = select(index < 0, index + size, index);
-  Formula isOutside = (index < 0) | !(index < size);
-  g.reportFault(isOutside);
-  at.insert(at.erase(first, last), select(isOutside, 0, index));
+  Formula index = g.checkIndex(g.load(1, Indices(first, last)),
+                               shapes.getShape(op.getX())[axis]);
+  at.insert(at.erase(first, last), index);
   return g.load(0, at);
 }
 
@@ -89,6 +86,8 @@ static Formula generateShape(ArrayRef<Dim> sizes, Generator &g,
 void paddle::lowerToLinalg(Operation *op, ShapeAnalysis &shapes,
                            const LinalgSite &site) {
   Generator g(op, site);
+  if (succeeded(lowerIndexOp(op, shapes, g)))
+    return;
   g.generate([&](const Indices &at) {
     return llvm::TypeSwitch<Operation *, Formula>(op)
         .Case([&](ReduceOpInterface reduce) {

@@ -11,6 +11,7 @@ void PaddleDialect::initialize() {
   addBinaryOps();
   addReduceOps();
   addShapeOps();
+  addIndexOps();
   addWindowOps();
   addNetworkOps();
   addControlOps();

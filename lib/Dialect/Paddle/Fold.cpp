@@ -11,6 +11,10 @@ constexpr unsigned maxChainLength = 32;
 OperandRange paddle::getDataOperands(Operation *op) {
   if (isa<ShapeOp, ArangeOp>(op))
     return op->getOperands().take_front(0);
+  if (isa<SetValueOp>(op))
+    return op->getOperands().take_front(2);
+  if (isa<NonZeroOp>(op))
+    return op->getOperands().take_front(1);
   if (isa<ViewOpInterface, NearestInterpOp, BilinearInterpOp>(op))
     return op->getOperands().take_front(1);
   return op->getOperands();
@@ -76,6 +80,24 @@ static LogicalResult traceGather(GatherOp op, ShapeAnalysis &shapes,
   return success();
 }
 
+static LogicalResult
+traceSetValue(SetValueOp op, ShapeAnalysis &shapes,
+              function_ref<void(unsigned, int64_t)> visit) {
+  Shape shape = shapes.getShape(op.getX());
+  Layout range = op.getRange(Layout::dense(shape), shapes);
+  if (!range.offset.isConstant() || !areConstant(range.sizes))
+    return failure();
+  std::vector<int64_t> targets, sources(countElements(shape), -1);
+  range.forEachOffset([&](int64_t offset) { targets.push_back(offset); });
+  auto target = targets.begin();
+  Layout::dense(shapes.getShape(op.getValue()))
+      .broadcastTo(range.sizes)
+      .forEachOffset([&](int64_t offset) { sources[*target++] = offset; });
+  for (auto [index, source] : llvm::enumerate(sources))
+    visit(source >= 0, source >= 0 ? source : static_cast<int64_t>(index));
+  return success();
+}
+
 LogicalResult
 paddle::traceElements(Operation *op, ShapeAnalysis &shapes,
                       function_ref<void(unsigned, int64_t)> visit) {
@@ -83,6 +105,8 @@ paddle::traceElements(Operation *op, ShapeAnalysis &shapes,
     return traceView(view, shapes, visit);
   if (auto gather = dyn_cast<GatherOp>(op))
     return traceGather(gather, shapes, visit);
+  if (auto setValue = dyn_cast<SetValueOp>(op))
+    return traceSetValue(setValue, shapes, visit);
   auto concat = dyn_cast<ConcatOp>(op);
   if (concat)
     traceConcat(concat, shapes, visit);
@@ -117,6 +141,35 @@ evaluateElementwise(Operation *op, ArrayRef<HostTensor> operands, bool splat,
     if (!value)
       return std::nullopt;
     result.set(index, *value);
+  }
+  return result;
+}
+
+/// Floats are left to compiled code, which sums them more precisely.
+static std::optional<HostTensor> evaluateReduce(ReduceOpInterface op,
+                                                const HostTensor &input,
+                                                ShapeAnalysis &shapes) {
+  Type type = input.getType().getElementType();
+  if (isa<FloatType>(type) || (input.isSplat() && input.size() > freeElements))
+    return std::nullopt;
+  HostTensor result(cast<RankedTensorType>(op->getResult(0).getType()));
+  Shape shape = shapes.getShape(op->getOperand(0)), kept = shape;
+  Number count = {.integer = 1};
+  for (auto [size, isReduced] : llvm::zip_equal(kept, op.getReducedAxes()))
+    if (isReduced)
+      count.integer *= std::exchange(size, 1).getOffset();
+  Formula a = Formula::input(0, type), x = Formula::input(1, type);
+  FormulaEvaluator step(op.getStep(a, x)), finish(op.getFinish(a, x));
+  std::vector<Number> totals(result.size(), Number::get(op.getStart(), type));
+  int64_t next = 0;
+  Layout::dense(kept).broadcastTo(shape).forEachOffset([&](int64_t offset) {
+    totals[offset] = step({totals[offset], input[next++]}).value_or(Number());
+  });
+  for (int64_t i = 0; i < result.size(); ++i) {
+    std::optional<Number> value = finish({totals[i], count});
+    if (!value)
+      return std::nullopt;
+    result.set(i, *value);
   }
   return result;
 }
@@ -164,6 +217,8 @@ evaluateWith(Operation *op, ShapeAnalysis &shapes,
 
   if (isa<ElementwiseOpInterface>(op))
     return evaluateElementwise(op, operands, splat, shapes);
+  if (auto reduce = dyn_cast<ReduceOpInterface>(op))
+    return evaluateReduce(reduce, operands.front(), shapes);
   if (auto arange = dyn_cast<ArangeOp>(op)) {
     Dim start = shapes.getElements(arange.getStart())[0],
         step = shapes.getElements(arange.getStep())[0];

@@ -146,7 +146,8 @@ static Dim resolveBound(Dim bound, Dim size, Dim low, Dim high) {
   return Dim::min(bound, high);
 }
 
-static Layout applySlice(Layout layout, SliceOp::Adaptor op,
+template <typename OpType>
+static Layout applySlice(Layout layout, OpType op,
                          ArrayRef<Dim> starts, ArrayRef<Dim> ends) {
   SmallVector<int64_t> steps = op.getSteps();
   for (auto [i, listed] : llvm::enumerate(op.getAxes())) {
@@ -164,7 +165,8 @@ static Layout applySlice(Layout layout, SliceOp::Adaptor op,
   return layout;
 }
 
-LogicalResult SliceOp::infer(Adaptor op, Inference &in) {
+template <typename Adaptor>
+static FailureOr<Shape> inferRange(Adaptor op, Inference &in) {
   Shape input = in.getShape(op.getX());
   FailureOr<Shape> starts = in.getElements(op.getStarts(), "starts");
   FailureOr<Shape> ends = in.getElements(op.getEnds(), "ends");
@@ -178,8 +180,12 @@ LogicalResult SliceOp::infer(Adaptor op, Inference &in) {
                    Twine(count) + " axes");
   if (llvm::is_contained(op.getSteps(), 0))
     return in.fail("has a step of 0");
-  return in.setResult(
-      applySlice(Layout::dense(input), op, *starts, *ends).sizes, op.getX());
+  return applySlice(Layout::dense(input), op, *starts, *ends).sizes;
+}
+
+LogicalResult SliceOp::infer(Adaptor op, Inference &in) {
+  FailureOr<Shape> range = inferRange(op, in);
+  return failed(range) ? failure() : in.setResult(*range, op.getX());
 }
 
 std::optional<Layout> SliceOp::getView(const Layout &source,
@@ -188,6 +194,19 @@ std::optional<Layout> SliceOp::getView(const Layout &source,
                            shapes.getElements(getEnds()));
   view.sizes = shapes.getShape(getResult());
   return view;
+}
+
+LogicalResult SetValueOp::infer(Adaptor op, Inference &in) {
+  FailureOr<Shape> range = inferRange(op, in);
+  if (failed(range))
+    return failure();
+  in.requireBroadcast(in.getShape(op.getValue()), *range, "value");
+  return in.setResult(in.getShape(op.getX()), op.getX());
+}
+
+Layout SetValueOp::getRange(const Layout &source, ShapeAnalysis &shapes) {
+  return applySlice(source, *this, shapes.getElements(getStarts()),
+                    shapes.getElements(getEnds()));
 }
 
 LogicalResult ShapeOp::infer(Adaptor op, Inference &in) {

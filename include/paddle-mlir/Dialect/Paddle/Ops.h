@@ -12,6 +12,8 @@
 #define GET_OP_CLASSES
 #include "Dialect/Paddle/Control.h.inc"
 #define GET_OP_CLASSES
+#include "Dialect/Paddle/Index.h.inc"
+#define GET_OP_CLASSES
 #include "Dialect/Paddle/Network.h.inc"
 #define GET_OP_CLASSES
 #include "Dialect/Paddle/Reduce.h.inc"

@@ -1,0 +1,279 @@
+// Searches, sorts, scans, gathers and scatters.
+
+#include "Generator.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+using Indices = Generator::Indices;
+
+static Indices with(Indices at, int64_t axis, const Formula &index) {
+  at[axis] = index;
+  return at;
+}
+
+/// Visits the first element of each line along `axis`.
+static void forEachLine(Generator &g, Shape shape, int64_t axis,
+                        function_ref<void(const Indices &)> body) {
+  shape[axis] = 1;
+  g.forEach(g.cover(shape), body);
+}
+
+template <typename OpType>
+static void lowerArg(OpType op, ShapeAnalysis &shapes, Generator &g) {
+  int64_t axis = resolveAxis(op.getX(), op.getAxis());
+  Dim size = shapes.getShape(op.getX())[axis];
+  g.generate([&](Indices at) {
+    if (!op.getKeepdim())
+      at.insert(at.begin() + axis, g.size(0));
+    return g.accumulate(
+        g.cover(size), g.size(0), [&](const Formula &best, const Indices &i) {
+          Formula held = g.load(0, with(at, axis, best)),
+                  next = g.load(0, with(at, axis, i[0]));
+          Formula wins =
+              std::is_same_v<OpType, ArgMaxOp> ? held < next : next < held;
+          if (op.getSelectLastIndex())
+            wins = wins | equal(held, next);
+          return select(wins | (isNan(next) & !isNan(held)), i[0], best);
+        });
+  });
+}
+
+/// Sorts the first `count` positions that the result holds on the line through
+/// `at`, by the elements of input `keys`. A heapsort needs no other memory, and
+/// ordering equal keys by position makes it stable.
+static void sortLine(Generator &g, unsigned keys, const Indices &at,
+                     int64_t axis, const Formula &count, bool descending) {
+  auto get = [&](const Formula &place) {
+    return convert(g.loadResult(with(at, axis, place)), count->type);
+  };
+  auto isBefore = [&](const Formula &i, const Formula &j) {
+    Formula a = g.load(keys, with(at, axis, descending ? j : i)),
+            b = g.load(keys, with(at, axis, descending ? i : j));
+    return select(equal(a, b) | (isNan(a) & isNan(b)), i < j,
+                  (a < b) | isNan(b));
+  };
+  // Lets `item` sink from `root` in a heap of `size` places.
+  auto sink = [&](const Formula &item, const Formula &root,
+                  const Formula &size) {
+    Indices end = g.repeat(
+        {root, root * 2 + 1},
+        [&](const Indices &state) { return state[1] < size; },
+        [&](const Indices &state) -> Indices {
+          Formula left = state[1], right = min(left + 1, size - 1);
+          Formula child = select(isBefore(get(left), get(right)), right, left);
+          Formula rises = get(child), sinks = isBefore(item, rises);
+          g.store(rises, with(at, axis, state[0]));
+          return {select(sinks, child, state[0]),
+                  select(sinks, child * 2 + 1, size)};
+        });
+    g.store(item, with(at, axis, end[0]));
+  };
+  g.forEach({{g.size(0), count >> 1}}, [&](const Indices &i) {
+    Formula root = (count >> 1) - 1 - i[0];
+    sink(get(root), root, count);
+  });
+  g.forEach({{g.size(1), count}}, [&](const Indices &i) {
+    Formula last = count - i[0], item = get(last);
+    g.store(get(g.size(0)), with(at, axis, last));
+    sink(item, g.size(0), last);
+  });
+}
+
+static void lower(ArgSortOp op, ShapeAnalysis &shapes, Generator &g) {
+  Shape shape = shapes.getShape(op.getX());
+  int64_t axis = resolveAxis(op.getX(), op.getAxis());
+  g.generate([&](const Indices &at) { return at[axis]; });
+  forEachLine(g, shape, axis, [&](const Indices &at) {
+    sortLine(g, 0, at, axis, g.size(shape[axis]), op.getDescending());
+  });
+}
+
+static void lower(CumSumOp op, ShapeAnalysis &shapes, Generator &g) {
+  Shape shape = shapes.getShape(op.getX());
+  int64_t axis = resolveAxis(op.getX(), op.getAxis());
+  forEachLine(g, shape, axis, [&](const Indices &line) {
+    g.accumulate(g.cover(shape[axis]), g.startAt(0),
+                 [&](const Formula &sum, const Indices &i) {
+                   Indices at = with(
+                       line, axis,
+                       op.getReverse() ? g.size(shape[axis] - 1) - i[0] : i[0]);
+                   Formula next = sum + g.toSumType(g.load(0, at));
+                   g.store(op.getExclusive() ? sum : next, at);
+                   return next;
+                 });
+  });
+}
+
+static void lower(NonZeroOp op, ShapeAnalysis &shapes, Generator &g) {
+  g.generate([&](const Indices &) { return g.size(0); });
+  g.accumulate(g.cover(shapes.getShape(op.getX())), g.size(0),
+               [&](const Formula &row, const Indices &at) {
+                 Formula isListed =
+                     g.load(0, at) & (row < g.size(shapes.getShape(op)[0]));
+                 g.when(isListed, [&] {
+                   for (int64_t axis = 0; axis < getRank(op.getX()); ++axis)
+                     g.store(at[axis], {row, g.size(axis)});
+                 });
+                 return select(isListed, row + 1, row);
+               });
+}
+
+/// The element of `x` that element `at` of the picked tensor stands for.
+template <typename OpType>
+static Indices follow(OpType op, ShapeAnalysis &shapes, Generator &g,
+                      const Indices &at) {
+  Shape shape = shapes.getShape(op.getX());
+  if constexpr (llvm::is_one_of<OpType, GatherNdOp, ScatterNdOp>::value) {
+    auto slice = at.begin() + getRank(op.getIndex()) - 1;
+    Indices place;
+    for (int64_t axis = 0;
+         axis < shapes.getShape(op.getIndex()).back().getOffset(); ++axis) {
+      Indices entry(at.begin(), slice);
+      entry.push_back(g.size(axis));
+      place.push_back(g.checkIndex(g.load(1, entry), shape[axis]));
+    }
+    place.insert(place.end(), slice, at.end());
+    return place;
+  } else {
+    int64_t axis = resolveAxis(op.getX(), op.getAxis());
+    return with(at, axis, g.checkIndex(g.load(1, at), shape[axis]));
+  }
+}
+
+static Formula combine(StringRef reduce, const Formula &old,
+                       const Formula &update) {
+  bool isBool = old->type.isInteger(1);
+  if (reduce == "add")
+    return isBool ? old | update : old + update;
+  if (reduce == "mul")
+    return old * update;
+  if (reduce == "max")
+    return max(old, update);
+  return reduce == "min" ? min(old, update) : update;
+}
+
+template <typename OpType>
+static void lowerScatter(OpType op, ShapeAnalysis &shapes, Generator &g) {
+  g.generate([&](const Indices &at) { return g.load(0, at); });
+  g.forEach(g.cover(shapes.getShape(op.getUpdates())), [&](const Indices &at) {
+    Indices place = follow(op, shapes, g, at);
+    Formula old = g.loadResult(place);
+    g.store(combine(op.getReduce(), old, g.load(2, at)), place);
+  });
+}
+
+static void lower(SetValueOp op, ShapeAnalysis &shapes, Generator &g) {
+  Shape shape = shapes.getShape(op.getX()),
+        value = shapes.getShape(op.getValue());
+  // With one unit stride, the range's offset and stride are a start and a step.
+  SmallVector<Layout> ranges;
+  Shape sizes;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    Layout probe = {shape, Shape(shape.size(), 0), 0};
+    probe.strides[axis] = 1;
+    sizes = ranges.emplace_back(op.getRange(probe, shapes)).sizes;
+  }
+  g.generate([&](const Indices &at) { return g.load(0, at); });
+  g.forEach(g.cover(sizes), [&](const Indices &at) {
+    Indices source, place;
+    for (auto [index, size] :
+         llvm::zip_equal(ArrayRef(at).take_back(value.size()), value))
+      source.push_back(min(index, g.size(size - 1)));
+    for (auto [axis, range] : llvm::enumerate(ranges))
+      place.push_back(g.size(range.offset) +
+                      at[axis] * g.size(range.strides[axis]));
+    g.store(g.load(1, source), place);
+  });
+}
+
+/// Intersection over union. A box whose corners are swapped has no area.
+static Formula getOverlap(const Indices &a, const Indices &b, double offset) {
+  auto area = [&](const Indices &box) {
+    return select((box[2] < box[0]) | (box[3] < box[1]), 0,
+                  (box[2] - box[0] + offset) * (box[3] - box[1] + offset));
+  };
+  Formula shared = (min(a[2], b[2]) - max(a[0], b[0]) + offset) *
+                   (min(a[3], b[3]) - max(a[1], b[1]) + offset);
+  return select((a[2] < b[0]) | (b[2] < a[0]) | (a[3] < b[1]) | (b[3] < a[1]),
+                0, shared / (area(a) + area(b) - shared));
+}
+
+/// A class's line of the result first lists the candidates, then the kept
+/// boxes, and at last becomes their mask.
+static void lower(NmsOp op, ShapeAnalysis &shapes, Generator &g) {
+  constexpr double keptBit = 1 << 30;
+  Shape shape = shapes.getShape(op);
+  forEachLine(g, shape, 2, [&](const Indices &line) {
+    Formula zero = g.size(0), limit = convert(g.load(4, {}), zero->type);
+    auto at = [&](const Formula &place) { return with(line, 2, place); };
+    auto get = [&](const Formula &place) {
+      return convert(g.loadResult(at(place)), zero->type);
+    };
+    auto getBox = [&](const Formula &index) {
+      Indices box;
+      for (int64_t i = 0; i < 4; ++i)
+        box.push_back(g.load(0, {line[0], index, g.size(i)}));
+      return box;
+    };
+    Formula count = g.accumulate(
+        g.cover(shape[2]), zero, [&](const Formula &next, const Indices &i) {
+          g.store(i[0], at(next));
+          return select(g.load(2, {}) < g.load(1, at(i[0])), next + 1, next);
+        });
+    sortLine(g, 1, line, 2, count, /*descending=*/true);
+    if (op.getTopK() >= 0)
+      count = min(count, g.size(op.getTopK()));
+
+    Formula kept = g.repeat(
+        {zero, zero, g.load(3, {})},
+        [&](const Indices &state) {
+          return (state[0] < count) & (state[1] < limit);
+        },
+        [&](const Indices &state) -> Indices {
+          Formula index = get(state[0]), threshold = state[2];
+          Indices box = getBox(index);
+          Formula isKept = g.repeat(
+              {zero, equal(zero, 0)},
+              [&](const Indices &other) {
+                return (other[0] < state[1]) & other[1];
+              },
+              [&](const Indices &other) -> Indices {
+                return {other[0] + 1,
+                        !(threshold < getOverlap(box, getBox(get(other[0])),
+                                                 op.getPixelOffset()))};
+              })[1];
+          g.store(index, at(state[1]));
+          return {state[0] + 1, select(isKept, state[1] + 1, state[1]),
+                  select(isKept & (0.5 < threshold),
+                         threshold * std::min(op.getEta(), 1.0), threshold)};
+        })[1];
+
+    g.forEach({{kept, g.size(shape[2])}},
+              [&](const Indices &i) { g.store(zero, at(i[0])); });
+    g.forEach({{zero, kept}}, [&](const Indices &i) {
+      Formula index = get(i[0]) & (keptBit - 1);
+      g.store(get(index) | keptBit, at(index));
+    });
+    g.forEach(g.cover(shape[2]), [&](const Indices &i) {
+      g.store(!(get(i[0]) < keptBit), at(i[0]));
+    });
+  });
+}
+
+LogicalResult paddle::lowerIndexOp(Operation *op, ShapeAnalysis &shapes,
+                                   Generator &g) {
+  bool isIndexOp = true;
+  llvm::TypeSwitch<Operation *>(op)
+      .Case<ArgMaxOp, ArgMinOp>([&](auto arg) { lowerArg(arg, shapes, g); })
+      .Case<TakeAlongAxisOp, GatherNdOp>([&](auto gather) {
+        g.generate([&](const Indices &at) {
+          return g.load(0, follow(gather, shapes, g, at));
+        });
+      })
+      .Case<PutAlongAxisOp, ScatterNdOp>(
+          [&](auto scatter) { lowerScatter(scatter, shapes, g); })
+      .Case<ArgSortOp, CumSumOp, NonZeroOp, SetValueOp, NmsOp>(
+          [&](auto other) { lower(other, shapes, g); })
+      .Default([&](Operation *) { isIndexOp = false; });
+  return success(isIndexOp);
+}
