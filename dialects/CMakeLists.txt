@@ -13,4 +13,4 @@ function(add_dialect name)
 endfunction()
 
 add_dialect(Paddle Constant Unary Binary Reduce Shape Index Window Network Control)
-add_dialect(Onnx Graph Elementwise Shape Network)
+add_dialect(Onnx Graph Elementwise Shape Network Math Index Layer Signal Other)

@@ -5,10 +5,6 @@
 
 include "Onnx/Base.td"
 
-class Onnx_UnaryOp<string mnemonic, string text, dag attributes = (ins)>
-    : Onnx_Op<mnemonic, text, !con((ins Onnx_Value:$x), attributes)>;
-class Onnx_BinaryOp<string mnemonic, string text, list<Trait> traits = []>
-    : Onnx_Op<mnemonic, text, (ins Onnx_Value:$x, Onnx_Value:$y), traits>;
 class Onnx_VariadicOp<string mnemonic, string text>
     : Onnx_Op<mnemonic, text, (ins Variadic<Onnx_Value>:$inputs), [Commutative]>;
 
@@ -44,9 +40,11 @@ def Onnx_CastOp : Onnx_UnaryOp<"Cast", "Element type conversion",
 def Onnx_ClipOp : Onnx_UnaryOp<"Clip", "Clamp to a range",
     (ins Onnx_Value:$low, Onnx_Value:$high, OptionalAttr<Float>:$min, OptionalAttr<Float>:$max)>;
 
-def Onnx_DropoutOp : Onnx_MultiResultOp<"Dropout", "Dropout",
+def Onnx_DropoutOp : Onnx_RandomOp<"Dropout", "Dropout",
     (ins Onnx_Value:$x, Onnx_Value:$ratio_input, Onnx_Value:$training_mode,
-         OptionalAttr<Float>:$ratio, OptionalAttr<Int>:$seed)>;
+         OptionalAttr<Float>:$ratio, OptionalAttr<Int>:$seed)> {
+  let results = (outs Onnx_Value:$result, Variadic<Onnx_Value>:$extras);
+}
 
 def Onnx_AddOp : Onnx_BinaryOp<"Add", "Sum", [Commutative]>;
 def Onnx_SubOp : Onnx_BinaryOp<"Sub", "Difference">;

@@ -5,10 +5,6 @@
 
 include "Onnx/Base.td"
 
-class Onnx_ReduceOp<string mnemonic, string text> : Onnx_Op<mnemonic, text,
-    (ins Onnx_Value:$x, Onnx_Value:$axes_input, OptionalAttr<Ints>:$axes, Default<Int, "1">:$keepdims,
-         Default<Int, "0">:$noop_with_empty_axes)>;
-
 def Onnx_ReduceSumOp : Onnx_ReduceOp<"ReduceSum", "Sum of elements">;
 def Onnx_ReduceMeanOp : Onnx_ReduceOp<"ReduceMean", "Mean of elements">;
 def Onnx_ReduceProdOp : Onnx_ReduceOp<"ReduceProd", "Product of elements">;
@@ -35,8 +31,6 @@ def Onnx_AveragePoolOp : Onnx_Op<"AveragePool", "Average pooling",
 def Onnx_GlobalAveragePoolOp : Onnx_Op<"GlobalAveragePool", "Mean of each channel", (ins Onnx_Value:$x)>;
 def Onnx_GlobalMaxPoolOp : Onnx_Op<"GlobalMaxPool", "Maximum of each channel", (ins Onnx_Value:$x)>;
 
-// `cubic_coeff_a`, `exclude_outside`, `extrapolation_value` and `roi` concern
-// only cubic resizing, antialiasing and cropping.
 def Onnx_ResizeOp : Onnx_Op<"Resize", "Resizes an image",
     (ins Onnx_Value:$x, Onnx_Value:$roi, Onnx_Value:$scales, Onnx_Value:$sizes,
          DefaultString<StrAttr, "nearest">:$mode,

@@ -24,7 +24,7 @@ def Onnx_ExpandOp : Onnx_Op<"Expand", "Broadcasts against a shape",
 def Onnx_ConstantOfShapeOp : Onnx_Op<"ConstantOfShape", "Tensor filled with one value",
     (ins Onnx_Value:$shape, OptionalAttr<ElementsAttr>:$value)>;
 def Onnx_RangeOp : Onnx_Op<"Range", "Evenly spaced numbers",
-    (ins Onnx_Value:$start, Onnx_Value:$limit, Onnx_Value:$delta)>;
+    (ins Onnx_Value:$start, Onnx_Value:$limit, Onnx_Value:$delta, Default<Int, "1">:$stash_type)>;
 def Onnx_ConcatOp : Onnx_Op<"Concat", "Joins tensors along an axis",
     (ins Variadic<Onnx_Value>:$inputs, Int:$axis)>;
 def Onnx_GatherOp : Onnx_Op<"Gather", "Picks slices by index",

@@ -1,50 +1,66 @@
-// Ops that slide over the height and width of NCHW images.
+// Ops that slide over NCHW images and NCDHW volumes.
 
 #ifndef PADDLE_WINDOW_TD
 #define PADDLE_WINDOW_TD
 
 include "Paddle/Base.td"
 
-// `paddings` is [top, bottom, left, right].
-defvar Paddle_Steps = (ins DefaultInts<"1, 1">:$strides, DefaultInts<"0, 0, 0, 0">:$paddings);
-
 // SAME and SAME_LOWER pad so that the output size is ceil(input / stride), and
 // put an odd extra at the end or at the start.
 defvar Paddle_Padding =
     (ins DefaultString<OneOf<["EXPLICIT", "SAME", "SAME_LOWER"]>, "EXPLICIT">:$padding_algorithm);
 
-class Paddle_WindowOp<string mnemonic, string text>
+class Paddle_Repeated<int count, string value> : DefaultInts<!interleave(!listsplat(value, count), ", ")>;
+
+// `paddings` holds the amounts before and after each axis in turn.
+class Paddle_WindowOp<string mnemonic, string text, int axes, dag leading, dag more>
     : Paddle_Op<mnemonic, text, [SameOperandsElementType]> {
-  let familyDeclarations = "Window getWindow(ShapeAnalysis &shapes);";
+  let arguments = !con(leading,
+    (ins Paddle_Repeated<axes, "1">:$strides, Paddle_Repeated<!mul(axes, 2), "0">:$paddings,
+         Paddle_Repeated<axes, "1">:$dilations), more);
+  let familyDeclarations = "::std::array<WindowAxis, " # axes # "> getWindow(ShapeAnalysis &shapes);";
+  // Names the functions of Window.cpp that serve the op.
+  string kind;
+  let inferBody = "return infer" # kind # "<" # axes # ">(op, in);";
+  let opDefinitions = "::std::array<WindowAxis, " # axes # "> $cppClass::getWindow(ShapeAnalysis &shapes) {" #
+    "return get" # kind # "Window<" # axes # ">(Adaptor(*this), shapes.getShape(getX()));}";
 }
 
-class Paddle_ConvOp<string mnemonic, string text, dag more> : Paddle_WindowOp<mnemonic, text> {
-  let arguments = !con(
-    (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$filter, Optional<Paddle_FloatTensor>:$bias),
-    Paddle_Steps, (ins DefaultInts<"1, 1">:$dilations, Default<Int, "1">:$groups), more);
+defvar Paddle_ConvOperands =
+    (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$filter, Optional<Paddle_FloatTensor>:$bias);
+
+class Paddle_ConvOp<int axes> : Paddle_WindowOp<"conv" # axes # "d", axes # "-D convolution", axes,
+    Paddle_ConvOperands, !con((ins Default<Int, "1">:$groups), Paddle_Padding)> {
+  let description = "The filter is [output channels, input channels / groups, kernel sizes...].";
+  let kind = "Conv";
 }
 
-def Paddle_Conv2dOp : Paddle_ConvOp<"conv2d", "2-D convolution", Paddle_Padding> {
-  let description = "The filter is [output channels, input channels / groups, height, width].";
+class Paddle_ConvTransposeOp<int axes> : Paddle_WindowOp<"conv" # axes # "d_transpose",
+    "Transposed " # axes # "-D convolution", axes, Paddle_ConvOperands,
+    (ins Default<Int, "1">:$groups, Paddle_Repeated<axes, "0">:$output_padding)> {
+  let description = "The filter is [input channels, output channels / groups, kernel sizes...].";
+  let kind = "Transposed";
 }
 
-def Paddle_Conv2dTransposeOp : Paddle_ConvOp<"conv2d_transpose", "Transposed 2-D convolution",
-    (ins DefaultInts<"0, 0">:$output_padding)> {
-  let description = "The filter is [input channels, output channels / groups, height, width].";
-}
-
-def Paddle_Pool2dOp : Paddle_WindowOp<"pool2d", "2-D max or average pooling"> {
+class Paddle_PoolOp<int axes> : Paddle_WindowOp<"pool" # axes # "d", axes # "-D max or average pooling", axes,
+    (ins Paddle_FloatTensor:$x, OneOf<["max", "avg"]>:$pooling_type, Ints:$kernel_size),
+    !con(Paddle_Padding,
+         (ins Default<BoolAttr, "false">:$ceil_mode, Default<BoolAttr, "true">:$exclusive,
+              Default<BoolAttr, "false">:$adaptive, Default<BoolAttr, "false">:$trim_last_window))> {
   let description = [{
     With `adaptive`, `kernel_size` is the output size. An `exclusive` average
     does not count padding. `trim_last_window` drops a window that `ceil_mode`
     would start in the padding, as ONNX does and Paddle does not.
   }];
-  let arguments = !con(
-    (ins Paddle_FloatTensor:$x, OneOf<["max", "avg"]>:$pooling_type, Ints:$kernel_size),
-    Paddle_Steps, Paddle_Padding,
-    (ins Default<BoolAttr, "false">:$ceil_mode, Default<BoolAttr, "true">:$exclusive,
-         Default<BoolAttr, "false">:$adaptive, Default<BoolAttr, "false">:$trim_last_window));
+  let kind = "Pool";
 }
+
+def Paddle_Conv2dOp : Paddle_ConvOp<2>;
+def Paddle_Conv3dOp : Paddle_ConvOp<3>;
+def Paddle_Conv2dTransposeOp : Paddle_ConvTransposeOp<2>;
+def Paddle_Conv3dTransposeOp : Paddle_ConvTransposeOp<3>;
+def Paddle_Pool2dOp : Paddle_PoolOp<2>;
+def Paddle_Pool3dOp : Paddle_PoolOp<3>;
 
 class Paddle_InterpOp<string mnemonic, string text, dag more = (ins)> : Paddle_Op<mnemonic, text> {
   let description = [{

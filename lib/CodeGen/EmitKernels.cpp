@@ -223,7 +223,8 @@ static LogicalResult checkModel(func::FuncOp model, bool tuned) {
   model.walk([&](ShapeOpInterface op) { ops.push_back(op); });
   for (Operation &op : llvm::make_pointee_range(ops)) {
     bool hasBias =
-        isa<Conv2dOp, Conv2dTransposeOp>(op) && op.getNumOperands() == 3;
+        isa<Conv2dOp, Conv2dTransposeOp, Conv3dOp, Conv3dTransposeOp>(op) &&
+        op.getNumOperands() == 3;
     if (hasBias ||
         isa<BatchNormOp, GroupNormOp, InstanceNormOp, LinearOp, AttentionOp,
             RnnOp>(op) ||

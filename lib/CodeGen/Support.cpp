@@ -1,7 +1,7 @@
 #include "paddle-mlir/CodeGen/Support.h"
 #include "paddle-mlir/Dialect/HostTensor.h"
 #include "paddle-mlir/Dialect/Model.h"
-#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
@@ -13,14 +13,16 @@ static std::string explain(Operation *op) {
     return opaque.getReason().value_or("").str();
   if (isa<ParameterOp>(op))
     return "the weights file is missing";
+  if (isa<onnx::NodeOp>(op) && onnx::getOpType(op) == "Constant")
+    return "this constant is sparse, or of a type that cannot be compiled";
+  if (auto reason = op->getAttrOfType<StringAttr>(onnx::unconvertedAttrName))
+    return ("this " + onnx::getOpType(op) +
+            " cannot be compiled: " + reason.getValue())
+        .str();
   if (auto node = dyn_cast<onnx::NodeOp>(op))
     return ("the ONNX op '" +
             (node.getDomain() ? node.getDomain()->str() + "." : "") +
             node.getOpType() + "' is not supported")
-        .str();
-  if (auto reason = op->getAttrOfType<StringAttr>(onnx::unconvertedAttrName))
-    return ("this " + op->getName().stripDialect() +
-            " cannot be compiled: " + reason.getValue())
         .str();
   if (isa_and_present<onnx::OnnxDialect>(op->getDialect()) ||
       isa<func::ReturnOp>(op))
@@ -31,10 +33,6 @@ static std::string explain(Operation *op) {
   if (op->hasTrait<OpTrait::ConstantLike>() &&
       !HostTensor::get(op->getResult(0)))
     return "the data of this constant is missing or of the wrong size";
-  auto isBF16 = [](Type type) { return getElementTypeOrSelf(type).isBF16(); };
-  if (llvm::any_of(op->getOperandTypes(), isBF16) ||
-      llvm::any_of(op->getResultTypes(), isBF16))
-    return "bfloat16 tensors cannot be compiled";
   return "";
 }
 
@@ -53,7 +51,9 @@ SmallVector<Obstacle> paddle::findObstacles(func::FuncOp function) {
     auto type = dyn_cast<RankedTensorType>(input.getType());
     if (!type || !type.getElementType().isIntOrFloat())
       add("the input '" + getInputName(function, input.getArgNumber()) +
-              "' must be a tensor of known rank: give its shape",
+              (isa<TensorType>(input.getType())
+                   ? "' must be a tensor of known rank: give its shape"
+                   : "' is not a tensor of a type that can be compiled"),
           input.getLoc());
   }
   // What an op of another dialect holds is no obstacle of its own.

@@ -1,12 +1,15 @@
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/CodeGen/Jit.h"
+#include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/Model.h"
-#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Driver/Pipelines.h"
+#include "paddle-mlir/Format/Onnx/Export.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
@@ -39,7 +42,7 @@ Model::Model() {
   });
 }
 
-llvm::Error Model::takeErrors() {
+llvm::Error Model::takeErrors() const {
   return llvm::createStringError(llvm::join(std::exchange(errors, {}), "\n"));
 }
 
@@ -54,11 +57,12 @@ Model::load(StringRef path, const PaddleImportOptions &options,
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>>
-Model::runOnCopy(function_ref<LogicalResult(PassManager &)> build) {
-  PassManager pm(&context, ModuleOp::getOperationName(),
+Model::runOnCopy(function_ref<LogicalResult(PassManager &)> build,
+                 ModuleOp source) const {
+  PassManager pm(getModule().getContext(), ModuleOp::getOperationName(),
                  PassManager::Nesting::Implicit);
   // Weights are shared between the two, not copied.
-  OwningOpRef<ModuleOp> copy = module->clone();
+  OwningOpRef<ModuleOp> copy = (source ? source : getModule()).clone();
   if (failed(build(pm)) || failed(pm.run(*copy)))
     return takeErrors();
   return copy;
@@ -83,7 +87,7 @@ llvm::Error Model::applyPatterns(ArrayRef<std::string> files) {
   return runOnCopy([&](PassManager &pm) {
            if (holdsOpsOf(*module, "onnx"))
              pm.addPass(createApplyPatterns({llvm::to_vector(files)}));
-           buildOptimizePipeline(pm, /*fuse=*/false);
+           buildOptimizePipeline(pm, /*fuse=*/false, /*forFile=*/true);
            pm.addPass(createApplyPatterns({llvm::to_vector(files)}));
            return success();
          })
@@ -110,7 +114,7 @@ llvm::Error Model::runPasses(StringRef pipeline) {
 }
 
 llvm::Expected<std::shared_ptr<const runtime::Executable>>
-Model::compile(const CompileOptions &options) {
+Model::compile(const CompileOptions &options, ModuleOp source) {
   if (options.threads < 1 || options.threads > maxThreads)
     return llvm::createStringError("error: threads must be from 1 to " +
                                    Twine(maxThreads) + ", not " +
@@ -124,21 +128,33 @@ Model::compile(const CompileOptions &options) {
         "error: code for '" + options.cpu +
         "' cannot run on this machine, which lacks " + missing);
 
-  llvm::Expected<OwningOpRef<ModuleOp>> lowered =
-      runOnCopy([&](PassManager &pm) {
+  llvm::Expected<OwningOpRef<ModuleOp>> lowered = runOnCopy(
+      [&](PassManager &pm) {
         // Translation to LLVM IR verifies the result, and the kernels are
         // large.
         pm.enableVerifier(false);
         addShapes(pm, options.shapes);
+        pm.addPass(
+            createBindOnnxDefaults({llvm::to_vector(options.overridden)}));
         buildOptimizePipeline(pm, options.optimize);
         buildLowerToLLVMPipeline(pm, options.optimize, options.cpu);
         return success();
-      });
+      },
+      source);
   if (!lowered)
     return lowered.takeError();
   if (auto executable = loadIntoProcess(**lowered, *target, options.threads))
     return executable;
   return takeErrors();
+}
+
+std::vector<std::string> Model::findInputs(StringRef attribute) const {
+  std::vector<std::string> names;
+  for (auto function : getModule().getOps<func::FuncOp>())
+    for (unsigned i = 0; i < function.getNumArguments(); ++i)
+      if (function.getArgAttr(i, attribute))
+        names.push_back(getInputName(function, i));
+  return names;
 }
 
 std::map<std::string, int64_t> Model::countOps() const {
@@ -178,14 +194,42 @@ llvm::Error Model::saveText(StringRef path) const {
   });
 }
 
-llvm::Error Model::save(StringRef path) const {
+llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
+  llvm::Expected<OwningOpRef<ModuleOp>> converted =
+      runOnCopy([&](PassManager &pm) {
+        // The paddle dialect is the way from one opset to another.
+        if (options.opset != 0 && options.opset != onnx::getOpset(*module) &&
+            holdsOpsOf(*module, "onnx")) {
+          pm.addPass(createConvertOnnxToPaddle(
+              {.keepWhole = true, .opset = options.opset}));
+          pm.addPass(createFoldConstants());
+        }
+        bool converts = pm.size() > 0 || holdsOpsOf(*module, "paddle");
+        pm.addPass(createConvertPaddleToOnnx({options.opset}));
+        if (converts)
+          pm.addPass(createCSEPass());
+        return success();
+      });
+  if (!converted)
+    return converted.takeError();
+  return failed(exportOnnx(**converted, path, options.externalData))
+             ? takeErrors()
+             : llvm::Error::success();
+}
+
+llvm::Error Model::save(StringRef path, const SaveOptions &options) const {
   std::string extension = llvm::sys::path::extension(path).lower();
+  if (extension == ".onnx")
+    return saveOnnx(path, options);
+  if (options.opset != 0 || options.externalData)
+    return llvm::createStringError(
+        "error: an opset and external data are only for .onnx files");
   if (extension == ".mlir")
     return saveText(path);
   if (extension != ".mlirbc")
     return llvm::createStringError(
         "error: cannot write '" + path +
-        "': the formats that can be written are .mlir and .mlirbc");
+        "': the formats that can be written are .onnx, .mlir and .mlirbc");
   return write(path, [&](raw_ostream &stream) {
     return failed(writeBytecodeToFile(getModule(), stream))
                ? llvm::createStringError("bytecode")

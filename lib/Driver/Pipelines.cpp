@@ -1,7 +1,7 @@
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/CodeGen/Passes.h"
 #include "paddle-mlir/Conversion/Passes.h"
-#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Base.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
@@ -21,20 +21,21 @@ void paddle::registerDialects(DialectRegistry &registry) {
   registerLLVMDialectTranslation(registry);
 }
 
-void paddle::buildOptimizePipeline(OpPassManager &pm, bool fuse) {
-  pm.addPass(createConvertOnnxToPaddle());
-  pm.addPass(createFoldConstants());
+void paddle::buildOptimizePipeline(OpPassManager &pm, bool fuse, bool forFile) {
+  pm.addPass(createConvertOnnxToPaddle({.keepWhole = forFile}));
+  pm.addPass(createFoldConstants({.mayGrow = !forFile}));
   if (!fuse)
     return;
   pm.addPass(createFuseAll());
-  pm.addPass(createFoldConstants());
+  pm.addPass(createFoldConstants({.mayGrow = !forFile}));
   pm.addPass(createCSEPass());
 }
 
 void paddle::buildLowerToLLVMPipeline(OpPassManager &pm, bool tuned,
                                       StringRef cpu) {
+  pm.addPass(createConvertOnnxToPaddle());
   pm.addPass(createDecompose({.keepTuned = tuned}));
-  pm.addPass(createFoldConstants());
+  pm.addPass(createFoldConstants({.mayGrow = true}));
   pm.addPass(createEmitKernels({.tuned = tuned, .cpu = cpu.str()}));
   buildKernelsToLLVMPipeline(pm);
 }
@@ -61,7 +62,9 @@ void paddle::registerPassesAndPipelines() {
     PassPipelineRegistration<>(
         "paddle-optimize",
         "Convert to the paddle dialect, fold constants and fuse",
-        [](OpPassManager &pm) { buildOptimizePipeline(pm); });
+        [](OpPassManager &pm) {
+          buildOptimizePipeline(pm, /*fuse=*/true, /*forFile=*/true);
+        });
     PassPipelineRegistration<LoweringOptions>(
         "paddle-lower-to-llvm",
         "Lower a model in the paddle dialect to the llvm dialect",

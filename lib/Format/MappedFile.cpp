@@ -1,4 +1,5 @@
 #include "paddle-mlir/Format/MappedFile.h"
+#include "paddle-mlir/Dialect/MappedPages.h"
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/SmallString.h"
@@ -13,7 +14,7 @@ llvm::Expected<MappedFile> paddle::mapFile(const Twine &path) {
   if (!buffer)
     return llvm::createStringError("cannot read '" + path +
                                    "': " + buffer.getError().message());
-  return MappedFile(std::move(*buffer));
+  return trackPages(std::move(*buffer));
 }
 
 llvm::Expected<std::string> paddle::resolveInFolder(StringRef folder,

@@ -2,7 +2,7 @@
 
 #include "Library.h"
 #include "paddle-mlir/Dialect/Model.h"
-#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 #include "paddle-mlir/Rewrite/Settings.h"
 

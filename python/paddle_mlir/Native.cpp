@@ -27,6 +27,11 @@ struct Executable {
   std::shared_ptr<const runtime::Executable> code;
 };
 
+/// A module as it once was, which lives no longer than its model.
+struct Snapshot {
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+};
+
 /// The address, dtype and shape of a row-major array.
 using Array = std::tuple<uintptr_t, std::string, std::vector<int64_t>>;
 } // namespace
@@ -106,14 +111,33 @@ NB_MODULE(_native, m) {
   auto toPath = [](const nb::bytes &path) {
     return mlir::StringRef(path.c_str(), path.size());
   };
+  nb::class_<Snapshot> snapshot(m, "Snapshot");
   nb::class_<Model>(m, "Model")
       .def_static("load",
                   [=](const nb::bytes &path) {
                     return unwrap(Model::load(toPath(path)));
                   })
       .def("save",
-           [=](const Model &model, const nb::bytes &path) {
-             check(model.save(toPath(path)));
+           [=](const Model &model, const nb::bytes &path, int64_t opset,
+               bool externalData) {
+             check(model.save(toPath(path), {opset, externalData}));
+           })
+      .def("set_shapes",
+           [](Model &model, const std::vector<std::string> &shapes) {
+             check(model.setShapes(shapes));
+           })
+      .def(
+          "snapshot",
+          [](const Model &model) {
+            return Snapshot{model.getModule().clone()};
+          },
+          nb::keep_alive<0, 1>())
+      .def("find_inputs",
+           [](const Model &model, const std::string &attribute) {
+             nb::list result;
+             for (const std::string &name : model.findInputs(attribute))
+               result.append(toText(name));
+             return result;
            })
       .def(
           "run_passes",
@@ -124,9 +148,12 @@ NB_MODULE(_native, m) {
       .def(
           "compile",
           [](Model &model, std::vector<std::string> shapes, int threads,
-             std::string cpu, bool optimize) {
-            return Executable{unwrap(model.compile(
-                {std::move(shapes), threads, std::move(cpu), optimize}))};
+             std::string cpu, bool optimize,
+             std::vector<std::string> overridden, const Snapshot &source) {
+            return Executable{unwrap(
+                model.compile({std::move(shapes), threads, std::move(cpu),
+                               optimize, std::move(overridden)},
+                              *source.module))};
           },
           Released())
       .def(

@@ -1,6 +1,6 @@
 """A model as native code."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,13 +34,30 @@ def _row_major(value: ArrayLike) -> NDArray[Any]:
 class CompiledModel:
     """The result of `compile`. Any number of threads may run it at once."""
 
-    def __init__(self, native: _native.Executable) -> None:
+    def __init__(
+        self,
+        native: _native.Executable,
+        overridable: Sequence[str] = (),
+        build: Callable[[Sequence[str]], _native.Executable] | None = None,
+    ) -> None:
         self._native = native
         self.inputs = _specs(native.inputs())
         self.outputs = _specs(native.outputs())
+        self.overridable = list(overridable)
+        self._build = build
+        self._variants: dict[tuple[str, ...], CompiledModel] = {}
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
-        """Returns new arrays by name, in the model's order. Inputs are never cast."""
+        """Returns new arrays by name, in the model's order. Inputs are never cast.
+
+        The inputs named in `overridable` have a default. The first run that gives some of them
+        compiles the model again.
+        """
+        given = tuple(name for name in self.overridable if name in inputs)
+        if given and self._build:
+            if given not in self._variants:
+                self._variants[given] = CompiledModel(self._build(given))
+            return self._variants[given].run(inputs)
         names = [spec.name for spec in self.inputs]
         for name in inputs:
             if name not in names:

@@ -69,10 +69,10 @@ class Module:
         with self._use() as native:
             return native.count_ops()
 
-    def save(self, path: StrPath) -> None:
-        """Writes the format that the extension names."""
+    def save(self, path: StrPath, *, opset: int | None = None, external_data: bool = False) -> None:
+        """Writes the format that the extension names. The keywords are for .onnx files."""
         with self._use() as native:
-            native.save(os.fsencode(path))
+            native.save(os.fsencode(path), opset or 0, external_data)
 
     def __str__(self) -> str:
         """The IR, without the data of the weights. `save` writes all of it."""
@@ -107,4 +107,10 @@ def compile(
         for name, shape in (shapes or {}).items()
     ]
     with module._use() as native:
-        return CompiledModel(native.compile(requests, threads, cpu, optimize))
+        source, overridable = native.snapshot(), native.find_inputs("onnx.default")
+
+    def build(overridden: Sequence[str]) -> _native.Executable:
+        with module._use() as native:
+            return native.compile(requests, threads, cpu, optimize, list(overridden), source)
+
+    return CompiledModel(build(()), overridable, build if overridable else None)

@@ -106,8 +106,6 @@ def test_no_paddle_attribute_is_passed_over(paddle, program, attribute, message)
         ("y=Softmax<axis=4>(x)", "softmax has axis 4, which is out of range for rank 4"),
         ("y=Add(x,ghost)", "'ghost' is no input, initializer or output"),
         ("t=Transpose(x) y=Add(x,t)", "cannot broadcast sizes 8 and 2 on axis 3"),
-        ("y=MaxPool<kernel_shape=[2,2],dilations=[2,2]>(x)", "dilations are not supported"),
-        ("t,y=MaxPool<kernel_shape=[2,2]>(x)", "its output 1 is not supported"),
     ],
 )
 def test_bad_onnx_node(tmp_path, body, message):

@@ -18,8 +18,8 @@ static void printPort(StringRef name, Type type) {
 
 llvm::Error paddle::printInfo(Model &model) {
   std::map<std::string, int64_t> counts = model.countOps();
-  if (llvm::Error error =
-          model.runPasses("convert-onnx-to-paddle,paddle-fold-constants"))
+  if (llvm::Error error = model.runPasses(
+          "bind-onnx-defaults,convert-onnx-to-paddle,paddle-fold-constants"))
     return error;
   FailureOr<func::FuncOp> found = getModelFunction(model.getModule());
   func::FuncOp function = found.value_or(nullptr);

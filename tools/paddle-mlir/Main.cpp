@@ -52,11 +52,16 @@ struct CommandLine {
   EngineFlags engine{all, ours};
   cl::opt<std::string> outputFile{
       "o",
-      cl::desc("The .mlir or .mlirbc file to write"),
+      cl::desc("The file to write, in the format of its extension"),
       cl::value_desc("FILE"),
       cl::Required,
       cl::sub(convert),
       ours};
+  cl::opt<int64_t> opset{"opset", cl::desc("The opset of an .onnx file"),
+                         cl::value_desc("N"), cl::sub(convert), ours};
+  cl::opt<bool> externalData{
+      "external-data", cl::desc("Write an .onnx file's weights beside it"),
+      cl::sub(convert), ours};
   cl::opt<std::string> outputFolder{"o",
                                     cl::desc("Write one .npy per output here"),
                                     cl::value_desc("DIR"), cl::sub(run), ours};
@@ -75,8 +80,11 @@ struct CommandLine {
 
 static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
   auto start = std::chrono::steady_clock::now();
-  auto executable = model.compile(
-      {.threads = line.threads, .cpu = line.cpu, .optimize = !line.plain});
+  CompileOptions options = {
+      .threads = line.threads, .cpu = line.cpu, .optimize = !line.plain};
+  for (StringRef input : line.inputs)
+    options.overridden.push_back(input.split('=').first.str());
+  auto executable = model.compile(options);
   if (!executable)
     return executable.takeError();
   std::chrono::duration<double> compileTime =
@@ -109,7 +117,7 @@ static llvm::Error execute(Model &model, const CommandLine &line) {
   if (llvm::Error error =
           line.plain ? llvm::Error::success() : model.optimize())
     return error;
-  return model.save(line.outputFile);
+  return model.save(line.outputFile, {line.opset, line.externalData});
 }
 
 int main(int argc, char **argv) {

@@ -18,7 +18,8 @@ struct FormulaOptions {
   function_ref<void(Value)> reportFault = nullptr;
 };
 
-/// Arith has no unsigned types.
+/// Arith has no unsigned types. A bf16 is held as its bits, because LLVM would
+/// call routines for it that Debian's libgcc lacks.
 Type getSignlessType(Type elementType);
 
 Value emitFormula(ImplicitLocOpBuilder &b, const Formula &formula,

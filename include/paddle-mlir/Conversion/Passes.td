@@ -10,7 +10,27 @@ def ConvertOnnxToPaddle : Pass<"convert-onnx-to-paddle", "::mlir::ModuleOp"> {
     `onnx.unconverted` attribute. So do ops whose operands then have no known
     rank. Only code generation refuses them.
   }];
+  let options = [
+    Option<"keepWhole", "keep-whole", "bool", "false",
+           "Leave the ops that would be spelled out in others, such as LSTM, and only infer their types">,
+    Option<"opset", "opset", "int64_t", "0", "With `keep-whole`, leave only those that this opset has">
+  ];
   let dependentDialects = ["::mlir::paddle::PaddleDialect"];
+}
+
+def BindOnnxDefaults : Pass<"bind-onnx-defaults", "::mlir::ModuleOp"> {
+  let summary = "Turn the inputs that have an initializer into constants";
+  let options = [ListOption<"except", "except", "std::string", "The inputs that stay">];
+  let dependentDialects = ["::mlir::paddle::PaddleDialect"];
+}
+
+def ConvertPaddleToOnnx : Pass<"convert-paddle-to-onnx", "::mlir::ModuleOp"> {
+  let summary = "Convert paddle ops to standard onnx ops";
+  let description = "A fused op that the opset lacks is decomposed. The module's onnx ops must be valid in that opset.";
+  let options = [
+    Option<"opset", "opset", "int64_t", "0", "By default the module's, or else the lowest that serves">
+  ];
+  let dependentDialects = ["::mlir::paddle::PaddleDialect", "::mlir::onnx::OnnxDialect"];
 }
 
 #endif // PADDLE_MLIR_CONVERSION_PASSES_TD

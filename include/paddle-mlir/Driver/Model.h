@@ -25,6 +25,16 @@ struct CompileOptions {
   std::string cpu;
   /// Off, nothing is fused and every op takes the plain linalg route.
   bool optimize = true;
+  /// The inputs with a default that stay inputs. The others become constants.
+  std::vector<std::string> overridden = {};
+};
+
+/// For ONNX files.
+struct SaveOptions {
+  /// By default the source's, or else the lowest that serves.
+  int64_t opset = 0;
+  /// Puts the weights in a second file even if one could hold them.
+  bool externalData = false;
 };
 
 /// Each error holds the diagnostics as its text. A model that a step refuses
@@ -44,15 +54,19 @@ public:
   llvm::Error applyPatterns(ArrayRef<std::string> files);
   /// Hold for all later steps. Their reports come as warnings.
   EngineSettings &getEngineSettings();
-  /// Optimizes and compiles a copy. The result outlives the model.
+  /// Optimizes and compiles a copy. The result outlives the model. `source` may
+  /// be a clone of the module as it was earlier.
   llvm::Expected<std::shared_ptr<const runtime::Executable>>
-  compile(const CompileOptions &options);
+  compile(const CompileOptions &options, ModuleOp source = {});
+  /// The names of the inputs that have an attribute, such as "onnx.default".
+  std::vector<std::string> findInputs(StringRef attribute) const;
 
   std::map<std::string, int64_t> countOps() const;
   /// Without the weights' data and the locations.
   std::string str() const;
   /// Writes the format that the extension names.
-  llvm::Error save(StringRef path) const;
+  llvm::Error save(StringRef path, const SaveOptions &options = {}) const;
+  llvm::Error saveOnnx(StringRef path, const SaveOptions &options = {}) const;
   /// Writes MLIR text, with weights and locations. "-" is standard output.
   llvm::Error saveText(StringRef path) const;
 
@@ -64,13 +78,14 @@ public:
 
 private:
   Model();
-  llvm::Error takeErrors();
+  llvm::Error takeErrors() const;
   llvm::Expected<OwningOpRef<ModuleOp>>
-  runOnCopy(function_ref<LogicalResult(PassManager &)> build);
+  runOnCopy(function_ref<LogicalResult(PassManager &)> build,
+            ModuleOp source = {}) const;
 
   MLIRContext context;
   OwningOpRef<ModuleOp> module;
-  std::vector<std::string> errors, warnings;
+  mutable std::vector<std::string> errors, warnings;
 };
 
 } // namespace mlir::paddle

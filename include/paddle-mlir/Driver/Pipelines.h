@@ -14,9 +14,11 @@ void registerDialects(DialectRegistry &registry);
 /// Our passes and pipelines, and MLIR's general ones such as `cse`.
 void registerPassesAndPipelines();
 
-/// `--paddle-optimize`: convert to the paddle dialect, fold and, unless told
-/// not to, fuse.
-void buildOptimizePipeline(OpPassManager &pm, bool fuse = true);
+/// Converts to the paddle dialect, folds and, unless told not to, fuses.
+/// `forFile` is `--paddle-optimize`: the model does not grow, and ONNX ops that
+/// would be spelled out in others stay whole.
+void buildOptimizePipeline(OpPassManager &pm, bool fuse = true,
+                           bool forFile = false);
 /// `--paddle-lower-to-llvm`. Without `tuned`, every op takes the linalg route.
 void buildLowerToLLVMPipeline(OpPassManager &pm, bool tuned = true,
                               StringRef cpu = "");

@@ -20,9 +20,11 @@ def SetInputShapes : Pass<"paddle-set-shapes", "::mlir::ModuleOp"> {
 def FoldConstants : Pass<"paddle-fold-constants", "::mlir::ModuleOp"> {
   let summary = "Infer shapes, and compute what depends only on constants and static sizes";
   let description = [{
-    A result that is much larger than its operands stays an op, unless it holds
-    one value throughout. Unused ops are erased.
+    A large result stays an op if it would add to the bytes of the model's
+    constants, unless it holds one value throughout. Unused ops are erased.
   }];
+  let options = [Option<"mayGrow", "may-grow", "bool", "false",
+                        "Also widen weights and rearrange shared ones, as compiled code wants">];
   let dependentDialects = ["::mlir::paddle::PaddleDialect"];
 }
 

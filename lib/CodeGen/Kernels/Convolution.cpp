@@ -24,7 +24,10 @@ bool paddle::takesEpilogue(Operation *op, ShapeAnalysis &shapes) {
         return llvm::all_of(conv.getWindow(shapes), isSmall);
       })
       .Case([&](Pool2dOp pool) {
-        return !pool.getAdaptive() && shapes.getShape(pool)[1].isConstant() &&
+        return !pool.getAdaptive() &&
+               llvm::all_of(pool.getDilations(),
+                            [](int64_t step) { return step == 1; }) &&
+               shapes.getShape(pool)[1].isConstant() &&
                llvm::all_of(pool.getWindow(shapes), isSmall);
       })
       .Default(false);

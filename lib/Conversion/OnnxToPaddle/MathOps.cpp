@@ -1,130 +1,227 @@
-// Adapters for ONNX's elementwise ops, reductions, matrix products and norms.
+// Adapters for ONNX's elementwise ops, reductions and matrix products.
 
-#include "Adapters.h"
+#include "Node.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
+using namespace mlir::paddle::from_onnx;
 
-template <typename From, typename To>
-static Value convertVariadic(From op, GraphBuilder &b) {
-  if (op.getInputs().empty())
-    return b.fail("it has no inputs");
-  Value result = op.getInputs().front();
-  for (Value input : op.getInputs().drop_front())
-    result = b.create<To>({result, input});
+template <typename To>
+static Expr convertVariadic(Node &n) {
+  Expr result = n[0];
+  for (unsigned i = 1; i < n.op->getNumOperands(); ++i)
+    result = result.apply<To>({n[i]});
+  n.isExpansion |= n.op->getNumOperands() > 2;
   return result;
 }
 
 /// The exponent has another type than the base here.
-static Value convertPow(onnx::PowOp op, GraphBuilder &b) {
-  Type type = getElementTypeOrSelf(op.getX());
-  Type common = isa<FloatType>(type) ? type : b.getBuilder().getF64Type();
-  return b.cast(
-      b.create<PowOp>({b.cast(op.getX(), common), b.cast(op.getY(), common)}),
-      type);
+static Expr convertPow(Node &n) {
+  Type common =
+      isa<FloatType>(n[0].type()) ? n[0].type() : n.b.getBuilder().getF64Type();
+  return n.narrow(n[0].cast(common).apply<PowOp>({n[1].cast(common)}));
 }
 
-static Value convertClip(onnx::ClipOp op, GraphBuilder &b) {
-  Value result = op.getX();
+static Expr convertClip(Node &n) {
+  Expr x = n[0];
   SmallVector<Setting> bounds;
-  bool isFixed = isa<FloatType>(getElementTypeOrSelf(result));
-  for (auto [name, input, attribute] :
-       {std::tuple("min", Value(op.getLow()), op.getMin()),
-        std::tuple("max", Value(op.getHigh()), op.getMax())}) {
-    std::optional<HostTensor> constant = HostTensor::get(input);
-    if (attribute)
-      bounds.push_back({name, *attribute});
+  bool isFixed = isa<FloatType>(x.type());
+  for (auto [name, input] : {std::pair("min", 1U), std::pair("max", 2U)}) {
+    std::optional<HostTensor> constant =
+        n.has(input) ? HostTensor::get(Value(n[input])) : std::nullopt;
+    if (n.has(name))
+      bounds.push_back({name, n.getFloat(name)});
     else if (constant && constant->size() == 1)
       bounds.push_back({name, constant->getReal(0)});
     else
-      isFixed &= !isGiven(input);
+      isFixed &= !n.has(input);
   }
-  if (isFixed || (!isGiven(op.getLow()) && !isGiven(op.getHigh())))
-    return b.create<ClipOp>({result}, bounds);
-  if (isGiven(op.getLow()))
-    result = b.create<MaximumOp>({result, b.reshape(op.getLow(), {})});
-  return isGiven(op.getHigh())
-             ? b.create<MinimumOp>({result, b.reshape(op.getHigh(), {})})
-             : result;
+  if (isFixed || (!n.has(1) && !n.has(2)))
+    return x.apply<ClipOp>({}, bounds);
+  n.isExpansion = n.has(1) && n.has(2);
+  if (n.has(1))
+    x = x.apply<MaximumOp>({n.scalar(1)});
+  return n.has(2) ? x.apply<MinimumOp>({n.scalar(2)}) : x;
 }
 
-static Value convertDropout(onnx::DropoutOp op, GraphBuilder &b) {
-  if (llvm::is_contained(getList(b, op.getTrainingMode(), {}, "training_mode"),
-                         1))
-    return b.fail("training mode is not supported");
-  return b.create<DropoutOp>({op.getX()});
+static Exprs convertDropout(Node &n) {
+  if (n.getNumber(2, "training_mode", 0) != 0) {
+    std::optional<HostTensor> ratio =
+        n.has(1) ? n.requireConstant(1, "ratio") : std::nullopt;
+    if (!ratio || ratio->size() != 1 || ratio->getReal(0) != 0)
+      return {n.fail("training mode is not supported")};
+  }
+  Exprs results = {n[0].apply<DropoutOp>()};
+  if (n.wants(1))
+    results.push_back(n.full(1, n.opset < 10 ? n[0].type() : getBoolType(n[0]),
+                             n[0].sizes()));
+  return results;
 }
 
-template <typename From, typename To>
-static Value convertReduce(From op, GraphBuilder &b) {
-  Ints axes = getList(b, op.getAxesInput(), op.getAxes(), "axes");
-  if (axes.empty() && op.getNoopWithEmptyAxes())
-    return op.getX();
-  return b.create<To>({op.getX()},
-                      {{"axis", axes}, {"keepdim", op.getKeepdims() != 0}});
+static Expr convertIsInf(Node &n) {
+  Expr x = n[0], result = x.apply<IsInfOp>();
+  if (!n.getInt("detect_negative"))
+    result = result & (0 < x);
+  return n.getInt("detect_positive") ? result : result & (x < 0);
 }
 
-static Value convertGemm(onnx::GemmOp op, GraphBuilder &b) {
-  auto scale = [&](Value x, double factor) {
-    return factor == 1 ? x : b.create<ScaleOp>({x}, {{"scale", factor}});
+static Expr convertShrink(Node &n) {
+  Expr x = isa<FloatType>(n[0].type()) ? n.wide(0) : n[0].cast(n.getF32());
+  double limit = n.getFloat("lambd"), bias = n.getFloat("bias");
+  return n.narrow(where(x < -limit, x + bias, where(limit < x, x - bias, 0)));
+}
+
+static Expr swish(Node &n, const Expr &x) {
+  double alpha = n.getFloat("alpha");
+  return alpha == 1 ? x.apply<SiluOp>()
+                    : x.apply<QuickGeluOp>({}, {{"alpha", alpha}});
+}
+
+static Expr convertGeGlu(Node &n) {
+  bool isTanh = n.choose("approximate", {"none", "tanh"}) == 1;
+  return n.narrow(n.wide(0).apply<GeluOp>({}, {{"approximate", isTanh}}) *
+                  n.wide(1));
+}
+
+/// With `noop_with_empty_axes`, there may be none.
+static Ints getReducedAxes(Node &n) {
+  Ints axes = n.getList(1, "axes");
+  return axes.empty() && !n.getInt("noop_with_empty_axes")
+             ? range(0, n[0].rank())
+             : axes;
+}
+
+template <typename To>
+static Expr reduce(Node &n, const Expr &x) {
+  return x.reduce<To>(getReducedAxes(n), n.getInt("keepdims") != 0);
+}
+
+template <typename OfNumbers, typename OfBools = OfNumbers>
+static Expr convertReduce(Node &n) {
+  return n[0].type().isInteger(1) ? reduce<OfBools>(n, n[0])
+                                  : reduce<OfNumbers>(n, n[0]);
+}
+
+/// Integers go through f64 for their roots and logarithms.
+static Expr asReal(Node &n) {
+  return isa<FloatType>(n[0].type()) ? n.wide(0)
+                                     : n[0].cast(n.b.getBuilder().getF64Type());
+}
+
+static Expr convertLogSumExp(Node &n) {
+  Expr x = asReal(n);
+  Ints axes = getReducedAxes(n);
+  Expr top = x.reduce<MaxOp>(axes, /*keepdim=*/true);
+  top = where(top.apply<IsInfOp>(), 0, top);
+  Expr result =
+      (x - top).apply<ExpOp>().sum(axes, /*keepdim=*/true).apply<LogOp>() + top;
+  return n.narrow(n.getInt("keepdims") || axes.empty() ? result
+                                                       : result.squeeze(axes));
+}
+
+static Expr convertGemm(Node &n) {
+  double alpha = n.getFloat("alpha"), beta = n.getFloat("beta");
+  bool isScaled = alpha != 1 || (beta != 1 && beta != 0 && n.has(2));
+  // Integers are scaled as reals, and 16-bit floats are rounded once.
+  bool widens = isScaled || n[0].type().getIntOrFloatBitWidth() == 16;
+  Type type = widens ? asReal(n).type() : n[0].type();
+  n.isExpansion = type != n[0].type();
+  auto scale = [&](const Expr &x, double factor) {
+    return factor == 1 ? x : x.apply<ScaleOp>({}, {{"scale", factor}});
   };
-  Value product =
-      scale(b.create<MatmulOp>({op.getA(), op.getB()},
-                               {{"transpose_x", op.getTransA() != 0},
-                                {"transpose_y", op.getTransB() != 0}}),
-            op.getAlpha());
-  if (!isGiven(op.getC()) || op.getBeta() == 0)
-    return product;
-  return b.create<AddOp>({product, scale(op.getC(), op.getBeta())});
+  Expr y =
+      scale(n[0].cast(type).apply<MatmulOp>(
+                {n[1].cast(type)}, {{"transpose_x", n.getInt("transA") != 0},
+                                    {"transpose_y", n.getInt("transB") != 0}}),
+            alpha);
+  if (n.has(2) && beta != 0)
+    y = y.apply<AddOp>({scale(n[2].cast(type), beta)});
+  return n.narrow(y);
 }
 
-/// Before opset 13, one softmax spans all axes from `axis` on.
-static Value convertSoftmax(onnx::SoftmaxOp op, GraphBuilder &b) {
-  Value x = op.getX();
-  bool flattens = onnx::getOpset(op) < 13;
-  int64_t axis = op.getAxis().value_or(flattens ? 1 : -1);
-  if (!flattens || resolveAxis(x, axis) == getRank(x) - 1)
-    return b.create<SoftmaxOp>({x}, {{"axis", axis}});
-  Value rows =
-      b.create<SoftmaxOp>({b.create<FlattenOp>({x}, {{"start_axis", axis}})});
-  return b.create<ReshapeOp>({rows, b.create<ShapeOp>({x})},
-                             {{"allow_zero", true}});
+static Expr convertGroupedMatMul(Node &n) {
+  if (!n.requireRank(0, {2}) || !n.requireRank(1, {3}) ||
+      !n.requireRank(2, {2}))
+    return n[0];
+  Expr y = n.wide(0)
+               .unsqueeze({1, 2})
+               .apply<MatmulOp>({n.wide(1).gather(n[2])},
+                                {{"transpose_y", n.getInt("transB") != 0}})
+               .squeeze({2});
+  return n.narrow(n.has(3) ? y + n.wide(3).gather(n[2]) : y);
 }
 
-static Value convertBatchNorm(onnx::BatchNormalizationOp op, GraphBuilder &b) {
-  if (op.getTrainingMode() || !op.getSpatial() || !op.getExtras().empty())
-    return b.fail(
-        "only spatial normalization with stored statistics is supported");
-  auto weight = [&](Value value) {
-    return b.cast(value, getElementTypeOrSelf(op.getX()));
-  };
-  return b.create<BatchNormOp>({op.getX(), weight(op.getMean()),
-                                weight(op.getVar()), weight(op.getScale()),
-                                weight(op.getB())},
-                               {{"epsilon", op.getEpsilon()}});
+/// Gaussian elimination. Each turn takes the largest entry of a column among
+/// the rows that have not had their turn.
+static Expr convertDet(Node &n) {
+  if (n[0].rank() < 2)
+    return n.fail("it needs matrices");
+  Expr x = n[0].cast(n.b.getBuilder().getF64Type()), order = x.size(-1),
+       rows = n.iota(order).unsqueeze({1});
+  int64_t last = x.rank() - 1;
+  Exprs results = repeat(
+      n, order, {x, n.full(1, x.type(), join({x.sizes(0, last - 1), {1, 1}}))},
+      [&](const Expr &k, const Exprs &values) -> Exprs {
+        auto column = [&](const Expr &m) {
+          return m.gather(k.unsqueeze({0}), last);
+        };
+        Expr m = values[0];
+        Expr best = where(rows < k, -1, column(m).apply<AbsOp>())
+                        .apply<ArgMaxOp>({}, {{"axis", -2}, {"keepdim", true}});
+        Expr swapped =
+            where(equal(rows, k), best, where(equal(rows, best), k, rows));
+        m = m.takeAlong(swapped.expand(x.sizes()), last - 1);
+        Expr top = m.gather(k.unsqueeze({0}), last - 1), pivot = column(top);
+        Expr factors =
+            where((k < rows) & ~equal(pivot, 0), column(m) / pivot, 0);
+        return {m - factors * top,
+                values[1] * where(equal(best, k), pivot, pivot * -1)};
+      });
+  return n.narrow(results[1].squeeze({-2, -1}));
 }
 
-static Value convertLayerNorm(onnx::LayerNormalizationOp op, GraphBuilder &b) {
-  Value bias = isGiven(op.getB()) ? op.getB() : b.scalar(0, op.getX());
-  return b.create<LayerNormOp>(
-      {op.getX(), op.getScale(), bias},
-      {{"epsilon", op.getEpsilon()}, {"begin_norm_axis", op.getAxis()}});
-}
+void from_onnx::addMathAdapters(Adapters &adapters) {
+  adapters.add("CastLike", [](Node &n) { return n[0].cast(n[1].type()); });
+  adapters.add("Clip", convertClip);
+  adapters.add("Dropout", convertDropout);
+  adapters.add("Gemm", convertGemm);
+  adapters.add("Max", convertVariadic<MaximumOp>);
+  adapters.add("Min", convertVariadic<MinimumOp>);
+  adapters.add("Pow", convertPow);
+  adapters.add("ReduceMax", convertReduce<MaxOp, AnyOp>);
+  adapters.add("ReduceMean", convertReduce<MeanOp>);
+  adapters.add("ReduceMin", convertReduce<MinOp, AllOp>);
+  adapters.add("ReduceProd", convertReduce<ProdOp>);
+  adapters.add("ReduceSum", convertReduce<SumOp>);
+  adapters.add("Sum", convertVariadic<AddOp>);
+  adapters.add("Swish", [](Node &n) { return swish(n, n[0]); });
 
-void paddle::addMathAdapters(Adapters &adapters) {
-  adapters.add(convertVariadic<onnx::MaxOp, MaximumOp>);
-  adapters.add(convertVariadic<onnx::MinOp, MinimumOp>);
-  adapters.add(convertVariadic<onnx::SumOp, AddOp>);
-  adapters.add(convertReduce<onnx::ReduceMaxOp, MaxOp>);
-  adapters.add(convertReduce<onnx::ReduceMeanOp, MeanOp>);
-  adapters.add(convertReduce<onnx::ReduceMinOp, MinOp>);
-  adapters.add(convertReduce<onnx::ReduceProdOp, ProdOp>);
-  adapters.add(convertReduce<onnx::ReduceSumOp, SumOp>);
-  adapters.add(convertBatchNorm);
-  adapters.add(convertClip);
-  adapters.add(convertDropout);
-  adapters.add(convertGemm);
-  adapters.add(convertLayerNorm);
-  adapters.add(convertPow);
-  adapters.add(convertSoftmax);
+  adapters.addExpansion("Det", convertDet);
+  adapters.addExpansion("Einsum", [](Node &n) {
+    return buildEinsum(n.getString("equation"), n.getInputs());
+  });
+  adapters.addExpansion("GeGLU", convertGeGlu);
+  adapters.addExpansion("GroupedMatMul", convertGroupedMatMul);
+  adapters.addExpansion("IsInf", convertIsInf);
+  adapters.addExpansion("Mean", [](Node &n) {
+    return convertVariadic<AddOp>(n) / n.op->getNumOperands();
+  });
+  adapters.addExpansion("ReduceL1", [](Node &n) {
+    return reduce<SumOp>(n, n[0].apply<AbsOp>());
+  });
+  adapters.addExpansion("ReduceL2", [](Node &n) {
+    return n.narrow(
+        reduce<SumOp>(n, asReal(n).apply<SquareOp>()).apply<SqrtOp>());
+  });
+  adapters.addExpansion("ReduceLogSum", [](Node &n) {
+    return n.narrow(reduce<SumOp>(n, asReal(n)).apply<LogOp>());
+  });
+  adapters.addExpansion("ReduceLogSumExp", convertLogSumExp);
+  adapters.addExpansion("ReduceSumSquare", [](Node &n) {
+    return n.narrow(reduce<SumOp>(n, n.wide(0).apply<SquareOp>()));
+  });
+  adapters.addExpansion("Shrink", convertShrink);
+  adapters.addExpansion("SwiGLU", [](Node &n) {
+    return n.narrow(swish(n, n.wide(0)) * n.wide(1));
+  });
 }

@@ -1,120 +1,99 @@
-#include "Adapters.h"
+#include "../DeclaredRules.h"
+#include "Node.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 
-#include "mlir/Rewrite/FrozenRewritePatternSet.h"
-#include "mlir/Rewrite/PatternApplicator.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace mlir::paddle {
 #define GEN_PASS_DEF_CONVERTONNXTOPADDLE
+#define GEN_PASS_DEF_BINDONNXDEFAULTS
 #include "Conversion/Passes.h.inc"
 } // namespace mlir::paddle
 
 using namespace mlir;
 using namespace mlir::paddle;
-
-std::optional<HostTensor> paddle::requireConstant(GraphBuilder &b, Value input,
-                                                  StringRef what) {
-  std::optional<HostTensor> constant = evaluateChain(input, b.getShapes());
-  if (!constant)
-    b.fail("its " + what + " must be constant");
-  return constant;
-}
-
-Ints paddle::getList(GraphBuilder &b, Value input,
-                     const std::optional<Ints> &attribute, StringRef what) {
-  if (!isGiven(input))
-    return attribute.value_or(Ints());
-  std::optional<HostTensor> constant = requireConstant(b, input, what);
-  return constant ? constant->getIntegers() : Ints();
-}
+using namespace mlir::paddle::from_onnx;
 
 namespace {
-#include "Conversion/OneToOne.inc"
-
-/// Collects what a DRR pattern builds, and leaves the matched op in place until
-/// that has been verified.
-struct DeferringRewriter : PatternRewriter, OpBuilder::Listener {
-  explicit DeferringRewriter(MLIRContext *context) : PatternRewriter(context) {
-    setListener(this);
-  }
-  void notifyOperationInserted(Operation *op, InsertPoint) override {
-    created.push_back(op);
-  }
-  void replaceOp(Operation *, ValueRange values) override {
-    replacements = values;
-  }
-  void replaceOp(Operation *, Operation *op) override {
-    replacements = op->getResults();
-  }
-
-  SmallVector<Operation *> created;
-  SmallVector<Value> replacements;
-};
-
 /// Converts in execution order, so that each op sees its operands' shapes.
 class Converter {
 public:
-  explicit Converter(const FrozenRewritePatternSet &patterns)
-      : applicator(patterns) {
-    applicator.applyDefaultCostModel();
-    addMathAdapters(adapters);
-    addShapeAdapters(adapters);
-    addWindowAdapters(adapters);
+  /// Expansions stay if they are valid in `keepFor`, unless that is 0.
+  Converter(DeclaredRules &rules, int64_t opset, int64_t keepFor)
+      : rules(rules), opset(opset), keepFor(keepFor) {
+    for (auto add : {addAttentionAdapters, addControlAdapters, addImageAdapters,
+                     addIndexAdapters, addMathAdapters, addNormAdapters,
+                     addQuantizeAdapters, addRecurrentAdapters,
+                     addShapeAdapters, addSignalAdapters, addWindowAdapters})
+      add(adapters);
   }
-  LogicalResult convertBlock(Block &block);
+  /// Converts `first` and the ops after it. Returns an op with invalid shapes,
+  /// which `error` explains, or null.
+  Operation *convertFrom(Operation *first, std::string &error);
 
 private:
-  SmallVector<Value> build(Operation *op, GraphBuilder &b);
+  SmallVector<Value> build(Node &n);
+  bool shouldKeep(Operation *op, ValueRange results);
   void convert(Operation *op);
-  bool inlineConstantIf(onnx::NodeOp op);
+  bool inlineConstantIf(Operation *op);
+  SmallVector<Value> inlineGraph(Region &graph, ValueRange inputs,
+                                 GraphBuilder &b);
 
-  PatternApplicator applicator;
+  DeclaredRules &rules;
+  int64_t opset, keepFor;
   Adapters adapters;
   ShapeAnalysis shapes;
 };
-
-struct ConvertOnnxToPaddlePass
-    : paddle::impl::ConvertOnnxToPaddleBase<ConvertOnnxToPaddlePass> {
-  void runOnOperation() override {
-    RewritePatternSet patterns(&getContext());
-    populateWithGenerated(patterns);
-    FrozenRewritePatternSet frozen(std::move(patterns));
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
-      Converter converter(frozen);
-      for (Block &block : function.getBody())
-        if (failed(converter.convertBlock(block)))
-          return signalPassFailure();
-      updateSignature(function);
-    }
-  }
-};
 } // namespace
 
-SmallVector<Value> Converter::build(Operation *op, GraphBuilder &b) {
-  DeferringRewriter rewriter(op->getContext());
-  if (succeeded(applicator.matchAndRewrite(op, rewriter))) {
-    for (Operation *created : rewriter.created)
-      (void)b.adopt(created);
-    return rewriter.replacements;
+SmallVector<Value> Converter::build(Node &n) {
+  StringRef name = onnx::getOpType(n.op);
+  const onnx::Schema *schema = onnx::findSchema(name, opset);
+  for (unsigned i = 0; i < (schema ? schema->required : 1); ++i)
+    if (!n.has(i))
+      return {n.fail("its input " + Twine(i) + " is missing")};
+  if (std::optional<DeclaredRules::Result> result = rules.apply(n.op)) {
+    for (Operation *created : result->created)
+      (void)n.b.adopt(created);
+    return result->replacements;
   }
-  auto adapter = adapters.find(op->getName().getTypeID());
+  auto adapter = adapters.find(name);
   if (adapter == adapters.end())
-    return {b.fail("it has no conversion for these types")};
-  return adapter->second(op, b);
+    return {n.fail("it has no conversion for these types and attributes")};
+  return llvm::to_vector_of<Value>(adapter->second(n));
+}
+
+/// Whether an expansion is to be undone. One that folds to a small constant is
+/// better than the node.
+bool Converter::shouldKeep(Operation *op, ValueRange results) {
+  if (keepFor == 0 || !onnx::checkPortable(op, opset, keepFor).empty())
+    return false;
+  // Runtimes look for these around weights.
+  if (onnx::getOpType(op).ends_with("uantizeLinear"))
+    return true;
+  return !llvm::all_of(results, [&](Value result) {
+    auto type = result ? dyn_cast<ShapedType>(result.getType()) : nullptr;
+    return type && type.hasStaticShape() &&
+           type.getNumElements() <= freeElements &&
+           evaluateChain(result, shapes);
+  });
 }
 
 void Converter::convert(Operation *op) {
   OpBuilder builder(op);
   GraphBuilder b(builder, shapes, op->getLoc());
-  SmallVector<Value> results;
-  if (op->getNumOperands() > 0 && !isGiven(op->getOperand(0)))
-    b.fail("its first input is missing");
-  else
-    results = build(op, b);
+  auto inliner = [&](Region &graph, ValueRange inputs) {
+    return inlineGraph(graph, inputs, b);
+  };
+  Node n(op, b, opset, inliner);
+  SmallVector<Value> results = build(n);
+  results.resize(op->getNumResults());
   for (OpResult result : op->getResults())
-    if (result.getResultNumber() >= results.size() && !result.use_empty())
+    if (!results[result.getResultNumber()] && !result.use_empty())
       b.fail("its output " + Twine(result.getResultNumber()) +
              " is not supported");
   if (b.hasFailed()) {
@@ -122,57 +101,169 @@ void Converter::convert(Operation *op) {
                            builder.getStringAttr(b.getError()));
     return b.rollBack();
   }
-  for (auto [result, replacement] : llvm::zip(op->getResults(), results))
-    result.replaceAllUsesWith(replacement);
+  bool keeps = n.isExpansion && shouldKeep(op, results);
+  for (auto [result, replacement] : llvm::zip(op->getResults(), results)) {
+    if (replacement && keeps)
+      result.setType(replacement.getType());
+    else if (replacement)
+      result.replaceAllUsesWith(replacement);
+  }
+  if (keeps) {
+    op->removeDiscardableAttr(onnx::unconvertedAttrName);
+    return b.rollBack();
+  }
+  // Each result keeps its name, for the messages and the files to come.
+  if (auto names = op->getAttrOfType<ArrayAttr>(onnx::outputsAttrName))
+    for (auto [name, result] : llvm::zip(names, results))
+      if (auto loc = dyn_cast<NameLoc>(op->getLoc());
+          loc && result && isa<StringAttr>(name) &&
+          llvm::is_contained(b.getCreated(), result.getDefiningOp()) &&
+          result.getDefiningOp()->getNumResults() == 1)
+        result.setLoc(NameLoc::get(cast<StringAttr>(name), loc.getChildLoc()));
+  shapes.forget(op);
   op->erase();
 }
 
-bool Converter::inlineConstantIf(onnx::NodeOp op) {
-  if (op.getOpType() != "If" || op.getDomain() || op.getNumOperands() != 1 ||
-      !op.getGraphNames())
+bool Converter::inlineConstantIf(Operation *op) {
+  if (onnx::getOpType(op) != "If" || op->getNumOperands() != 1)
     return false;
-  std::optional<HostTensor> condition = evaluateChain(op.getOperand(0), shapes);
+  std::optional<HostTensor> condition =
+      evaluateChain(op->getOperand(0), shapes);
   if (!condition || condition->size() != 1)
     return false;
-  for (auto [name, region] :
-       llvm::zip(op.getGraphNamesAttr().getAsValueRange<StringAttr>(),
-                 op.getGraphs())) {
-    Block &branch = region.front();
-    Operation *yield = branch.getTerminator();
-    if (name != ((*condition)[0].integer ? "then_branch" : "else_branch") ||
-        branch.getNumArguments() != 0 ||
-        yield->getNumOperands() != op.getNumResults())
-      continue;
-    op.replaceAllUsesWith(yield->getOperands());
-    yield->erase();
-    // After the If, so that the caller's walk comes to them next.
-    op->getBlock()->getOperations().splice(std::next(op->getIterator()),
-                                           branch.getOperations());
-    return true;
-  }
-  return false;
+  Region *branch =
+      getGraph(op, (*condition)[0].integer ? "then_branch" : "else_branch");
+  Operation *yield = branch ? branch->front().getTerminator() : nullptr;
+  if (!yield || branch->getNumArguments() != 0 ||
+      yield->getNumOperands() != op->getNumResults())
+    return false;
+  op->replaceAllUsesWith(yield->getOperands());
+  yield->erase();
+  // After the If, so that the caller's walk comes to them next.
+  op->getBlock()->getOperations().splice(std::next(op->getIterator()),
+                                         branch->front().getOperations());
+  return true;
 }
 
-LogicalResult Converter::convertBlock(Block &block) {
-  auto isReady = [](Value input) {
-    return !isGiven(input) || isa<RankedTensorType>(input.getType());
-  };
-  for (Operation *op = &block.front(), *next = nullptr; op; op = next) {
-    auto node = dyn_cast<onnx::NodeOp>(op);
-    bool inlined = node && inlineConstantIf(node);
-    next = op->getNextNode();
-    std::string error;
-    if (inlined)
-      op->erase();
-    else if (failed(shapes.add(op, error)))
-      return emitError(op->getLoc(), error);
-    else if (isa_and_present<onnx::OnnxDialect>(op->getDialect()) &&
-             !isa<onnx::NodeOp, onnx::NoneOp>(op) &&
-             llvm::all_of(op->getOperands(), isReady))
-      convert(op);
+SmallVector<Value> Converter::inlineGraph(Region &graph, ValueRange inputs,
+                                          GraphBuilder &b) {
+  SmallVector<Value> outputs(graph.front().getTerminator()->getNumOperands());
+  if (graph.getNumArguments() != inputs.size())
+    b.fail("its subgraph takes " + Twine(graph.getNumArguments()) +
+           " inputs, but is given " + Twine(inputs.size()));
+  if (b.hasFailed())
+    return outputs;
+  IRMapping mapping;
+  mapping.map(graph.getArguments(), inputs);
+  for (Operation &op : graph.front())
+    b.getBuilder().clone(op, mapping);
+  Operation *yield = mapping.lookup(&graph.front().back());
+  std::string error;
+  if (convertFrom(mapping.lookup(&graph.front().front()), error))
+    b.fail("in its subgraph, " + error);
+  outputs = yield->getOperands();
+  // An unconverted op may stay, unless it hides the rank of an output.
+  if (!llvm::all_of(yield->getOperandTypes(),
+                    llvm::IsaPred<RankedTensorType>)) {
+    for (Operation &op : *yield->getBlock())
+      if (auto reason = op.getAttrOfType<StringAttr>(onnx::unconvertedAttrName))
+        b.fail("of the " + onnx::getOpType(&op) + " in its subgraph, " +
+               reason.getValue());
+    b.fail("an output of its subgraph is no tensor of known rank");
   }
-  for (auto none : llvm::make_early_inc_range(block.getOps<onnx::NoneOp>()))
+  yield->erase();
+  if (b.hasFailed())
+    outputs.assign(outputs.size(), Value());
+  return outputs;
+}
+
+static bool isReady(Value input) {
+  return !onnx::isGiven(input) || isa<RankedTensorType>(input.getType());
+}
+
+Operation *Converter::convertFrom(Operation *first, std::string &error) {
+  Block *block = first->getBlock();
+  for (Operation *op = first, *next = nullptr; op; op = next) {
+    bool inlined = inlineConstantIf(op);
+    next = op->getNextNode();
+    if (inlined) {
+      op->erase();
+    } else if (failed(shapes.add(op, error))) {
+      return op;
+    } else if (isa<IfOp, WhileOp>(op)) {
+      for (Region &region : op->getRegions())
+        if (Operation *invalid = convertFrom(&region.front().front(), error))
+          return invalid;
+    } else if (StringRef name = onnx::getOpType(op);
+               !name.empty() && llvm::all_of(op->getOperands(), isReady) &&
+               (!isa<onnx::NodeOp>(op) ||
+                llvm::is_contained({"If", "Loop", "Scan"}, name))) {
+      convert(op);
+    } else if (isa<ShapeOpInterface>(op)) {
+      shapes.refineType(op);
+    }
+  }
+  for (auto none : llvm::make_early_inc_range(block->getOps<onnx::NoneOp>()))
     if (none.use_empty())
       none.erase();
-  return success();
+  return nullptr;
 }
+
+namespace {
+struct ConvertOnnxToPaddlePass
+    : paddle::impl::ConvertOnnxToPaddleBase<ConvertOnnxToPaddlePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (!holdsOpsOf(getOperation(), "onnx"))
+      return;
+    DeclaredRules rules(&getContext(), addOnnxToPaddleRules);
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      int64_t source = onnx::getOpset(function), keepFor = 0;
+      if (keepWhole)
+        keepFor = opset != 0 ? opset : source;
+      Converter converter(rules, source, keepFor);
+      std::string error;
+      for (Block &block : function.getBody()) {
+        if (Operation *invalid = converter.convertFrom(&block.front(), error)) {
+          emitError(invalid->getLoc(), error);
+          return signalPassFailure();
+        }
+      }
+      updateSignature(function);
+    }
+  }
+};
+
+struct BindOnnxDefaultsPass
+    : paddle::impl::BindOnnxDefaultsBase<BindOnnxDefaultsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (function.isExternal())
+        continue;
+      auto builder = OpBuilder::atBlockBegin(&function.front());
+      llvm::BitVector bound(function.getNumArguments());
+      for (BlockArgument input : function.getArguments()) {
+        unsigned position = input.getArgNumber();
+        auto value = function.getArgAttrOfType<ElementsAttr>(
+            position, onnx::defaultAttrName);
+        if (!value ||
+            llvm::is_contained(except, getInputName(function, position)))
+          continue;
+        bound.set(position);
+        input.replaceAllUsesWith(getContext()
+                                     .getLoadedDialect<PaddleDialect>()
+                                     ->materializeConstant(builder, value,
+                                                           value.getType(),
+                                                           input.getLoc())
+                                     ->getResult(0));
+      }
+      if (failed(function.eraseArguments(bound)))
+        return signalPassFailure();
+      updateSignature(function);
+    }
+  }
+};
+} // namespace

@@ -1,137 +1,218 @@
 // Adapters for the ONNX ops that make, move and measure tensors.
 
-#include "Adapters.h"
+#include "Node.h"
+#include "paddle-mlir/Dialect/Paddle/Fold.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
+using namespace mlir::paddle::from_onnx;
 
-static Value convertShape(onnx::ShapeOp op, GraphBuilder &b) {
-  Value shape = b.create<ShapeOp>({op.getX()});
-  if (op.getStart() == 0 && !op.getEnd())
+static Expr convertShape(Node &n) {
+  Expr shape = n[0].apply<ShapeOp>();
+  if (n.getInt("start") == 0 && !n.has("end"))
     return shape;
-  return b.slice(shape, 0, op.getStart(),
-                 op.getEnd().value_or(getRank(op.getX())));
+  return shape.wrap(
+      n.b.slice(shape, 0, n.getInt("start"), n.getInt("end", n[0].rank())));
 }
 
-static Value convertFlatten(onnx::FlattenOp op, GraphBuilder &b) {
-  Value x = op.getX();
-  int64_t rank = getRank(x), axis = resolveAxis(x, op.getAxis());
+static Expr convertSize(Node &n) {
+  Expr count = n[0].count();
+  n.isExpansion = !count.getLiteral();
+  return Expr::list(n.b, {count}).squeeze({0});
+}
+
+static Expr convertFlatten(Node &n) {
+  Expr x = n[0];
+  int64_t rank = x.rank(), axis = resolveAxis(x, n.getInt("axis"));
   if (axis < 0 || axis > rank)
-    return b.fail("its axis is out of range");
-  x = axis == rank ? b.create<UnsqueezeOp>({x}, {{"axis", Ints{-1}}})
-                   : b.create<FlattenOp>({x}, {{"start_axis", axis}});
+    return n.fail("its axis is out of range");
+  n.isExpansion = axis != 1 && axis != rank - 1;
+  x = axis == rank ? x.unsqueeze({-1})
+                   : x.apply<FlattenOp>({}, {{"start_axis", axis}});
   if (axis == 0)
-    return b.create<UnsqueezeOp>({x}, {{"axis", Ints{0}}});
-  return axis == 1 ? x : b.create<FlattenOp>({x}, {{"stop_axis", axis - 1}});
+    return x.unsqueeze({0});
+  return axis == 1 ? x : x.apply<FlattenOp>({}, {{"stop_axis", axis - 1}});
 }
 
-static Value convertSqueeze(onnx::SqueezeOp op, GraphBuilder &b) {
-  Ints axes = getList(b, op.getAxesInput(), op.getAxes(), "axes");
+static Expr convertSqueeze(Node &n) {
+  Ints axes = n.getList(1, "axes");
   if (!axes.empty())
-    return b.create<SqueezeOp>({op.getX()}, {{"axis", axes}});
-  if (!cast<ShapedType>(op.getX().getType()).hasStaticShape())
-    return b.fail("without axes it needs a static shape");
-  return b.create<SqueezeOp>(
-      {op.getX()}, {{"axis", llvm::to_vector(llvm::seq(getRank(op.getX())))},
-                    {"if_one", true}});
+    return n[0].apply<SqueezeOp>({}, {{"axis", axes}});
+  if (!cast<ShapedType>(n.op->getOperand(0).getType()).hasStaticShape())
+    return n.fail("without axes it needs a static shape");
+  return n[0].apply<SqueezeOp>(
+      {}, {{"axis", range(0, n[0].rank())}, {"if_one", true}});
 }
 
-static Value convertUnsqueeze(onnx::UnsqueezeOp op, GraphBuilder &b) {
-  return b.create<UnsqueezeOp>(
-      {op.getX()},
-      {{"axis", getList(b, op.getAxesInput(), op.getAxes(), "axes")}});
+static Expr convertTranspose(Node &n) {
+  Ints reversed = range(0, n[0].rank());
+  std::ranges::reverse(reversed);
+  return {n.b, n.b.transpose(n[0], n.getInts("perm", reversed))};
 }
 
-static Value convertTranspose(onnx::TransposeOp op, GraphBuilder &b) {
-  return b.transpose(op.getX(),
-                     op.getPerm().value_or(llvm::to_vector(
-                         llvm::reverse(llvm::seq(getRank(op.getX()))))));
-}
-
-static Value convertConstantOfShape(onnx::ConstantOfShapeOp op,
-                                    GraphBuilder &b) {
-  std::optional<HostTensor> value = HostTensor::get(op.getValueAttr());
+static Expr convertConstantOfShape(Node &n) {
+  std::optional<HostTensor> value =
+      HostTensor::get(onnx::getNodeAttr(n.op, "value"));
   if (value && value->size() != 1)
-    return b.fail("its value must have one element");
+    return n.fail("its value must have one element");
   Value element =
-      value ? b.full({}, value->getType().getElementType(), (*value)[0])
-            : b.full({}, b.getBuilder().getF32Type(), {});
-  return b.create<ExpandOp>({element, op.getShape()});
+      value ? n.b.full({}, value->getType().getElementType(), (*value)[0])
+            : n.b.full({}, n.getF32(), {});
+  return {n.b, n.b.create<ExpandOp>({element, n[0]})};
 }
 
-static Value convertSlice(onnx::SliceOp op, GraphBuilder &b) {
-  Value starts = op.getStartsInput(), ends = op.getEndsInput();
-  if (!isGiven(starts)) {
-    starts = b.integers(op.getStarts().value_or(Ints()));
-    ends = b.integers(op.getEnds().value_or(Ints()));
-  }
-  Ints axes = getList(b, op.getAxesInput(), op.getAxes(), "axes");
+static Expr convertSlice(Node &n) {
+  Value starts = n.has(1) ? Value(n[1]) : n.b.integers(n.getInts("starts")),
+        ends = n.has(2) ? Value(n[2]) : n.b.integers(n.getInts("ends"));
+  Ints axes = n.getList(3, "axes");
   if (axes.empty() && starts && ShapeAnalysis::hasElements(starts))
-    axes = llvm::to_vector(
-        llvm::seq(cast<ShapedType>(starts.getType()).getNumElements()));
-  return b.create<SliceOp>(
-      {op.getX(), starts, ends},
-      {{"axes", axes}, {"steps", getList(b, op.getSteps(), {}, "steps")}});
+    axes = range(0, cast<ShapedType>(starts.getType()).getNumElements());
+  return n[0].apply<SliceOp>(
+      {starts, ends}, {{"axes", axes}, {"steps", n.getList(4, "steps")}});
 }
 
-static SmallVector<Value> convertSplit(onnx::SplitOp op, GraphBuilder &b) {
-  auto type = cast<ShapedType>(op.getX().getType());
-  int64_t axis = resolveAxis(op.getX(), op.getAxis()),
-          count = op.getNumResults();
-  if (axis < 0 || axis >= type.getRank() || type.isDynamicDim(axis))
-    return {b.fail("its axis is out of range or of dynamic size")};
-  int64_t size = type.getDimSize(axis);
-  Ints sections = getList(b, op.getSplitInput(), op.getSplit(), "split");
+static Exprs convertSplit(Node &n) {
+  Expr x = n[0];
+  int64_t axis = x.axis(n.getInt("axis")), count = n.op->getNumResults();
+  Expr size = x.size(axis), total = 0;
+  Exprs sections = n.has(1)
+                       ? n.getSizes(1)
+                       : llvm::map_to_vector<4>(n.getInts("split"), toExpr);
   if (sections.empty()) {
-    sections.assign(count, llvm::divideCeilSigned(size, count));
-    if (op.getNumOutputs())
-      sections.back() -= llvm::sum_of(sections) - size;
+    sections.assign(count,
+                    floorDivide(size + toExpr(count - 1), toExpr(count)));
+    if (n.has("num_outputs"))
+      sections.back() = size - sections.front() * toExpr(count - 1);
   }
-  if (std::ssize(sections) != count ||
-      !llvm::all_of(sections, llvm::isUInt<48>) ||
-      llvm::sum_of(sections) != size)
-    return {b.fail("it cannot cut size " + Twine(size) + " into these " +
-                   Twine(count) + " parts")};
-  SmallVector<Value> parts;
-  int64_t end = 0;
-  for (int64_t section : sections) {
-    end += section;
-    parts.push_back(b.slice(op.getX(), axis, end - section, end));
+  bool isValid = std::ssize(sections) == count;
+  for (const Expr &section : sections) {
+    total = total + section;
+    isValid &= section.getLiteral().value_or(0) >= 0;
+  }
+  n.isExpansion = !size.getLiteral() || !total.getLiteral();
+  if (!isValid || (!n.isExpansion && size.getLiteral() != total.getLiteral()))
+    return {n.fail(
+        "it cannot cut size " +
+        (size.getLiteral() ? std::to_string(n.getStatic(size, "")) : "?") +
+        " into these " + Twine(count) + " parts")};
+  // The reshape fails at run time unless the parts cover the axis.
+  if (n.isExpansion)
+    x = x.reshape(join({x.sizes(0, axis), {total}, x.sizes(axis + 1)}));
+  Exprs parts;
+  Expr start = 0;
+  for (const Expr &section : sections) {
+    Expr end = start + section;
+    parts.push_back(x.slice(axis, std::exchange(start, end), end));
   }
   return parts;
 }
 
-static Value convertPad(onnx::PadOp op, GraphBuilder &b) {
-  if (op.getMode() != "constant")
-    return b.fail("mode '" + op.getMode() + "' is not supported");
-  double value = op.getValue();
-  if (isGiven(op.getValueInput()))
-    if (auto constant = requireConstant(b, op.getValueInput(), "value");
-        constant && constant->size() > 0)
-      value = constant->getReal(0);
-  Value x = op.getX();
-  Ints pads = getList(b, op.getPadsInput(), op.getPads(), "pads");
-  Ints axes =
-      getList(b, op.getAxes(), llvm::to_vector(llvm::seq(getRank(x))), "axes");
-  Ints paddings(2 * getRank(x));
+static Expr convertPad(Node &n) {
+  Expr x = n[0];
+  auto mode = static_cast<PadMode>(
+      n.choose("mode", {"constant", "reflect", "edge", "wrap"}));
+  Exprs pads = n.has(1) ? n.getSizes(1)
+                        : llvm::map_to_vector<4>(n.getInts("pads"), toExpr);
+  Ints axes = n.getList(3, "axes", range(0, x.rank()));
+  if (pads.size() != 2 * axes.size())
+    return n.fail("its pads do not fit its axes");
+  Exprs amounts(2 * x.rank(), 0);
   for (auto [i, listed] : llvm::enumerate(axes)) {
-    int64_t axis = resolveAxis(x, listed);
-    if (pads.size() != 2 * axes.size() || axis < 0 || axis >= getRank(x))
-      return b.fail("its pads do not fit its axes");
-    paddings[2 * axis] = pads[i];
-    paddings[2 * axis + 1] = pads[axes.size() + i];
+    int64_t axis = x.axis(listed);
+    if (n.b.hasFailed())
+      return x;
+    amounts[2 * axis] = pads[i];
+    amounts[2 * axis + 1] = pads[axes.size() + i];
   }
-  return b.create<PadOp>({x}, {{"paddings", paddings}, {"value", value}});
+  bool hasValue = n.has(2) && n[2].count().getLiteral() != 0.0;
+  std::optional<HostTensor> value =
+      hasValue ? evaluateChain(n[2], n.b.getShapes()) : std::nullopt;
+  Ints fixed;
+  for (const Expr &amount : amounts)
+    fixed.push_back(static_cast<int64_t>(amount.getLiteral().value_or(-1)));
+  // The op's value is a double, which holds no larger integer exactly.
+  double filler = value ? value->getReal(0) : n.getFloat("value");
+  if (mode == PadMode::Constant && hasValue == value.has_value() &&
+      llvm::all_of(fixed, llvm::isUInt<31>) &&
+      (isa<FloatType>(x.type()) || (filler >= 0 && filler < 0x1p53)))
+    return x.apply<PadOp>({}, {{"paddings", fixed}, {"value", filler}});
+  n.isExpansion = true;
+  return buildPad(x, Expr::list(n.b, amounts), mode,
+                  hasValue ? n.scalar(2) : Expr(filler));
 }
 
-void paddle::addShapeAdapters(Adapters &adapters) {
-  adapters.add(convertConstantOfShape);
-  adapters.add(convertFlatten);
-  adapters.add(convertPad);
-  adapters.add(convertShape);
-  adapters.add(convertSlice);
-  adapters.add(convertSplit);
-  adapters.add(convertSqueeze);
-  adapters.add(convertTranspose);
-  adapters.add(convertUnsqueeze);
+static Expr convertCenterCropPad(Node &n) {
+  Expr x = n[0];
+  Ints axes = n.getInts("axes", range(0, x.rank()));
+  Exprs sizes = n.getSizes(1), amounts(2 * x.rank(), 0);
+  if (sizes.size() != axes.size())
+    return n.fail("its shape does not fit its axes");
+  for (auto [listed, size] : llvm::zip_equal(axes, sizes)) {
+    int64_t axis = x.axis(listed);
+    if (n.b.hasFailed())
+      return x;
+    // An odd extra is padded or cut at the end.
+    Expr growth = size - x.size(axis);
+    amounts[2 * axis] =
+        floorDivide(max(growth, 0), 2) - floorDivide(max(0 - growth, 0), 2);
+    amounts[2 * axis + 1] = growth - amounts[2 * axis];
+  }
+  return buildPad(x, Expr::list(n.b, amounts), PadMode::Constant);
+}
+
+static Expr moveBlocks(Node &n, bool toSpace) {
+  Expr x = n[0], block = toExpr(n.getInt("blocksize"));
+  bool depthFirst = n.choose("mode", {"DCR", "CRD"}) == 0;
+  if (!n.requireRank(0, {4}) || n.getInt("blocksize") < 1)
+    return n.fail("its blocksize must be positive");
+  Exprs size = x.sizes();
+  if (!toSpace)
+    return x
+        .reshape({size[0], size[1], floorDivide(size[2], block), block,
+                  floorDivide(size[3], block), block})
+        .transpose(depthFirst ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4})
+        .flatten(1, 3);
+  Expr channels = floorDivide(size[1], block * block);
+  x = depthFirst ? x.unflatten(1, {block, block, channels})
+                       .transpose({0, 3, 4, 1, 5, 2})
+                 : x.unflatten(1, {channels, block, block})
+                       .transpose({0, 1, 4, 2, 5, 3});
+  return x.flatten(4, 5).flatten(2, 3);
+}
+
+static Expr convertEyeLike(Node &n) {
+  n.requireRank(0, {2});
+  return equal(n.iota(n[0].size(0)).unsqueeze({1}) + toExpr(n.getInt("k")),
+               n.iota(n[0].size(1)))
+      .cast(n.getType("dtype", n[0].type()));
+}
+
+void from_onnx::addShapeAdapters(Adapters &adapters) {
+  adapters.add("ConstantOfShape", convertConstantOfShape);
+  adapters.add("Flatten", convertFlatten);
+  adapters.add("Pad", convertPad);
+  adapters.add("Shape", convertShape);
+  adapters.add("Size", convertSize);
+  adapters.add("Slice", convertSlice);
+  adapters.add("Split", convertSplit);
+  adapters.add("Squeeze", convertSqueeze);
+  adapters.add("Transpose", convertTranspose);
+  adapters.add("Unsqueeze", [](Node &n) {
+    return n[0].apply<UnsqueezeOp>({}, {{"axis", n.getList(1, "axes")}});
+  });
+
+  adapters.addExpansion("CenterCropPad", convertCenterCropPad);
+  adapters.addExpansion(
+      "DepthToSpace", [](Node &n) { return moveBlocks(n, /*toSpace=*/true); });
+  adapters.addExpansion("EyeLike", convertEyeLike);
+  adapters.addExpansion("Range", [](Node &n) {
+    return n.narrow(buildArange(n.wide(0), n.wide(1), n.wide(2)));
+  });
+  adapters.addExpansion(
+      "SpaceToDepth", [](Node &n) { return moveBlocks(n, /*toSpace=*/false); });
+  adapters.addExpansion("Tile", [](Node &n) { return buildTile(n[0], n[1]); });
+  adapters.addExpansion("Trilu", [](Node &n) {
+    return buildTriangle(n[0], n.has(1) ? n.scalar(1) : Expr(0),
+                         n.getInt("upper") != 0);
+  });
 }

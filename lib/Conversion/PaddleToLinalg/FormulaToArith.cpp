@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 Type paddle::getSignlessType(Type type) {
-  return type.isUnsignedInteger()
+  return type.isUnsignedInteger() || type.isBF16()
              ? IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())
              : type;
 }
@@ -29,6 +29,7 @@ struct Emitter {
   }
   Value literal(Number value, Type type);
   Value convert(Value x, Type from, Type to);
+  Value convertBF16(Value x, Type from, Type to);
   Value divideIntegers(Value x, Value y, Type type);
   Value floorDivide(Value x, Value y, Type type);
   Value shift(Formula::Kind kind, Value x, Value count, Type type);
@@ -39,7 +40,11 @@ struct Emitter {
 
 Value Emitter::literal(Number value, Type type) {
   TypedAttr scalar;
-  if (isa<FloatType>(type))
+  if (type.isBF16())
+    scalar = b.getIntegerAttr(
+        b.getI16Type(),
+        b.getFloatAttr(type, value.real).getValue().bitcastToAPInt());
+  else if (isa<FloatType>(type))
     scalar = b.getFloatAttr(type, value.real);
   else
     scalar = b.getIntegerAttr(
@@ -51,7 +56,33 @@ Value Emitter::literal(Number value, Type type) {
              : scalar);
 }
 
+/// A bf16 is the upper half of an f32.
+Value Emitter::convertBF16(Value x, Type from, Type to) {
+  Type f32 = b.getF32Type(), i32 = b.getI32Type(),
+       ui16 = b.getIntegerType(16, false);
+  auto number = [&](int64_t value) { return literal({.integer = value}, i32); };
+  if (from.isBF16()) {
+    x = arith::BitcastOp::create(
+        b, lower(f32),
+        arith::ShLIOp::create(b, convert(x, ui16, i32), number(16)));
+    return to == f32 ? x : convert(x, f32, to);
+  }
+  x = from == f32 ? x : convert(x, from, f32);
+  Value bits = arith::BitcastOp::create(b, lower(i32), x);
+  // Rounds to nearest, and a tie to even.
+  Value odd = arith::AndIOp::create(
+      b, arith::ShRUIOp::create(b, bits, number(16)), number(1));
+  bits = arith::AddIOp::create(b, bits,
+                               arith::AddIOp::create(b, odd, number(0x7fff)));
+  bits = arith::SelectOp::create(
+      b, arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, x, x),
+      number(0x7fc00000), bits);
+  return convert(arith::ShRUIOp::create(b, bits, number(16)), i32, ui16);
+}
+
 Value Emitter::convert(Value x, Type from, Type to) {
+  if (from.isBF16() || to.isBF16())
+    return convertBF16(x, from, to);
   Type type = lower(to);
   unsigned fromWidth = from.getIntOrFloatBitWidth(),
            toWidth = to.getIntOrFloatBitWidth();

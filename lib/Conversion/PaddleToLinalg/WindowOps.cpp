@@ -8,11 +8,17 @@ using namespace mlir;
 using namespace mlir::paddle;
 using Indices = Generator::Indices;
 
+static Indices join(Indices leading, const Indices &rest) {
+  llvm::append_range(leading, rest);
+  return leading;
+}
+
 template <typename OpType>
 static Formula generateConv(OpType op, ShapeAnalysis &shapes, Generator &g,
                             const Indices &at) {
-  constexpr bool transposed = std::is_same_v<OpType, Conv2dTransposeOp>;
-  Window window = op.getWindow(shapes);
+  constexpr bool transposed =
+      llvm::is_one_of<OpType, Conv2dTransposeOp, Conv3dTransposeOp>::value;
+  auto window = op.getWindow(shapes);
   Shape filter = shapes.getShape(op.getFilter());
   Dim perGroup = Dim::floorDiv(filter[0], op.getGroups());
   Formula inputs = g.size(transposed ? perGroup : filter[1]),
@@ -31,51 +37,69 @@ static Formula generateConv(OpType op, ShapeAnalysis &shapes, Generator &g,
         position, transposed ? exists & equal(position * stride, output - shift)
                              : exists);
   };
+  SmallVector<Generator::Range> taps;
+  for (const WindowAxis &axis : window)
+    taps.emplace_back(zero, g.size(axis.kernel));
   return g.accumulate(
-      {{zero, g.size(filter[2])}, {zero, g.size(filter[3])}}, g.startAt(0),
-      [&](const Formula &outerSum, const Indices &tap) {
-        auto [row, hasRow] = locate(window[0], at[2], tap[0]);
-        auto [column, hasColumn] = locate(window[1], at[3], tap[1]);
+      taps, g.startAt(0), [&](const Formula &outerSum, const Indices &tap) {
+        Indices pixel;
+        Formula channels = inputs;
+        for (auto [i, axis] : llvm::enumerate(window)) {
+          auto [position, exists] = locate(axis, at[2 + i], tap[i]);
+          pixel.push_back(position);
+          channels = select(exists, channels, zero);
+        }
         return g.accumulate(
-            {{zero, select(hasRow & hasColumn, inputs, zero)}}, outerSum,
+            {{zero, channels}}, outerSum,
             [&](const Formula &sum, const Indices &c) {
               Formula channel = group * inputs + c[0];
-              Formula weight =
-                  transposed ? g.load(1, {channel, at[1] - group * outputs,
-                                          tap[0], tap[1]})
-                             : g.load(1, {at[1], c[0], tap[0], tap[1]});
+              Indices pair = transposed
+                                 ? Indices{channel, at[1] - group * outputs}
+                                 : Indices{at[1], c[0]};
               return sum +
-                     g.toSumType(g.load(0, {at[0], channel, row, column})) *
-                         g.toSumType(weight);
+                     g.toSumType(g.load(0, join({at[0], channel}, pixel))) *
+                         g.toSumType(g.load(1, join(pair, tap)));
             });
       });
 }
 
-static Formula generatePool(Pool2dOp op, ShapeAnalysis &shapes, Generator &g,
+template <typename OpType>
+static Formula generatePool(OpType op, ShapeAnalysis &shapes, Generator &g,
                             const Indices &at) {
-  SmallVector<Generator::Range> ranges;
-  Formula count = g.size(1);
+  SmallVector<Generator::Range> taps;
+  Indices starts, steps;
+  Formula count = g.size(1), zero = g.size(0);
   for (auto [axis, output] :
        llvm::zip(op.getWindow(shapes), ArrayRef(at).drop_front(2))) {
     Formula input = g.size(axis.input), cells = g.size(axis.output);
-    Formula begin = op.getAdaptive()
-                        ? output * input / cells
-                        : output * g.size(axis.stride) - g.size(axis.padBefore);
-    Formula end = op.getAdaptive() ? ((output + 1) * input + cells - 1) / cells
-                                   : min(begin + g.size(axis.kernel),
-                                         input + g.size(axis.padAfter));
+    bool adaptive = op.getAdaptive();
+    Formula begin = starts.emplace_back(
+        adaptive ? output * input / cells
+                 : output * g.size(axis.stride) - g.size(axis.padBefore));
+    Formula step = steps.emplace_back(g.size(adaptive ? 1 : axis.dilation));
+    Formula kernel = adaptive
+                         ? ((output + 1) * input + cells - 1) / cells - begin
+                         : g.size(axis.kernel);
+    auto countBefore = [&](const Formula &position) {
+      return min((position - begin + step - 1) / step, kernel);
+    };
     auto [first, last] =
-        ranges.emplace_back(max(begin, g.size(0)), min(end, input));
-    count = count * (op.getExclusive() ? last - first : end - begin);
+        taps.emplace_back(max(countBefore(zero), zero), countBefore(input));
+    count = count * (op.getExclusive()
+                         ? last - first
+                         : countBefore(input + g.size(axis.padAfter)));
   }
   bool isMax = op.getPoolingType() == "max";
   double lowest = g.getResultType().isF64() ? -DBL_MAX : -FLT_MAX;
-  Formula total = g.accumulate(
-      ranges, g.startAt(isMax ? lowest : 0),
-      [&](const Formula &a, const Indices &cell) {
-        Formula x = g.toSumType(g.load(0, {at[0], at[1], cell[0], cell[1]}));
-        return isMax ? select(a < x, x, a) : a + x;
-      });
+  Formula total = g.accumulate(taps, g.startAt(isMax ? lowest : 0),
+                               [&](const Formula &a, const Indices &tap) {
+                                 Indices cell = {at[0], at[1]};
+                                 for (auto [start, step, index] :
+                                      llvm::zip_equal(starts, steps, tap))
+                                   cell.push_back(start + index * step);
+                                 Formula x = g.toSumType(g.load(0, cell));
+                                 return isMax ? select(a < x, x, a) : a + x;
+                               });
   return isMax ? total : total / g.toSumType(count);
 }
 
@@ -152,9 +176,10 @@ static Formula generateBilinear(BilinearInterpOp op, ShapeAnalysis &shapes,
 Formula paddle::generateWindowElement(Operation *op, ShapeAnalysis &shapes,
                                       Generator &g, const Indices &at) {
   return llvm::TypeSwitch<Operation *, Formula>(op)
-      .Case<Conv2dOp, Conv2dTransposeOp>(
+      .Case<Conv2dOp, Conv2dTransposeOp, Conv3dOp, Conv3dTransposeOp>(
           [&](auto conv) { return generateConv(conv, shapes, g, at); })
-      .Case([&](Pool2dOp pool) { return generatePool(pool, shapes, g, at); })
+      .Case<Pool2dOp, Pool3dOp>(
+          [&](auto pool) { return generatePool(pool, shapes, g, at); })
       .Case([&](NearestInterpOp resize) {
         return generateNearest(resize, shapes, g, at);
       })

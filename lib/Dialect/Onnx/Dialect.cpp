@@ -1,4 +1,4 @@
-#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -12,10 +12,16 @@ void OnnxDialect::initialize() {
   addElementwiseOps();
   addShapeOps();
   addNetworkOps();
+  addMathOps();
+  addIndexOps();
+  addLayerOps();
+  addSignalOps();
+  addOtherOps();
 }
 
 int64_t onnx::getOpset(Operation *op) {
-  auto module = op->getParentOfType<ModuleOp>();
+  auto module =
+      isa<ModuleOp>(op) ? cast<ModuleOp>(op) : op->getParentOfType<ModuleOp>();
   auto opset =
       module ? module->getAttrOfType<IntegerAttr>(opsetAttrName) : nullptr;
   return opset ? opset.getValue().getSExtValue() : INT64_MAX;
@@ -56,4 +62,47 @@ Type onnx::getElementType(MLIRContext *context, int64_t dataType) {
   default:
     return {};
   }
+}
+
+int64_t onnx::getDataType(Type elementType) {
+  for (int64_t dataType = 1; dataType <= 16; ++dataType)
+    if (getElementType(elementType.getContext(), dataType) == elementType)
+      return dataType;
+  return 0;
+}
+
+StringRef onnx::getOpType(Operation *op) {
+  if (auto node = dyn_cast<NodeOp>(op))
+    return node.getDomain() ? "" : node.getOpType();
+  return isa_and_present<OnnxDialect>(op->getDialect()) &&
+                 !isa<NoneOp, YieldOp>(op)
+             ? op->getName().stripDialect()
+             : "";
+}
+
+Attribute onnx::getNodeAttr(Operation *op, StringRef name) {
+  if (auto node = dyn_cast<NodeOp>(op))
+    return node.getAttrs() ? node.getAttrsAttr().get(name) : nullptr;
+  return paddle::getEffectiveAttr(op, name);
+}
+
+SmallVector<NamedAttribute> onnx::getNodeAttrs(Operation *op) {
+  if (auto node = dyn_cast<NodeOp>(op))
+    return node.getAttrs() ? llvm::to_vector(node.getAttrsAttr())
+                           : SmallVector<NamedAttribute>();
+  SmallVector<NamedAttribute> attributes;
+  for (StringAttr name : op->getName().getAttributeNames())
+    if (Attribute value = op->getAttr(name))
+      attributes.emplace_back(name, value);
+  return attributes;
+}
+
+size_t onnx::getOperandCount(OperationName name) {
+  if (name.hasTrait<OpTrait::OneOperand>())
+    return 1;
+  return [&]<unsigned... I>(std::integer_sequence<unsigned, I...>) {
+    return ((name.hasTrait<OpTrait::NOperands<I + 2>::template Impl>() ? I + 2
+                                                                       : 0) +
+            ...);
+  }(std::make_integer_sequence<unsigned, 8>());
 }

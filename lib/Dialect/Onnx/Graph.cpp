@@ -1,4 +1,4 @@
-#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 
 using namespace mlir;
 using namespace mlir::onnx;

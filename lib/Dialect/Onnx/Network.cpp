@@ -1,4 +1,7 @@
-#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
+
+#define GET_OP_CLASSES
+#include "Dialect/Onnx/Network.h.inc"
 
 using namespace mlir;
 using namespace mlir::onnx;

@@ -1,11 +1,10 @@
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
+#include "paddle-mlir/Dialect/MappedPages.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// A result may always have this many elements, however small its operands.
-constexpr int64_t freeElements = 1024;
 constexpr unsigned maxChainLength = 32;
 
 OperandRange paddle::getDataOperands(Operation *op) {
@@ -240,8 +239,13 @@ evaluateWith(Operation *op, ShapeAnalysis &shapes,
 
 std::optional<HostTensor> paddle::evaluate(Operation *op,
                                            ShapeAnalysis &shapes) {
-  return evaluateWith(op, shapes,
-                      [](Value operand) { return HostTensor::get(operand); });
+  std::optional<HostTensor> result = evaluateWith(
+      op, shapes, [](Value operand) { return HostTensor::get(operand); });
+  if (result)
+    for (Value operand : op->getOperands())
+      if (std::optional<HostTensor> source = HostTensor::get(operand))
+        releasePages(source->getBytes());
+  return result;
 }
 
 std::optional<HostTensor> paddle::evaluateChain(Value value,

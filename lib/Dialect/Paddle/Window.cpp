@@ -22,27 +22,28 @@ static LogicalResult checkList(Inference &in, StringRef name,
                  Twine(least));
 }
 
-template <typename Adaptor>
+template <size_t Axes, typename Adaptor>
 static LogicalResult checkSteps(Adaptor op, Inference &in) {
-  if (getRank(op.getX()) != 4)
-    return in.fail("takes an input of rank 4, not " +
+  if (getRank(op.getX()) != Axes + 2)
+    return in.fail("takes an input of rank " + Twine(Axes + 2) + ", not " +
                    Twine(getRank(op.getX())));
-  return success(succeeded(checkList(in, "strides", op.getStrides(), 2, 1)) &&
-                 succeeded(checkList(in, "paddings", op.getPaddings(), 4, 0)));
+  return success(
+      succeeded(checkList(in, "strides", op.getStrides(), Axes, 1)) &&
+      succeeded(checkList(in, "paddings", op.getPaddings(), 2 * Axes, 0)) &&
+      succeeded(checkList(in, "dilations", op.getDilations(), Axes, 1)));
 }
 
 /// A window whose outputs are still to be found.
-template <typename Adaptor>
-static Window makeWindow(Adaptor op, ArrayRef<Dim> input,
-                         ArrayRef<int64_t> kernel,
-                         ArrayRef<int64_t> dilations) {
-  SmallVector<int64_t> paddings = op.getPaddings(), strides = op.getStrides();
-  auto along = [&](size_t i) {
-    return WindowAxis{input[2 + i],        0,         paddings[2 * i],
-                      paddings[2 * i + 1], kernel[i], strides[i],
-                      dilations[i]};
-  };
-  return {along(0), along(1)};
+template <size_t Axes, typename Adaptor>
+static auto makeWindow(Adaptor op, ArrayRef<Dim> input,
+                       ArrayRef<int64_t> kernel) {
+  SmallVector<int64_t> paddings = op.getPaddings(), strides = op.getStrides(),
+                       dilations = op.getDilations();
+  std::array<WindowAxis, Axes> window;
+  for (size_t i = 0; i < Axes; ++i)
+    window[i] = {input[2 + i], 0,          paddings[2 * i], paddings[2 * i + 1],
+                 kernel[i],    strides[i], dilations[i]};
+  return window;
 }
 
 /// How far the window can move.
@@ -71,8 +72,10 @@ static void slide(WindowAxis &axis, StringRef algorithm,
       1;
 }
 
-static void requireRoom(const Window &window, Inference &in) {
-  for (auto [name, axis] : llvm::zip(std::array{"height", "width"}, window))
+static void requireRoom(ArrayRef<WindowAxis> window, Inference &in) {
+  constexpr std::array names = {"depth", "height", "width"};
+  for (auto [name, axis] :
+       llvm::zip(ArrayRef(names).take_back(window.size()), window))
     in.requireAtLeast(
         axis.input,
         Dim::max(axis.input - getTravel(axis) - (axis.stride - 1), 1),
@@ -83,12 +86,20 @@ static ArrayRef<int64_t> getFilterShape(Value filter) {
   return cast<ShapedType>(filter.getType()).getShape();
 }
 
-template <typename Adaptor>
+static LogicalResult setWindowResult(Value x, Dim channels,
+                                     ArrayRef<WindowAxis> window,
+                                     Inference &in) {
+  Shape result = {in.getShape(x)[0], channels};
+  for (const WindowAxis &axis : window)
+    result.push_back(axis.output);
+  return in.setResult(result, x);
+}
+
+template <size_t Axes, typename Adaptor>
 static LogicalResult checkConv(Adaptor op, Inference &in) {
-  if (failed(checkSteps(op, in)) ||
-      failed(checkList(in, "dilations", op.getDilations(), 2, 1)) ||
+  if (failed(checkSteps<Axes>(op, in)) ||
       failed(checkList(in, "static filter sizes",
-                       getFilterShape(op.getFilter()), 4, 1)))
+                       getFilterShape(op.getFilter()), Axes + 2, 1)))
     return failure();
   int64_t groups = op.getGroups(), channels = getFilterShape(op.getFilter())[0];
   if (groups < 1 || channels % groups != 0)
@@ -99,7 +110,7 @@ static LogicalResult checkConv(Adaptor op, Inference &in) {
 }
 
 template <typename Adaptor>
-static LogicalResult finishConv(Adaptor op, const Window &window,
+static LogicalResult finishConv(Adaptor op, ArrayRef<WindowAxis> window,
                                 int64_t inputs, int64_t outputs,
                                 Inference &in) {
   Shape input = in.getShape(op.getX());
@@ -108,39 +119,34 @@ static LogicalResult finishConv(Adaptor op, const Window &window,
       "has an input of {0} channels, but its filter and groups take {1}");
   if (op.getBias() && in.getShape(op.getBias()) != Shape{outputs})
     return in.fail("needs a bias of shape " + Twine(outputs));
-  return in.setResult({input[0], outputs, window[0].output, window[1].output},
-                      op.getX());
+  return setWindowResult(op.getX(), outputs, window, in);
 }
 
-static Window getConvWindow(Conv2dOp::Adaptor op, ArrayRef<Dim> input) {
-  Window window =
-      makeWindow(op, input, getFilterShape(op.getFilter()).drop_front(2),
-                 op.getDilations());
+template <size_t Axes, typename Adaptor>
+static auto getConvWindow(Adaptor op, ArrayRef<Dim> input) {
+  auto window =
+      makeWindow<Axes>(op, input, getFilterShape(op.getFilter()).drop_front(2));
   for (WindowAxis &axis : window)
     slide(axis, op.getPaddingAlgorithm());
   return window;
 }
 
-LogicalResult Conv2dOp::infer(Adaptor op, Inference &in) {
-  if (failed(checkConv(op, in)))
+template <size_t Axes, typename Adaptor>
+static LogicalResult inferConv(Adaptor op, Inference &in) {
+  if (failed(checkConv<Axes>(op, in)))
     return failure();
-  Window window = getConvWindow(op, in.getShape(op.getX()));
+  auto window = getConvWindow<Axes>(op, in.getShape(op.getX()));
   requireRoom(window, in);
   ArrayRef<int64_t> filter = getFilterShape(op.getFilter());
   return finishConv(op, window, filter[1] * op.getGroups(), filter[0], in);
 }
 
-Window Conv2dOp::getWindow(ShapeAnalysis &shapes) {
-  return getConvWindow(*this, shapes.getShape(getX()));
-}
-
 /// Here the window slides over the output: tap k of input i goes to output
 /// i * stride + k * dilation - padBefore.
-static Window getTransposedWindow(Conv2dTransposeOp::Adaptor op,
-                                  ArrayRef<Dim> input) {
-  Window window =
-      makeWindow(op, input, getFilterShape(op.getFilter()).drop_front(2),
-                 op.getDilations());
+template <size_t Axes, typename Adaptor>
+static auto getTransposedWindow(Adaptor op, ArrayRef<Dim> input) {
+  auto window =
+      makeWindow<Axes>(op, input, getFilterShape(op.getFilter()).drop_front(2));
   for (auto [axis, extra] : llvm::zip(window, op.getOutputPadding()))
     axis.output = (axis.input - 1) * axis.stride +
                   (axis.kernel - 1) * axis.dilation + 1 + extra -
@@ -148,23 +154,21 @@ static Window getTransposedWindow(Conv2dTransposeOp::Adaptor op,
   return window;
 }
 
-LogicalResult Conv2dTransposeOp::infer(Adaptor op, Inference &in) {
-  if (failed(checkConv(op, in)) ||
-      failed(checkList(in, "output paddings", op.getOutputPadding(), 2, 0)))
+template <size_t Axes, typename Adaptor>
+static LogicalResult inferTransposed(Adaptor op, Inference &in) {
+  if (failed(checkConv<Axes>(op, in)) ||
+      failed(checkList(in, "output paddings", op.getOutputPadding(), Axes, 0)))
     return failure();
-  Window window = getTransposedWindow(op, in.getShape(op.getX()));
+  auto window = getTransposedWindow<Axes>(op, in.getShape(op.getX()));
   for (const WindowAxis &axis : window)
     in.requireAtLeast(axis.input, 1, "has an empty input");
   ArrayRef<int64_t> filter = getFilterShape(op.getFilter());
   return finishConv(op, window, filter[0], filter[1] * op.getGroups(), in);
 }
 
-Window Conv2dTransposeOp::getWindow(ShapeAnalysis &shapes) {
-  return getTransposedWindow(*this, shapes.getShape(getX()));
-}
-
-static Window getPoolWindow(Pool2dOp::Adaptor op, ArrayRef<Dim> input) {
-  Window window = makeWindow(op, input, op.getKernelSize(), {1, 1});
+template <size_t Axes, typename Adaptor>
+static auto getPoolWindow(Adaptor op, ArrayRef<Dim> input) {
+  auto window = makeWindow<Axes>(op, input, op.getKernelSize());
   for (WindowAxis &axis : window) {
     if (op.getAdaptive()) {
       axis.output = axis.kernel;
@@ -178,20 +182,16 @@ static Window getPoolWindow(Pool2dOp::Adaptor op, ArrayRef<Dim> input) {
   return window;
 }
 
-LogicalResult Pool2dOp::infer(Adaptor op, Inference &in) {
-  if (failed(checkSteps(op, in)) ||
-      failed(checkList(in, "kernel sizes", op.getKernelSize(), 2, 1)))
+template <size_t Axes, typename Adaptor>
+static LogicalResult inferPool(Adaptor op, Inference &in) {
+  if (failed(checkSteps<Axes>(op, in)) ||
+      failed(checkList(in, "kernel sizes", op.getKernelSize(), Axes, 1)))
     return failure();
   Shape input = in.getShape(op.getX());
-  Window window = getPoolWindow(op, input);
+  auto window = getPoolWindow<Axes>(op, input);
   if (!op.getAdaptive())
     requireRoom(window, in);
-  return in.setResult({input[0], input[1], window[0].output, window[1].output},
-                      op.getX());
-}
-
-Window Pool2dOp::getWindow(ShapeAnalysis &shapes) {
-  return getPoolWindow(*this, shapes.getShape(getX()));
+  return setWindowResult(op.getX(), input[1], window, in);
 }
 
 static LogicalResult inferInterp(Value x, Value size,

@@ -1,7 +1,8 @@
 #include "ModelFile.h"
 #include "paddle-mlir/Dialect/Model.h"
-#include "paddle-mlir/Dialect/Onnx/Ops.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <google/protobuf/io/coded_stream.h>
@@ -66,29 +67,59 @@ llvm::Error OnnxModelFile::open(StringRef path) {
   return llvm::Error::success();
 }
 
+/// With links followed, and with a separator at the end. Empty on failure.
+static SmallString<128> getRealFolder(const Twine &path, bool ofFile) {
+  SmallString<128> real;
+  if (llvm::sys::fs::real_path(path, real))
+    return {};
+  if (ofFile)
+    llvm::sys::path::remove_filename(real);
+  if (!real.ends_with("/"))
+    real += '/';
+  return real;
+}
+
+llvm::Expected<MappedFile> OnnxModelFile::mapExternal(StringRef location) {
+  StringRef modelPath = file->getBufferIdentifier(),
+            folder = llvm::sys::path::parent_path(modelPath);
+  llvm::Expected<std::string> path = resolveInFolder(folder, location);
+  if (!path)
+    return path.takeError();
+  // A download cache links the model and its data into one other folder.
+  SmallString<128> real = getRealFolder(*path, /*ofFile=*/true);
+  auto isIn = [&](StringRef root) {
+    return !root.empty() && real.starts_with(root);
+  };
+  if (!real.empty() &&
+      !isIn(getRealFolder(folder.empty() ? "." : folder, /*ofFile=*/false)) &&
+      !isIn(getRealFolder(modelPath, /*ofFile=*/true)))
+    return llvm::createStringError("'" + location +
+                                   "' is a link to outside the model's folder");
+  return mapFile(*path);
+}
+
 llvm::Expected<std::pair<StringRef, MappedFile>>
-OnnxModelFile::findExternalData(const onnx_file::Tensor &tensor, size_t size) {
+OnnxModelFile::findExternalData(const onnx_file::Tensor &tensor,
+                                std::optional<uint64_t> size) {
   StringRef location;
-  uint64_t offset = 0, length = size;
+  uint64_t offset = 0;
   for (const onnx_file::Entry &entry : tensor.external_data()) {
     StringRef value = entry.value();
     if (entry.key() == "location")
       location = value;
     else if ((entry.key() == "offset" && value.getAsInteger(10, offset)) ||
-             (entry.key() == "length" && value.getAsInteger(10, length)))
+             (entry.key() == "length" &&
+              value.getAsInteger(10, size.emplace())))
       return llvm::createStringError("its external " + entry.key() + " '" +
                                      value + "' is no number");
   }
   MappedFile &external = externalFiles[location];
-  if (!external) {
-    llvm::Expected<std::string> path = resolveInFolder(
-        llvm::sys::path::parent_path(file->getBufferIdentifier()), location);
-    if (llvm::Error error =
-            path ? mapFile(*path).moveInto(external) : path.takeError())
-      return error;
-  }
-  StringRef data = external->getBuffer().substr(offset, length);
-  if (data.size() < length)
+  if (llvm::Error error = external ? llvm::Error::success()
+                                   : mapExternal(location).moveInto(external))
+    return error;
+  StringRef data =
+      external->getBuffer().substr(offset, size.value_or(StringRef::npos));
+  if (data.size() < size.value_or(0))
     return llvm::createStringError("its data file '" + location +
                                    "' is truncated");
   return std::pair(data, external);
@@ -145,6 +176,27 @@ OnnxModelFile::readTensor(MLIRContext *context,
         "it has " + Twine(data.first.size()) + " bytes, but its shape " +
         describeShape(shape) + " needs " + Twine(*size));
   return HostTensor(RankedTensorType::get(shape, element),
+                    ArrayRef(data.first.begin(), data.first.end()),
+                    data.second);
+}
+
+llvm::Expected<std::optional<HostTensor>>
+OnnxModelFile::readBytes(MLIRContext *context,
+                         const onnx_file::Tensor &tensor) {
+  std::pair<StringRef, std::shared_ptr<const void>> data(
+      rawData.lookup(&tensor), file);
+  if (tensor.data_location() == 1) {
+    if (llvm::Error error =
+            findExternalData(tensor, std::nullopt).moveInto(data))
+      return error;
+  } else if (tensor.has_raw_data()) {
+    auto copy = std::make_shared<std::string>(tensor.raw_data());
+    data = {*copy, copy};
+  } else if (!rawData.contains(&tensor)) {
+    return std::nullopt;
+  }
+  return HostTensor(RankedTensorType::get({std::ssize(data.first)},
+                                          IntegerType::get(context, 8)),
                     ArrayRef(data.first.begin(), data.first.end()),
                     data.second);
 }

@@ -14,6 +14,31 @@ namespace mlir::paddle {
 
 namespace onnx_file = ::paddle_mlir::onnx_file;
 
+// What the reader leaves in attributes for the writer alone.
+
+/// On the module: the versions of the other operator sets, by domain.
+inline constexpr StringLiteral domainsAttrName = "onnx.domains";
+/// On the module: pairs of key and value.
+inline constexpr StringLiteral metadataAttrName = "onnx.metadata";
+inline constexpr StringLiteral producerAttrName = "onnx.producer";
+inline constexpr StringLiteral irVersionAttrName = "onnx.ir_version";
+/// On the function.
+inline constexpr StringLiteral graphNameAttrName = "onnx.graph_name";
+/// On the module, the function or a port: the encoded fields that we do not
+/// interpret, such as doc strings.
+inline constexpr StringLiteral otherFieldsAttrName = "onnx.other_fields";
+/// On a port: its encoded type, if that is not a tensor of one of ours.
+inline constexpr StringLiteral typeAttrName = "onnx.type";
+
+// A node's attribute that MLIR has no kind for is a dictionary: either the
+// encoded `attribute`, or an encoded `tensor` with any raw bytes as `data`.
+inline constexpr StringLiteral attributeKey = "attribute", tensorKey = "tensor",
+                               dataKey = "data";
+
+inline bool isDefaultDomain(StringRef domain) {
+  return domain.empty() || domain == "ai.onnx";
+}
+
 class OnnxModelFile {
 public:
   llvm::Error open(StringRef path);
@@ -22,10 +47,17 @@ public:
   llvm::Expected<HostTensor> readTensor(MLIRContext *context,
                                         const onnx_file::Tensor &tensor);
 
+  /// The `raw_data` or external data of a tensor of any type, as a vector of
+  /// bytes. Nothing if its elements are in a typed list.
+  llvm::Expected<std::optional<HostTensor>>
+  readBytes(MLIRContext *context, const onnx_file::Tensor &tensor);
+
 private:
   bool parseGraph(StringRef bytes);
   llvm::Expected<std::pair<StringRef, MappedFile>>
-  findExternalData(const onnx_file::Tensor &tensor, size_t size);
+  findExternalData(const onnx_file::Tensor &tensor,
+                   std::optional<uint64_t> size);
+  llvm::Expected<MappedFile> mapExternal(StringRef location);
 
   MappedFile file;
   onnx_file::Model model;

@@ -124,7 +124,7 @@ static Value splitBias(OpType op, GraphBuilder &b) {
   if (!op.getBias())
     return {};
   return b.create<AddOp>({b.rebuild(op, {op.getX(), op.getFilter()}),
-                          b.alignAt(op.getBias(), 1, 4)});
+                          b.alignAt(op.getBias(), 1, getRank(op))});
 }
 
 static Value decompose(Pool2dOp op, GraphBuilder &b) {
@@ -167,7 +167,7 @@ static Value decomposeOnce(Operation *op, GraphBuilder &b) {
       .Case<LayerNormOp, RmsNormOp, BatchNormOp, SoftmaxOp, LinearOp,
             AttentionOp, Pool2dOp, GroupNormOp, InstanceNormOp, RnnOp>(
           [&](auto composite) { return decompose(composite, b); })
-      .Case<Conv2dOp, Conv2dTransposeOp>(
+      .Case<Conv2dOp, Conv2dTransposeOp, Conv3dOp, Conv3dTransposeOp>(
           [&](auto conv) { return splitBias(conv, b); })
       .Default([&](Operation *) { return hoistOverSqueeze(op, b); });
 }

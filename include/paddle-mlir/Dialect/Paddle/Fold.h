@@ -8,6 +8,9 @@
 
 namespace mlir::paddle {
 
+/// A result may always have this many elements, however small its operands.
+inline constexpr int64_t freeElements = 1024;
+
 /// The operands whose elements an op reads, as opposed to those that only
 /// describe sizes.
 OperandRange getDataOperands(Operation *op);

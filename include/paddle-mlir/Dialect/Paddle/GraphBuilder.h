@@ -70,9 +70,9 @@ public:
   OpBuilder &getBuilder() const { return builder; }
   ShapeAnalysis &getShapes() const { return shapes; }
 
-private:
   Attribute toAttribute(OperationName op, const Setting &setting);
 
+private:
   OpBuilder &builder;
   ShapeAnalysis &shapes;
   Location loc;

@@ -1,0 +1,198 @@
+// Resizing is separable: along each axis in turn, an output is a weighted sum
+// of a few gathered inputs.
+
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+namespace {
+class AxisResizer {
+public:
+  /// `which` is the axis's position in the options' lists.
+  AxisResizer(const Expr &x, const ResizeOptions &options, int64_t axis,
+              int64_t which);
+  Expr run() const;
+
+private:
+  Expr real(const Expr &size) const {
+    return size.getLiteral() ? size : size.cast(f32);
+  }
+  Expr getPositions() const;
+  Expr pickNearest(const Expr &position) const;
+  Expr blend(const Expr &position) const;
+
+  Expr x;
+  const ResizeOptions &options;
+  int64_t axis, which;
+  Type f32;
+  Expr input, output, scale;
+};
+} // namespace
+
+AxisResizer::AxisResizer(const Expr &x, const ResizeOptions &options,
+                         int64_t axis, int64_t which)
+    : x(x), options(options), axis(axis), which(which),
+      f32(Float32Type::get(x.getBuilder().getContext())), input(x.size(axis)) {
+  if (options.size) {
+    Dim size = x.getBuilder().getShapes().getElements(options.size)[which];
+    output = size.isConstant() ? Expr(static_cast<double>(size.getOffset()))
+                               : x.wrap(options.size).at(0, which).toI64();
+  } else if (std::optional<double> known = input.getLiteral()) {
+    output = std::trunc(static_cast<float>(*known) * options.scales[which]);
+  } else {
+    output = (real(input) * options.scales[which]).toI64();
+  }
+  scale = options.scales.empty() ? real(output) / real(input)
+                                 : Expr(options.scales[which]);
+}
+
+/// The arithmetic is in f32 and in the references' order, since its rounding
+/// decides which pixel is the nearest.
+Expr AxisResizer::getPositions() const {
+  Expr index = Expr::iota(x.getBuilder(), output).cast(f32), from = real(input),
+       to = real(output);
+  auto shrink = [&](const Expr &at) {
+    return options.divideByScale
+               ? at / scale
+               : at * (options.scales.empty() ? from / to : 1 / scale);
+  };
+  Expr gaps = max(to - 1, 1), spreads = min(to - 1, 1);
+  StringRef mode = options.coordinateMode;
+  if (mode == "asymmetric")
+    return shrink(index);
+  if (mode == "tf_half_pixel_for_nn")
+    return shrink(index + 0.5);
+  if (mode == "half_pixel")
+    return shrink(index + 0.5) - 0.5;
+  if (mode == "pytorch_half_pixel")
+    return (shrink(index + 0.5) - 0.5) * spreads;
+  if (mode == "half_pixel_symmetric")
+    return from / 2 * (1 - to / (scale * from)) + shrink(index + 0.5) - 0.5;
+  if (mode == "align_corners")
+    return options.divideByScale ? index * (from - 1) / gaps
+                                 : index * ((from - 1) / gaps);
+  if (mode != "tf_crop_and_resize" || !options.region)
+    return x.wrap(x.getBuilder().fail("the coordinate mode '" + mode +
+                                      "' is unknown, or lacks its region"));
+  Expr bounds = x.wrap(options.region).cast(f32).reshape({2, -1}).at(1, which),
+       start = bounds.at(0, 0), length = bounds.at(0, 1) - start;
+  // A single output lies in the middle.
+  return start * (from - 1) +
+         (index + (1 - spreads) / 2) * length * (from - 1) / gaps;
+}
+
+Expr AxisResizer::pickNearest(const Expr &position) const {
+  Expr below = position.apply<FloorOp>(), fraction = position - below;
+  StringRef rounding = options.rounding;
+  if (rounding == "round_prefer_ceil")
+    below = where(fraction < 0.5, below, below + 1);
+  else if (rounding == "ceil" || rounding == "round_prefer_floor")
+    below =
+        where(Expr(rounding == "ceil" ? 0 : 0.5) < fraction, below + 1, below);
+  else if (rounding != "floor")
+    x.getBuilder().fail("the rounding '" + rounding + "' is unknown");
+  return x.gather(clamp(below, 0, real(input) - 1).toI64(), axis);
+}
+
+Expr AxisResizer::blend(const Expr &position) const {
+  bool isCubic = options.mode == "cubic";
+  Expr narrowing = options.antialias ? min(scale, 1) : Expr(1);
+  Expr reach = Expr(isCubic ? 2 : 1) / narrowing;
+  if (std::optional<double> known = reach.getLiteral())
+    reach = std::ceil(*known);
+  else
+    reach = reach.apply<CeilOp>().toI64();
+  Expr centre = position.unsqueeze({1});
+  Expr tap = centre.apply<FloorOp>() +
+             (Expr::iota(x.getBuilder(), reach * 2) - (reach - 1)).cast(f32);
+  Expr d = (tap - centre).apply<AbsOp>() * narrowing;
+  double a = options.cubicCoefficient;
+  Expr weight = max(1 - d, 0), last = real(input) - 1;
+  if (isCubic)
+    weight = where(d < 1, (d * (a + 2) - (a + 3)) * d * d + 1,
+                   where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0));
+  Expr clamped = clamp(tap, 0, last);
+  if (options.excludeOutside)
+    weight = where(equal(tap, clamped), weight, 0);
+  if (options.excludeOutside || options.antialias)
+    weight = weight / weight.sum({1}, /*keepdim=*/true);
+  return (x.gather(clamped.toI64(), axis) *
+          x.like(weight).alignAt(axis, x.rank() + 1))
+      .sum({axis + 1});
+}
+
+Expr AxisResizer::run() const {
+  Expr position = getPositions();
+  Expr result =
+      options.mode == "nearest" ? pickNearest(position) : blend(position);
+  if (options.coordinateMode != "tf_crop_and_resize")
+    return result;
+  Expr isOutside = (position < 0) | (real(input) - 1 < position);
+  return where(isOutside.alignAt(axis, x.rank()), x.like(options.outside),
+               result);
+}
+
+static SmallVector<int64_t> getAxes(const Expr &x,
+                                    const ResizeOptions &options) {
+  if (options.axes.empty())
+    return llvm::to_vector(llvm::seq(std::min<int64_t>(2, x.rank()), x.rank()));
+  return llvm::map_to_vector(options.axes,
+                             [&](int64_t axis) { return x.axis(axis); });
+}
+
+Value paddle::buildResizeByGather(GraphBuilder &b, Value input,
+                                  const ResizeOptions &options) {
+  Expr x(b, input);
+  SmallVector<int64_t> axes = getAxes(x, options);
+  if (!llvm::is_contained({"nearest", "linear", "cubic"}, options.mode))
+    return b.fail("the mode '" + options.mode + "' is unknown");
+  if (options.size &&
+      (!ShapeAnalysis::hasElements(options.size) ||
+       b.getShapes().getElements(options.size).size() != axes.size()))
+    return b.fail("resizing needs a size for each of its " +
+                  Twine(axes.size()) + " axes");
+  if ((!options.size || !options.scales.empty()) &&
+      (options.scales.size() != axes.size() ||
+       !llvm::all_of(options.scales, [](float scale) {
+         return scale > 0 && std::isfinite(scale);
+       })))
+    return b.fail("resizing needs a positive scale for each of its " +
+                  Twine(axes.size()) + " axes");
+  if (b.hasFailed())
+    return {};
+  Type type = x.type();
+  if (options.mode != "nearest" && !isa<FloatType>(type))
+    return b.fail("integers can be resized only to the nearest");
+  if (options.mode != "nearest" && !type.isF64())
+    x = x.cast(b.getBuilder().getF32Type());
+  for (auto [which, axis] : llvm::enumerate(axes))
+    if (!b.hasFailed())
+      x = AxisResizer(x, options, axis, static_cast<int64_t>(which)).run();
+  return x.cast(type);
+}
+
+Value paddle::buildResize(GraphBuilder &b, Value input,
+                          const ResizeOptions &options) {
+  Expr x(b, input);
+  bool isNearest = options.mode == "nearest";
+  if (x.rank() != 4 || getAxes(x, options) != SmallVector<int64_t>{2, 3} ||
+      !isa<FloatType>(x.type()) || (!isNearest && options.mode != "linear") ||
+      options.antialias || (options.size && !options.scales.empty()) ||
+      options.coordinateMode.starts_with("tf_") ||
+      options.coordinateMode == "half_pixel_symmetric")
+    return buildResizeByGather(b, input, options);
+  SmallVector<Setting> settings = {{"divide_by_scale", options.divideByScale},
+                                   {"coordinate_mode", options.coordinateMode}};
+  if (isNearest)
+    settings.push_back({"rounding", options.rounding});
+  SmallVector<Value> operands = {input};
+  if (options.size)
+    operands.push_back(options.size);
+  else
+    settings.push_back(
+        {"scale", Attribute(b.getBuilder().getF32ArrayAttr(options.scales))});
+  return isNearest ? b.create<NearestInterpOp>(operands, settings)
+                   : b.create<BilinearInterpOp>(operands, settings);
+}

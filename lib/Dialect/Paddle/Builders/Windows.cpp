@@ -1,0 +1,151 @@
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+using Ints = SmallVector<int64_t>;
+
+/// A line is an image of one row.
+static Value buildOnLine(GraphBuilder &b, WindowKind kind,
+                         SmallVector<Value> operands,
+                         SmallVector<Setting> settings) {
+  for (Value &operand : MutableArrayRef(operands).take_front(2))
+    operand = b.create<UnsqueezeOp>({operand}, {{"axis", Ints{2}}});
+  for (Setting &setting : settings)
+    if (auto *list = std::get_if<Ints>(&setting.value))
+      list->insert(list->begin(), setting.name == "paddings" ? 2 : 1,
+                   setting.name.contains("padding") ? 0 : 1);
+  return b.create<SqueezeOp>({buildWindowOp(b, kind, operands, settings)},
+                             {{"axis", Ints{2}}});
+}
+
+Value paddle::buildWindowOp(GraphBuilder &b, WindowKind kind,
+                            ArrayRef<Value> operands,
+                            ArrayRef<Setting> settings) {
+  int64_t axes = Expr(b, operands.front()).rank() - 2;
+  if (axes < 1 || axes > 3)
+    return b.fail("a window slides over 1 to 3 axes, so the input must have "
+                  "rank 3 to 5");
+  if (axes == 1)
+    return buildOnLine(b, kind, SmallVector<Value>(operands),
+                       SmallVector<Setting>(settings));
+  std::string name =
+      ("paddle." + Twine(kind == WindowKind::Pool ? "pool" : "conv") +
+       Twine(axes) + (kind == WindowKind::ConvTranspose ? "d_transpose" : "d"))
+          .str();
+  return b.create(OperationName(name, b.getContext()), operands, settings);
+}
+
+namespace {
+/// The taps of a pool along one axis. Each tensor is [outputs, taps].
+struct Taps {
+  Taps(const Expr &x, Operation *pool, int64_t axis);
+  /// The tapped elements, with the taps as a new axis after `axis`.
+  Expr read(const Expr &x, double padding) const {
+    return where(isInside.alignAt(axis, x.rank() + 1), x.gather(index, axis),
+                 x.like(padding));
+  }
+
+  int64_t axis;
+  Expr index, isInside, isCounted;
+};
+} // namespace
+
+Taps::Taps(const Expr &x, Operation *pool, int64_t axis) : axis(axis) {
+  GraphBuilder &b = x.getBuilder();
+  auto isSet = [&](StringRef name) {
+    return cast<BoolAttr>(getEffectiveAttr(pool, name)).getValue();
+  };
+  // From the end, since a line's pool has a leading axis of its own.
+  auto get = [&](StringRef name, int64_t width = 1, int64_t which = 0) {
+    Ints list = getInts(cast<ArrayAttr>(getEffectiveAttr(pool, name)));
+    return static_cast<double>(list.end()[(axis - x.rank()) * width + which]);
+  };
+  Expr input = x.size(axis), kernel = get("kernel_size");
+  if (isSet("adaptive")) {
+    Expr cell = Expr::iota(b, kernel).unsqueeze({1});
+    index = floorDivide(cell * input, kernel) +
+            Expr::iota(b, floorDivide(input - 1, kernel) + 2);
+    isInside = isCounted = index * kernel < (cell + 1) * input;
+    index = min(index, input - 1);
+    return;
+  }
+  Expr stride = get("strides"), dilation = get("dilations"),
+       before = get("paddings", 2, 0), after = get("paddings", 2, 1),
+       travel = input - (kernel - 1) * dilation - 1, count;
+  StringRef algorithm =
+      cast<StringAttr>(getEffectiveAttr(pool, "padding_algorithm"));
+  if (algorithm == "EXPLICIT") {
+    travel = travel + before + after + (isSet("ceil_mode") ? stride - 1 : 0);
+    count = floorDivide(max(travel, 0), stride) + 1;
+    if (isSet("ceil_mode") && isSet("trim_last_window"))
+      count = min(count, floorDivide(input + before - 1, stride) + 1);
+  } else {
+    count = floorDivide(input - 1, stride) + 1;
+    Expr total = max((count - 1) * stride - travel, 0);
+    before = floorDivide(algorithm == "SAME" ? total : total + 1, 2);
+    after = total - before;
+  }
+  index = Expr::iota(b, count).unsqueeze({1}) * stride - before +
+          Expr::iota(b, kernel) * dilation;
+  isInside = (Expr(-1) < index) & (index < input);
+  isCounted = isSet("exclusive") ? isInside : index < input + after;
+  index = clamp(index, 0, input - 1);
+}
+
+Value paddle::buildPoolByGather(GraphBuilder &b, Operation *pool) {
+  Expr x(b, pool->getOperand(0));
+  bool isMax = pool->getAttrOfType<StringAttr>("pooling_type") == "max";
+  // A window that holds only padding gives the lowest finite number.
+  double lowest =
+      APFloat::getLargest(cast<FloatType>(x.type()).getFloatSemantics(), true)
+          .convertToDouble();
+  for (int64_t axis = 2; axis < x.rank(); ++axis) {
+    Taps taps(x, pool, axis);
+    x = isMax ? taps.read(x, lowest).reduce<MaxOp>({axis + 1})
+              : taps.read(x, 0).sum({axis + 1}) /
+                    x.like(taps.isCounted).sum({1}).alignAt(axis, x.rank());
+  }
+  return x;
+}
+
+/// An unused op, which checks the settings and fills in their defaults.
+static Operation *describePool(GraphBuilder &b, Value x,
+                               ArrayRef<Setting> settings) {
+  Value pooled = buildWindowOp(b, WindowKind::Pool, {x}, settings);
+  if (!pooled)
+    return nullptr;
+  auto squeeze = pooled.getDefiningOp<SqueezeOp>();
+  return (squeeze ? Value(squeeze.getX()) : pooled).getDefiningOp();
+}
+
+Value paddle::buildSumPool(GraphBuilder &b, Value input,
+                           ArrayRef<Setting> settings) {
+  Operation *pool = describePool(b, input, settings);
+  Expr x(b, pool ? input : Value());
+  for (int64_t axis = 2; axis < x.rank(); ++axis)
+    x = Taps(x, pool, axis).read(x, 0).sum({axis + 1});
+  return x;
+}
+
+Value paddle::buildMaxPoolIndices(GraphBuilder &b, Value input,
+                                  ArrayRef<Setting> settings) {
+  Operation *pool = describePool(b, input, settings);
+  if (!pool)
+    return {};
+  Expr x(b, input);
+  Expr positions =
+      Expr::iota(b, x.count(2)).reshape(x.sizes(2)).expand(x.sizes());
+  // Inner axes go first, so that ties are broken in row-major order.
+  for (int64_t axis = x.rank() - 1; axis >= 2; --axis) {
+    Taps taps(x, pool, axis);
+    Expr values = taps.read(x, -HUGE_VAL);
+    Expr best =
+        values.apply<ArgMaxOp>({}, {{"axis", axis + 1}, {"keepdim", true}});
+    positions = positions.gather(taps.index, axis)
+                    .takeAlong(best, axis + 1)
+                    .squeeze({axis + 1});
+    x = values.takeAlong(best, axis + 1).squeeze({axis + 1});
+  }
+  return positions;
+}

@@ -1,0 +1,359 @@
+#include "GraphExporter.h"
+#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
+#include "paddle-mlir/Dialect/Onnx/Schema.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+/// A smaller constant stays in its subgraph, where shape inference can read it.
+constexpr int64_t maxLocalElements = 128;
+
+/// The name that a value had in its source, or "".
+static StringRef getSourceName(Value value) {
+  if (auto result = dyn_cast<OpResult>(value))
+    if (auto listed =
+            result.getOwner()->getAttrOfType<ArrayAttr>(onnx::outputsAttrName);
+        listed && result.getResultNumber() < listed.size())
+      if (auto name = dyn_cast<StringAttr>(listed[result.getResultNumber()]))
+        return name;
+  return getTensorName(value.getLoc());
+}
+
+/// The name in a location such as "y"("node 3 'name'"("file")), or "".
+static StringRef getNodeName(Location loc) {
+  auto tensor = loc->findInstanceOf<NameLoc>();
+  auto node = tensor ? dyn_cast<NameLoc>(tensor.getChildLoc()) : nullptr;
+  StringRef text = node ? node.getName().getValue() : "";
+  return text.starts_with("node ") && text.consume_back("'")
+             ? text.split('\'').second
+             : "";
+}
+
+/// An optional output that the source left out, and that nothing has come to
+/// use.
+static bool isOmitted(OpResult result) {
+  return result.use_empty() &&
+         result.getOwner()->hasAttr(onnx::outputsAttrName) &&
+         getSourceName(result).empty();
+}
+
+std::string GraphExporter::claim(StringRef wanted) {
+  std::string name = wanted.str();
+  while (!taken.try_emplace(name).second)
+    name = (wanted + "_" + Twine(++taken[wanted])).str();
+  return name;
+}
+
+LogicalResult GraphExporter::assignNames(func::FuncOp function) {
+  for (BlockArgument input : function.getArguments()) {
+    std::string name = getInputName(function, input.getArgNumber());
+    if (name.empty() || !taken.try_emplace(name).second)
+      return emitError(input.getLoc())
+             << "the input name '" << name << "' is empty or repeated";
+    names[input] = name;
+  }
+  for (OpOperand &output : function.front().getTerminator()->getOpOperands())
+    if (std::string name = getOutputName(function, output.getOperandNumber());
+        taken.try_emplace(name).second)
+      names.try_emplace(output.get(), name);
+
+  SmallVector<Value> values;
+  function.walk<WalkOrder::PreOrder>([&](Block *block) {
+    llvm::append_range(values, block->getArguments());
+    for (Operation &op : *block)
+      if (!isa<onnx::NoneOp>(op))
+        llvm::copy_if(op.getResults(), std::back_inserter(values),
+                      [](OpResult result) { return !isOmitted(result); });
+  });
+  // Of the ops that one node became, the last has its result.
+  for (Value value : llvm::reverse(values))
+    if (StringRef name = getSourceName(value); !name.empty() &&
+                                               !names.contains(value) &&
+                                               taken.try_emplace(name).second)
+      names[value] = name;
+  for (Value value : values) {
+    if (names.contains(value))
+      continue;
+    Operation *op = value.getDefiningOp();
+    StringRef name = getSourceName(value), kind = op ? onnx::getOpType(op) : "";
+    names[value] = claim(((name.empty() ? "" : name + "/") +
+                          (kind.empty() ? StringRef("value") : kind))
+                             .str());
+  }
+  return success();
+}
+
+static void writeType(Type type, onnx_file::ValueInfo &info) {
+  auto tensor = dyn_cast<TensorType>(type);
+  if (!tensor)
+    return;
+  auto *written = info.mutable_type()->mutable_tensor_type();
+  written->set_elem_type(
+      static_cast<int32_t>(onnx::getDataType(tensor.getElementType())));
+  if (!tensor.hasRank())
+    return;
+  auto *shape = written->mutable_shape();
+  for (int64_t size : tensor.getShape())
+    if (auto *dim = shape->add_dim(); ShapedType::isStatic(size))
+      dim->set_dim_value(size);
+}
+
+void GraphExporter::describePort(DictionaryAttr attributes,
+                                 onnx_file::ValueInfo &info) {
+  if (!attributes)
+    return;
+  if (auto type = attributes.getAs<StringAttr>(typeAttrName);
+      type && !info.has_type())
+    isOpaque |= info.mutable_type()->ParseFromString(type.str());
+  if (auto fields = attributes.getAs<StringAttr>(otherFieldsAttrName))
+    info.MergeFromString(fields.str());
+  auto dimNames = attributes.getAs<ArrayAttr>(dimNamesAttrName);
+  if (!dimNames ||
+      std::ssize(dimNames) != info.type().tensor_type().shape().dim_size())
+    return;
+  for (auto [dim, attribute] : llvm::zip_equal(*info.mutable_type()
+                                                    ->mutable_tensor_type()
+                                                    ->mutable_shape()
+                                                    ->mutable_dim(),
+                                               dimNames))
+    if (auto name = dyn_cast<StringAttr>(attribute);
+        name && !name.empty() && !dim.has_dim_value())
+      dim.set_dim_param(name.str());
+}
+
+/// `value` is an elements attribute, or a dictionary that encodes a tensor.
+static FailureOr<OnnxWeight> makeWeight(Attribute value, Location loc) {
+  OnnxWeight weight;
+  if (auto fields = dyn_cast<DictionaryAttr>(value)) {
+    auto header = fields.getAs<StringAttr>(tensorKey);
+    weight.data = HostTensor::get(fields.get(dataKey));
+    if (header && weight.header.ParseFromString(header.str()) &&
+        weight.data.has_value() == fields.contains(dataKey))
+      return weight;
+  } else if (std::optional<HostTensor> data = HostTensor::get(value)) {
+    for (int64_t size : data->getType().getShape())
+      weight.header.add_dims(size);
+    weight.header.set_data_type(static_cast<int32_t>(
+        onnx::getDataType(data->getType().getElementType())));
+    weight.data = data;
+    if (weight.header.data_type() != 0)
+      return weight;
+  }
+  return emitError(loc,
+                   "the data of this constant is missing or of the wrong size");
+}
+
+static void embed(const OnnxWeight &weight, onnx_file::Tensor &tensor) {
+  tensor = weight.header;
+  if (!weight.data)
+    return;
+  std::string &bytes = *tensor.mutable_raw_data();
+  bytes.resize(weight.data->size() *
+               getByteWidth(weight.data->getType().getElementType()));
+  weight.data->copyTo(bytes.data());
+}
+
+LogicalResult GraphExporter::addWeight(Attribute value, StringRef name,
+                                       Location loc,
+                                       onnx_file::Graph *subgraph) {
+  FailureOr<OnnxWeight> weight = makeWeight(value, loc);
+  if (failed(weight))
+    return failure();
+  isOpaque |= isa<DictionaryAttr>(value);
+  weight->header.set_name(name.str());
+  const std::optional<HostTensor> &data = weight->data;
+  if (subgraph && (!data || data->size() <= maxLocalElements))
+    embed(*weight, *subgraph->add_initializer());
+  else
+    weights.push_back(std::move(*weight));
+  return success();
+}
+
+LogicalResult GraphExporter::writeAttribute(Attribute value, Location loc,
+                                            onnx_file::Attribute &attribute) {
+  using Kind = onnx_file::Attribute;
+  auto list = dyn_cast<ArrayAttr>(value);
+  auto fields = dyn_cast<DictionaryAttr>(value);
+  if (auto integer = dyn_cast<IntegerAttr>(value)) {
+    attribute.set_type(Kind::INT);
+    attribute.set_i(integer.getValue().getSExtValue());
+  } else if (auto real = dyn_cast<FloatAttr>(value)) {
+    attribute.set_type(Kind::FLOAT);
+    attribute.set_f(static_cast<float>(real.getValueAsDouble()));
+  } else if (auto text = dyn_cast<StringAttr>(value)) {
+    attribute.set_type(Kind::STRING);
+    attribute.set_s(text.str());
+  } else if (list && llvm::all_of(list, llvm::IsaPred<IntegerAttr>)) {
+    attribute.set_type(Kind::INTS);
+    for (int64_t element : getInts(list))
+      attribute.add_ints(element);
+  } else if (list && llvm::all_of(list, llvm::IsaPred<FloatAttr>)) {
+    attribute.set_type(Kind::FLOATS);
+    for (float element : getFloats(list))
+      attribute.add_floats(element);
+  } else if (list && llvm::all_of(list, llvm::IsaPred<StringAttr>)) {
+    attribute.set_type(Kind::STRINGS);
+    for (StringRef element : list.getAsValueRange<StringAttr>())
+      attribute.add_strings(element.str());
+  } else if (auto encoded =
+                 fields ? fields.getAs<StringAttr>(attributeKey) : nullptr) {
+    if (!attribute.ParseFromString(encoded.str()))
+      return emitError(loc, "an encoded attribute is damaged");
+  } else if (fields || isa<ElementsAttr>(value)) {
+    FailureOr<OnnxWeight> weight = makeWeight(value, loc);
+    if (failed(weight))
+      return failure();
+    attribute.set_type(Kind::TENSOR);
+    embed(*weight, *attribute.mutable_t());
+  } else {
+    return emitError(loc) << "ONNX has no attribute like " << value;
+  }
+  return success();
+}
+
+LogicalResult GraphExporter::writeNode(Operation *op, onnx_file::Graph &graph) {
+  onnx_file::Node &node = *graph.add_node();
+  auto generic = dyn_cast<onnx::NodeOp>(op);
+  StringRef type = generic ? generic.getOpType() : onnx::getOpType(op);
+  node.set_op_type(type.str());
+  isOpaque |= generic && generic.getGraphs().empty();
+  if (generic && generic.getDomain()) {
+    node.set_domain(generic.getDomainAttr().str());
+    domains.insert(generic.getDomainAttr());
+  }
+  for (OpOperand &input : op->getOpOperands())
+    // Opset 11 put `roi` before `scales`.
+    if (generic || type != "Resize" || opset >= 11 ||
+        input.getOperandNumber() != 1)
+      node.add_input(names.lookup(input.get()));
+  while (!generic && !node.input().empty() && node.input().rbegin()->empty())
+    node.mutable_input()->RemoveLast();
+  for (Value result : op->getResults()) {
+    node.add_output(names.lookup(result));
+    // No inference can find these again.
+    if (generic && generic.getDomain() && isa<TensorType>(result.getType()) &&
+        names.contains(result) &&
+        llvm::none_of(result.getUsers(), [](Operation *user) {
+          return user->hasTrait<OpTrait::IsTerminator>();
+        })) {
+      graph.add_value_info()->set_name(names[result]);
+      writeType(result.getType(), *graph.mutable_value_info()->rbegin());
+    }
+  }
+  bool hasSourceName =
+      op->getNumResults() == 0 ||
+      names.lookup(op->getResult(0)) == getSourceName(op->getResult(0));
+  if (StringRef name = getNodeName(op->getLoc());
+      hasSourceName && !name.empty() && nodeNames.insert(name).second)
+    node.set_name(name.str());
+
+  const onnx::Schema *schema = onnx::findSchema(type, opset);
+  for (NamedAttribute attribute : onnx::getNodeAttrs(op)) {
+    if (attribute.getValue() ==
+            getDefaultAttr(op->getName(), attribute.getName()) &&
+        schema && !schema->hasAttribute(attribute.getName()))
+      continue;
+    onnx_file::Attribute &written = *node.add_attribute();
+    if (failed(writeAttribute(attribute.getValue(), op->getLoc(), written)))
+      return failure();
+    written.set_name(attribute.getName().str());
+  }
+  if (op->getNumRegions() == 0)
+    return success();
+  ArrayAttr graphNames = generic.getGraphNamesAttr();
+  if (!graphNames || graphNames.size() != op->getNumRegions())
+    return emitError(op->getLoc(), "each subgraph needs a name");
+  for (auto [name, region] : llvm::zip_equal(
+           graphNames.getAsValueRange<StringAttr>(), op->getRegions())) {
+    onnx_file::Attribute &written = *node.add_attribute();
+    written.set_name(name.str());
+    written.set_type(onnx_file::Attribute::GRAPH);
+    written.mutable_g()->set_name(claim(name));
+    if (failed(writeBlock(region.front(), *written.mutable_g())))
+      return failure();
+  }
+  return success();
+}
+
+/// The data of an op that is written as an initializer, or null.
+static Attribute getInitializer(Operation *op) {
+  if (onnx::getOpType(op) != "Constant")
+    return {};
+  if (auto constant = dyn_cast<onnx::ConstantOp>(op))
+    return constant.getValue();
+  auto fields =
+      dyn_cast_if_present<DictionaryAttr>(onnx::getNodeAttr(op, "value"));
+  return fields && fields.contains(tensorKey) && op->getNumResults() == 1
+             ? fields
+             : nullptr;
+}
+
+LogicalResult GraphExporter::writeBlock(Block &block, onnx_file::Graph &graph) {
+  auto function = dyn_cast<func::FuncOp>(block.getParentOp());
+  for (BlockArgument input : block.getArguments()) {
+    onnx_file::ValueInfo &info = *graph.add_input();
+    info.set_name(names[input]);
+    writeType(input.getType(), info);
+    if (!function)
+      continue;
+    describePort(function.getArgAttrDict(input.getArgNumber()), info);
+    if (Attribute value =
+            function.getArgAttr(input.getArgNumber(), onnx::defaultAttrName))
+      if (failed(addWeight(value, info.name(), input.getLoc(), nullptr)))
+        return failure();
+  }
+  for (Operation &op : block.without_terminator()) {
+    if (!isa_and_present<onnx::OnnxDialect>(op.getDialect()))
+      return emitError(op.getLoc())
+             << "the op '" << op.getName() << "' cannot be written as ONNX";
+    if (Attribute value = getInitializer(&op);
+        !isa<onnx::NoneOp>(op) &&
+        failed(value ? addWeight(value, names[op.getResult(0)], op.getLoc(),
+                                 function ? nullptr : &graph)
+                     : writeNode(&op, graph)))
+      return failure();
+  }
+
+  llvm::StringMap<Value> written;
+  for (OpOperand &output : block.getTerminator()->getOpOperands()) {
+    Value value = output.get();
+    std::string source = names.lookup(value), name = source;
+    // A subgraph's output must be its own, and the result of a node.
+    if (function)
+      name = getOutputName(function, output.getOperandNumber());
+    else if (Operation *op = value.getDefiningOp();
+             !op || op->getBlock() != &block || getInitializer(op) ||
+             written.contains(source))
+      name = claim(source);
+    auto [entry, isNew] = written.try_emplace(name, value);
+    bool isInput = llvm::any_of(block.getArguments(), [&](Value input) {
+      return input != value && names[input] == name;
+    });
+    if (entry->second != value || isInput || name.empty())
+      return emitError(block.getTerminator()->getLoc())
+             << "the output name '" << name << "' is empty or taken";
+    if (isNew && name != source) {
+      onnx_file::Node &copy = *graph.add_node();
+      copy.set_op_type("Identity");
+      copy.add_input(source);
+      copy.add_output(name);
+    }
+    onnx_file::ValueInfo &info = *graph.add_output();
+    info.set_name(name);
+    writeType(value.getType(), info);
+    if (function)
+      describePort(function.getResultAttrDict(output.getOperandNumber()), info);
+  }
+  return success();
+}
+
+LogicalResult GraphExporter::run(func::FuncOp function,
+                                 onnx_file::Graph &graph) {
+  if (auto fields = function->getAttrOfType<StringAttr>(otherFieldsAttrName))
+    graph.MergeFromString(fields.str());
+  auto name = function->getAttrOfType<StringAttr>(graphNameAttrName);
+  graph.set_name(name ? name.str() : function.getName().str());
+  return failure(failed(assignNames(function)) ||
+                 failed(writeBlock(function.front(), graph)));
+}

@@ -1,0 +1,98 @@
+// Turns one ONNX graph, or one call of a function, into ops.
+
+#ifndef PADDLE_MLIR_LIB_FORMAT_ONNX_GRAPHIMPORTER_H
+#define PADDLE_MLIR_LIB_FORMAT_ONNX_GRAPHIMPORTER_H
+
+#include "ModelFile.h"
+
+#include "mlir/IR/Builders.h"
+
+#include <map>
+
+namespace mlir::paddle {
+
+/// What all graphs of one file share.
+struct OnnxSource {
+  OnnxModelFile &file;
+  StringRef path;
+  int64_t opset;
+  /// By domain, name and overload.
+  std::map<std::array<std::string, 3>, const onnx_file::Function *> functions =
+      {};
+  /// The nodes that calls have expanded to so far.
+  int64_t inlinedNodes = 0;
+};
+
+/// Null unless the value is a tensor of a type that we have.
+TensorType getDeclaredType(MLIRContext *context,
+                           const onnx_file::ValueInfo &info);
+
+class GraphImporter {
+public:
+  GraphImporter(OnnxSource &source, const OpBuilder &builder,
+                GraphImporter *parent = nullptr)
+      : source(source), builder(builder), parent(parent),
+        call(parent ? parent->call : nullptr) {}
+
+  /// Adds the arguments and ops to the builder's block, and returns the
+  /// outputs.
+  FailureOr<SmallVector<Value>> import(const onnx_file::Graph &graph);
+
+  struct Input {
+    const onnx_file::ValueInfo *info;
+    /// Null unless the input may be left out.
+    Attribute defaultValue;
+  };
+  ArrayRef<Input> getInputs() const { return inputs; }
+
+private:
+  /// An attribute, and the scope in which the names in its subgraph are looked
+  /// up.
+  using BoundAttribute =
+      std::pair<const onnx_file::Attribute *, GraphImporter *>;
+  using Attributes = SmallVector<std::pair<StringRef, BoundAttribute>>;
+
+  /// The call of a function that is being expanded.
+  struct Call {
+    const onnx_file::Function *function;
+    const Call *caller;
+    std::string place;
+    llvm::StringMap<BoundAttribute> attributes = {};
+    /// The caller's names for the outputs.
+    llvm::StringMap<StringRef> names = {};
+  };
+
+  Location getLoc(const Twine &what, StringRef tensor);
+  Value read(const std::string &name, Location loc);
+  Value getNone(Location loc);
+  LogicalResult define(const std::string &name, Value value, Location loc);
+  Attribute readTensor(const onnx_file::Tensor &tensor, Location loc);
+  Attribute readAttribute(const onnx_file::Attribute &attribute, Location loc);
+  Attributes bindAttributes(const onnx_file::Node &node);
+  Operation *createConstant(NamedAttribute attribute, Location loc);
+  Operation *createKnown(RegisteredOperationName name,
+                         SmallVector<Value> operands, NamedAttrList &attributes,
+                         size_t results, Location loc);
+  Operation *createGeneric(const onnx_file::Node &node, ValueRange operands,
+                           NamedAttrList &attributes, Location loc);
+  Operation *create(const onnx_file::Node &node, ArrayRef<Value> operands,
+                    Location loc);
+  LogicalResult expand(const onnx_file::Function &function,
+                       const onnx_file::Node &node, ArrayRef<Value> operands,
+                       const std::string &place, Location loc);
+  LogicalResult importNode(const onnx_file::Node &node, size_t position);
+
+  OnnxSource &source;
+  OpBuilder builder;
+  GraphImporter *parent;
+  const Call *call;
+  SmallVector<Input> inputs;
+  llvm::StringMap<Value> values;
+  llvm::StringMap<const onnx_file::Tensor *> initializers;
+  llvm::StringMap<TensorType> declaredTypes;
+  Value none;
+};
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_LIB_FORMAT_ONNX_GRAPHIMPORTER_H
