@@ -2,7 +2,11 @@
 
 PYTHON := .venv/bin/python
 
-.PHONY: build demo test lint format bench
+# PyTorch, and the models that it exports.
+TORCH ?= build/torch
+TRANSFORMERS ?= build/transformers
+
+.PHONY: build demo test test-slow lint format bench bench-convert transformers
 
 build:
 	tools/setup.sh build
@@ -37,3 +41,23 @@ format:
 bench: build
 	tools/setup.sh bench
 	$(PYTHON) tools/benchmark.py $(ARGS)
+
+test-slow: build transformers
+	tools/setup.sh test
+	PADDLE_MLIR_TRANSFORMERS=$(TRANSFORMERS) $(PYTHON) -m pytest test/slow
+
+# Paddle2ONNX asks for an older onnx than it needs.
+bench-convert: build transformers
+	tools/setup.sh bench
+	$(PYTHON) -m pip install --quiet --no-deps paddle2onnx==2.1.0
+	$(PYTHON) tools/benchmark_convert.py --transformers $(TRANSFORMERS) $(ARGS)
+
+transformers: $(TORCH)/installed
+	$(TORCH)/bin/python tools/export_transformers.py $(TRANSFORMERS)
+
+# conda-forge's CPU build of PyTorch is far smaller than PyPI's.
+$(TORCH)/installed:
+	micromamba create --yes --prefix $(abspath $(TORCH)) --channel conda-forge \
+	  python=3.11 pytorch-cpu=2.13 pip
+	$(TORCH)/bin/python -m pip install --quiet transformers==5.27.1 onnx==1.24.0 onnxscript==0.7.2
+	touch $@

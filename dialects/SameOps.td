@@ -36,7 +36,6 @@ def : Unary<Onnx_FloorOp, Paddle_FloorOp>;
 def : Unary<Onnx_HardSwishOp, Paddle_HardSwishOp>;
 def : Unary<Onnx_IdentityOp, Paddle_AssignOp>;
 def : Unary<Onnx_IsNaNOp, Paddle_IsNanOp>;
-def : Unary<Onnx_LogOp, Paddle_LogOp>;
 def : Unary<Onnx_Log1pOp, Paddle_Log1pOp>;
 def : Unary<Onnx_MishOp, Paddle_MishOp>;
 def : Unary<Onnx_NegOp, Paddle_NegOp>;

@@ -10,7 +10,13 @@ from onnx import TensorProto, defs
 ROOT = Path(__file__).resolve().parent.parent
 OLDEST_OPSET = 7
 # The versions that change an op's meaning in a way that its signature does not show.
-BREAKS = {("Dropout", 10), ("HammingWindow", 29), ("GroupNormalization", 21), ("RoiAlign", 16), ("Split", 18)}
+BREAKS = {
+    ("Dropout", 10),
+    ("HammingWindow", 29),
+    ("GroupNormalization", 21),
+    ("RoiAlign", 16),
+    ("Split", 18),
+}
 Option = defs.OpSchema.FormalParameterOption
 
 

@@ -313,6 +313,10 @@ Dim Dim::broadcast(Dim a, Dim b) {
     if (atom && atom->kind == DimAtom::Broadcast &&
         llvm::is_contained(atom->operands, inner))
       return outer;
+    // min(n, limit) is 1 only if n is, as where a table of positions is cut.
+    if (atom && atom->kind == DimAtom::Min && atom->operands[0] == inner &&
+        (atom->operands[1] - 2).isNonNegative())
+      return inner;
   }
   if (isOlder(b.getTerms()[0].factors[0], a.getTerms()[0].factors[0]))
     std::swap(a, b);

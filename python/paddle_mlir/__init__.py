@@ -1,7 +1,17 @@
 """Load, rewrite and compile Paddle and ONNX models."""
 
+import importlib
+from types import ModuleType
+
 from paddle_mlir._compiled import CompiledModel, TensorSpec
 from paddle_mlir._module import Module, compile, load
 from paddle_mlir._native import Error
 
 __all__ = ["CompiledModel", "Error", "Module", "TensorSpec", "compile", "load"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`backend` is imported on first use, since it needs the onnx package."""
+    if name != "backend":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module("paddle_mlir.backend")

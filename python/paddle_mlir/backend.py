@@ -5,6 +5,7 @@ reduction. Such a model is compiled when it is run, once for each value of the i
 """
 
 import tempfile
+from collections import deque
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,17 @@ def _find_wanted(module: Module) -> list[str]:
         return native.find_inputs("onnx.wanted_constant")
 
 
+def specialize(model: onnx.ModelProto, inputs: Arrays) -> tuple[Module, list[str]]:
+    """Converts the model for the shapes of `inputs`, and names those that became constants."""
+    bound: list[str] = []
+    while True:
+        module = _load(model, {name: inputs[name] for name in bound}, inputs)
+        wanted = [name for name in _find_wanted(module) if name in inputs]
+        if not wanted:
+            return module, bound
+        bound += wanted
+
+
 class PreparedModel(base.BackendRep):
     """The result of `prepare`."""
 
@@ -59,8 +71,9 @@ class PreparedModel(base.BackendRep):
         self._model, self._options = model, options
         defaults = {tensor.name for tensor in model.graph.initializer}
         self._names = [port.name for port in model.graph.input if port.name not in defaults]
-        self._bound: list[str] = []
-        self._variants: dict[object, CompiledModel] = {}
+        self._variants: deque[tuple[dict[str, tuple[int, ...]], Arrays, CompiledModel]] = deque(
+            maxlen=_MAX_VARIANTS
+        )
         self._general: CompiledModel | None = None
         module = _load(model, {}, {})
         try:
@@ -76,21 +89,14 @@ class PreparedModel(base.BackendRep):
                 raise
 
     def _specialize(self, inputs: Arrays) -> tuple[CompiledModel, list[str]]:
-        while True:
-            constants = {name: inputs[name] for name in self._bound if name in inputs}
-            key = tuple(
-                (name, array.shape, array.tobytes() if name in constants else None)
-                for name, array in sorted(inputs.items())
-            )
-            if key not in self._variants:
-                module = _load(self._model, constants, inputs)
-                if wanted := [name for name in _find_wanted(module) if name not in self._bound]:
-                    self._bound += wanted
-                    continue
-                if len(self._variants) == _MAX_VARIANTS:
-                    del self._variants[next(iter(self._variants))]
-                self._variants[key] = paddle_mlir.compile(module, **self._options)
-            return self._variants[key], list(constants)
+        shapes = {name: array.shape for name, array in inputs.items()}
+        for known, constants, model in self._variants:
+            if known == shapes and all(np.array_equal(inputs[k], v) for k, v in constants.items()):
+                return model, list(constants)
+        module, bound = specialize(self._model, inputs)
+        model = paddle_mlir.compile(module, **self._options)
+        self._variants.append((shapes, {name: inputs[name].copy() for name in bound}, model))
+        return model, bound
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Takes a list of arrays in the model's order, or a mapping by name."""
@@ -100,7 +106,11 @@ class PreparedModel(base.BackendRep):
                 raise Error(f"error: the model takes {len(self._names)} inputs, not {len(listed)}")
             inputs = dict(zip(self._names, listed, strict=True))
         arrays = {name: np.asarray(value) for name, value in inputs.items()}
-        model, bound = (self._general, []) if self._general else self._specialize(arrays)
+        model, bound = (
+            (self._general, [])
+            if self._general and not arrays.keys() & self._general.overridable
+            else self._specialize(arrays)
+        )
         results = model.run({k: v for k, v in arrays.items() if k not in bound})
         names = [port.name for port in self._model.graph.output]
         outputs: tuple[Any, ...] = base.namedtupledict("Outputs", names)(*map(results.get, names))

@@ -103,6 +103,6 @@ def test_size_that_the_network_cannot_take_is_refused(models):
 
 
 def test_rewrite_cases(cases):
-    command = [sys.executable, cases / "check_rewrites.py", cases / "rewrites.toml"]
+    command = [sys.executable, cases / "check_rewrites.py", cases / "rewrites.toml", "--export"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout

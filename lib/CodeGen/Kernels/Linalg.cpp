@@ -57,8 +57,9 @@ void paddle::emitLinalg(Program &program, Operation *op,
   for (Value operand : getDataOperands(op))
     tensors.push_back(program.lookup(operand));
   StringRef name = op->getName().stripDialect();
-  bool takesIndices = isa<GatherOp, GatherNdOp, ScatterNdOp, TakeAlongAxisOp,
-                          PutAlongAxisOp>(op);
+  bool takesIndices =
+      isa<GatherOp, GatherNdOp, ScatterNdOp, TakeAlongAxisOp, PutAlongAxisOp>(
+          op);
   emitKernel(
       program, ("linalg_" + name).str(), tensors,
       takesIndices ? (name + " has an index that is out of range").str()

@@ -146,30 +146,31 @@ Value VectorKernel::exp(Value x) {
                                arith::BitcastOp::create(b, type, exponent));
 }
 
-/// x P(x^2) / Q(x^2) within `limit`, and exactly -1 or 1 beyond it.
-Value VectorKernel::sigmoidal(Value x, double limit, ArrayRef<double> numerator,
-                              ArrayRef<double> denominator) {
-  Value square = arith::MulFOp::create(b, x, x);
-  Formula inner = input(0) * input(1) / input(2);
-  return apply(
-      select(input(0) < -limit, -1, select(limit < input(0), 1, inner)),
-      {x, polynomial(square, numerator), polynomial(square, denominator)});
+/// t / (t + k) with the sign of x, where t + 1 = (1 + |x| P(|x|))^16. Unlike a
+/// ratio of polynomials, it also has the distance from 1 right, which is all
+/// that is left of a GELU's tail. From `limit` on it is exactly 1.
+Value VectorKernel::sigmoidal(Value x, double limit, double k,
+                              ArrayRef<double> coefficients) {
+  Value size = apply(clamp(abs(input(0)), -HUGE_VAL, limit), x);
+  Value t = arith::MulFOp::create(b, size, polynomial(size, coefficients));
+  for (int i = 0; i < 4; ++i)
+    t = fma(t, t, arith::AddFOp::create(b, t, t));
+  Formula ratio = input(1) / (input(1) + k);
+  return apply(select(input(0) < 0, ratio * -1, ratio), {x, t});
 }
 
-// The coefficients are minimax fits with a relative error near 2e-8.
+// The coefficients are minimax fits with a relative error near 6e-8.
 Value VectorKernel::apply(const Formula &formula, ValueRange inputs) {
   auto approximate = [&](Formula::Kind kind, Value x) -> Value {
     if (kind == Formula::Erf)
-      return sigmoidal(x, 3.92,
-                       {2.050080943e-6, 2.848842600e-4, 3.765672780e-3,
-                        5.274889470e-2, 1.904077304e-1, 1.128379146},
-                       {3.809173025e-5, 1.162549605e-3, 1.496932753e-2,
-                        1.141096384e-1, 5.020771980e-1, 1});
+      return sigmoidal(x, 4, 1,
+                       {2.84868725e-6, -1.57506147e-5, 7.08630032e-5,
+                        2.66555784e-4, 1.31994166e-4, 9.29175876e-3,
+                        4.22751978e-2, 7.05237016e-2});
     if (kind == Formula::Tanh)
       return sigmoidal(
-          x, 8.9,
-          {1.335457935e-8, 2.060901644e-5, 3.495583808e-3, 1.338102188e-1, 1},
-          {7.776522775e-7, 3.285627984e-4, 2.587696541e-2, 4.671433747e-1, 1});
+          x, 9.2, 2,
+          {3.17055225e-7, 9.94821221e-6, 3.25812929e-4, 7.81238172e-3, 0.125});
     return kind == Formula::Exp ? exp(x) : Value();
   };
   return emitFormula(b, formula, inputs,

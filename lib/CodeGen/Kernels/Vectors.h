@@ -69,8 +69,8 @@ private:
   Value getMask(Index count);
   Value polynomial(Value x, ArrayRef<double> coefficients);
   Value exp(Value x);
-  Value sigmoidal(Value x, double limit, ArrayRef<double> numerator,
-                  ArrayRef<double> denominator);
+  Value sigmoidal(Value x, double limit, double k,
+                  ArrayRef<double> coefficients);
 };
 
 /// Applies an epilogue along the last axis of its tensors.

@@ -25,6 +25,8 @@ static Exprs wrapAll(Node &n, ValueRange values) {
 
 Exprs from_onnx::repeat(Node &n, const Expr &count, ArrayRef<Expr> values,
                         function_ref<Exprs(const Expr &, const Exprs &)> step) {
+  if (count.getLiteral() == 0.0)
+    return Exprs(values);
   Expr first = n.full(0, n.b.getBuilder().getI64Type());
   SmallVector<Value> inits = {first};
   llvm::append_range(inits, values);

@@ -58,6 +58,14 @@ static Exprs convertDropout(Node &n) {
   return results;
 }
 
+static Expr convertBitCast(Node &n) {
+  Type from = n[0].type(), to = n.getType("to", {});
+  if (from != to &&
+      (!from.isInteger() || !to.isInteger(from.getIntOrFloatBitWidth())))
+    return n.fail("only integers can be read as other integers");
+  return n[0].cast(to);
+}
+
 static Expr convertIsInf(Node &n) {
   Expr x = n[0], result = x.apply<IsInfOp>();
   if (!n.getInt("detect_negative"))
@@ -187,6 +195,11 @@ void from_onnx::addMathAdapters(Adapters &adapters) {
   adapters.add("Gemm", convertGemm);
   adapters.add("Max", convertVariadic<MaximumOp>);
   adapters.add("Min", convertVariadic<MinimumOp>);
+  // What reaches an adapter is a tensor or left out, and never an optional.
+  adapters.add("OptionalGetElement", [](Node &n) { return n[0]; });
+  adapters.add("OptionalHasElement", [](Node &n) {
+    return n.full(n.has(0), n.b.getBuilder().getI1Type());
+  });
   adapters.add("Pow", convertPow);
   adapters.add("ReduceMax", convertReduce<MaxOp, AnyOp>);
   adapters.add("ReduceMean", convertReduce<MeanOp>);
@@ -196,6 +209,7 @@ void from_onnx::addMathAdapters(Adapters &adapters) {
   adapters.add("Sum", convertVariadic<AddOp>);
   adapters.add("Swish", [](Node &n) { return swish(n, n[0]); });
 
+  adapters.addExpansion("BitCast", convertBitCast);
   adapters.addExpansion("Det", convertDet);
   adapters.addExpansion("Einsum", [](Node &n) {
     return buildEinsum(n.getString("equation"), n.getInputs());

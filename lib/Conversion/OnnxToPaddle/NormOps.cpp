@@ -23,6 +23,34 @@ static Expr convertSoftmax(Node &n) {
   });
 }
 
+/// log(sum(exp(shifted))), where the largest of `shifted` is 0. Its term of 1
+/// stays out of the sum, which it would swallow when one class is near certain.
+static Expr logOfSum(const Expr &shifted, ArrayRef<int64_t> axes) {
+  Expr isTop = equal(shifted, 0);
+  return (where(isTop, 0, shifted.apply<ExpOp>()).sum(axes, /*keepdim=*/true) +
+          (shifted.like(isTop).sum(axes, /*keepdim=*/true) - 1))
+      .apply<Log1pOp>();
+}
+
+static Expr logSoftmax(const Expr &x, int64_t axis) {
+  Expr shifted = x - x.reduce<MaxOp>({axis}, /*keepdim=*/true);
+  return shifted - logOfSum(shifted, {axis});
+}
+
+/// A LogSoftmax that was spelled out gets the same care.
+static Expr convertLog(Node &n) {
+  auto sum = n.op->getOperand(0).getDefiningOp<SumOp>();
+  auto exp = sum ? sum.getX().getDefiningOp<ExpOp>() : nullptr;
+  auto shift = exp ? exp.getX().getDefiningOp<SubtractOp>() : nullptr;
+  auto top = shift ? shift.getY().getDefiningOp<MaxOp>() : nullptr;
+  if (!top || top.getX() != shift.getX() || !top.getKeepdim() ||
+      !sum.getKeepdim() || sum.getAxis().empty() ||
+      sum.getReducedAxes() != top.getReducedAxes())
+    return n[0].apply<LogOp>();
+  n.isExpansion = true;
+  return n.narrow(logOfSum(n.wide(0).like({n.b, shift}), sum.getAxis()));
+}
+
 static Expr convertHardmax(Node &n) {
   return alongAxis(n, [](const Expr &x, int64_t axis) {
     return x.like(buildOneHot(x.apply<ArgMaxOp>({}, {{"axis", axis}}),
@@ -181,13 +209,14 @@ void from_onnx::addNormAdapters(Adapters &adapters) {
   adapters.add("BatchNormalization", convertBatchNorm);
   adapters.add("GroupNormalization", convertGroupNorm);
   adapters.add("LayerNormalization", convertLayerNorm);
+  adapters.add("Log", convertLog);
   adapters.add("RMSNormalization", convertRmsNorm);
   adapters.add("Softmax", convertSoftmax);
 
   adapters.addExpansion("Hardmax", convertHardmax);
   adapters.addExpansion("LogSoftmax", [](Node &n) {
     return alongAxis(n, [&](const Expr &x, int64_t axis) {
-      return n.narrow(buildLogSoftmax(x.cast(n.wide(0).type()), axis));
+      return n.narrow(logSoftmax(x.cast(n.wide(0).type()), axis));
     });
   });
   adapters.addExpansion("LpNormalization", convertLpNorm);
@@ -196,7 +225,7 @@ void from_onnx::addNormAdapters(Adapters &adapters) {
   adapters.addExpansion("NegativeLogLikelihoodLoss",
                         [](Node &n) { return buildLoss(n, n.wide(0)); });
   adapters.addExpansion("SoftmaxCrossEntropyLoss", [](Node &n) {
-    Expr logs = buildLogSoftmax(n.wide(0), 1);
+    Expr logs = logSoftmax(n.wide(0), 1);
     return Exprs{buildLoss(n, logs), n.narrow(logs)};
   });
 }

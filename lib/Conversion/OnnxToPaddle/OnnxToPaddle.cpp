@@ -137,6 +137,11 @@ bool Converter::inlineConstantIf(Operation *op) {
   if (!yield || branch->getNumArguments() != 0 ||
       yield->getNumOperands() != op->getNumResults())
     return false;
+  for (auto [result, value] : llvm::zip(op->getResults(), yield->getOperands()))
+    if (!isa<RankedTensorType>(value.getType()) &&
+        isa<TensorType>(result.getType()) &&
+        value.getParentRegion() == branch && onnx::isGiven(value))
+      value.setType(result.getType());
   op->replaceAllUsesWith(yield->getOperands());
   yield->erase();
   // After the If, so that the caller's walk comes to them next.

@@ -26,7 +26,11 @@ static Expr convertFlatten(Node &n) {
   int64_t rank = x.rank(), axis = resolveAxis(x, n.getInt("axis"));
   if (axis < 0 || axis > rank)
     return n.fail("its axis is out of range");
-  n.isExpansion = axis != 1 && axis != rank - 1;
+  if (axis != 1 && axis != rank - 1) {
+    Expr rows = x.count(0, axis), columns = x.count(axis);
+    n.isExpansion = !rows.getLiteral() && !columns.getLiteral();
+    return x.reshape({rows, columns});
+  }
   x = axis == rank ? x.unsqueeze({-1})
                    : x.apply<FlattenOp>({}, {{"start_axis", axis}});
   if (axis == 0)
@@ -34,12 +38,26 @@ static Expr convertFlatten(Node &n) {
   return axis == 1 ? x : x.apply<FlattenOp>({}, {{"stop_axis", axis - 1}});
 }
 
+/// Marks the inputs of the model whose elements a size depends on.
+static void wantStatic(Dim size) {
+  for (const Dim::Term &term : size.getTerms()) {
+    for (const DimAtom *atom : term.factors) {
+      if (atom->kind == DimAtom::Element)
+        wantConstant(atom->source);
+      else if (atom->readsData)
+        llvm::for_each(atom->operands, wantStatic);
+    }
+  }
+}
+
 static Expr convertSqueeze(Node &n) {
   Ints axes = n.getList(1, "axes");
   if (!axes.empty())
     return n[0].apply<SqueezeOp>({}, {{"axis", axes}});
-  if (!cast<ShapedType>(n.op->getOperand(0).getType()).hasStaticShape())
+  if (!cast<ShapedType>(n.op->getOperand(0).getType()).hasStaticShape()) {
+    llvm::for_each(n.b.getShapes().getShape(n[0]), wantStatic);
     return n.fail("without axes it needs a static shape");
+  }
   return n[0].apply<SqueezeOp>(
       {}, {{"axis", range(0, n[0].rank())}, {"if_one", true}});
 }

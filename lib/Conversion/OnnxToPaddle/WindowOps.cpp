@@ -124,6 +124,16 @@ static Expr pool(const Expr &x, ArrayRef<Setting> settings) {
   return x.wrap(buildWindowOp(x.getBuilder(), WindowKind::Pool, {x}, settings));
 }
 
+static Expr convertAveragePool(Node &n) {
+  bool exclusive = n.getInt("count_include_pad") == 0;
+  if (!exclusive && n.getInt("ceil_mode") &&
+      llvm::any_of(n.getInts("dilations"),
+                   [](int64_t step) { return step > 1; }))
+    return n.fail("with dilations, ceil_mode and count_include_pad together, "
+                  "ONNX's tests and onnxruntime disagree on the divisor");
+  return pool(n[0], getPoolSettings(n, "avg", exclusive));
+}
+
 static Exprs convertMaxPool(Node &n) {
   SmallVector<Setting> settings = getPoolSettings(n, "max", true);
   Expr x = isa<FloatType>(n[0].type()) ? n[0] : n[0].cast(n.getF32());
@@ -236,10 +246,7 @@ static Expr convertDeformConv(Node &n) {
 }
 
 void from_onnx::addWindowAdapters(Adapters &adapters) {
-  adapters.add("AveragePool", [](Node &n) {
-    return pool(n[0],
-                getPoolSettings(n, "avg", n.getInt("count_include_pad") == 0));
-  });
+  adapters.add("AveragePool", convertAveragePool);
   adapters.add("Conv", [](Node &n) { return buildConv(n, n[0], n[1], n[2]); });
   adapters.add("ConvTranspose", convertConvTranspose);
   adapters.add("GlobalAveragePool",

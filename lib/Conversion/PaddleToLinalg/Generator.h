@@ -31,7 +31,8 @@ public:
   // For ops whose result elements are not independent.
   Formula loadResult(const Indices &indices);
   void store(const Formula &value, const Indices &indices);
-  void forEach(ArrayRef<Range> ranges, function_ref<void(const Indices &)> body);
+  void forEach(ArrayRef<Range> ranges,
+               function_ref<void(const Indices &)> body);
   void when(const Formula &condition, function_ref<void()> body);
   /// Applies `step` to `state` for as long as `goesOn` holds for it.
   Indices repeat(const Indices &state,

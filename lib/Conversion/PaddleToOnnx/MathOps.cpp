@@ -190,6 +190,7 @@ void to_onnx::addMathHandlers(Handlers &handlers) {
                ? w.node("PRelu", {op.getX(), op.getY()})
                : Value();
   });
+  // Opset 24 has Swish, but onnxruntime does not run it in every later one.
   handlers.add<QuickGeluOp, SiluOp>([](Operation *op, Writer &w) {
     Value x = op->getOperand(0), gate = x;
     if (auto quick = dyn_cast<QuickGeluOp>(op))

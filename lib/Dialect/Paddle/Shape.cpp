@@ -147,8 +147,8 @@ static Dim resolveBound(Dim bound, Dim size, Dim low, Dim high) {
 }
 
 template <typename OpType>
-static Layout applySlice(Layout layout, OpType op,
-                         ArrayRef<Dim> starts, ArrayRef<Dim> ends) {
+static Layout applySlice(Layout layout, OpType op, ArrayRef<Dim> starts,
+                         ArrayRef<Dim> ends) {
   SmallVector<int64_t> steps = op.getSteps();
   for (auto [i, listed] : llvm::enumerate(op.getAxes())) {
     int64_t axis = resolveAxis(op.getX(), listed);

@@ -99,6 +99,21 @@ static void writeType(Type type, onnx_file::ValueInfo &info) {
       dim->set_dim_value(size);
 }
 
+static Type addDeclaredSizes(Type type, DictionaryAttr port) {
+  auto tensor = dyn_cast<TensorType>(type);
+  auto declared = port ? port.getAs<DenseI64ArrayAttr>(sizesAttrName) : nullptr;
+  if (!tensor || !declared ||
+      (tensor.hasRank() && tensor.getRank() != declared.size()))
+    return type;
+  SmallVector<int64_t> sizes(declared.size(), ShapedType::kDynamic);
+  if (tensor.hasRank())
+    llvm::copy(tensor.getShape(), sizes.begin());
+  for (auto [size, stated] : llvm::zip_equal(sizes, declared.asArrayRef()))
+    if (ShapedType::isDynamic(size) && stated >= 0)
+      size = stated;
+  return tensor.clone(sizes);
+}
+
 void GraphExporter::describePort(DictionaryAttr attributes,
                                  onnx_file::ValueInfo &info) {
   if (!attributes)
@@ -341,9 +356,11 @@ LogicalResult GraphExporter::writeBlock(Block &block, onnx_file::Graph &graph) {
     }
     onnx_file::ValueInfo &info = *graph.add_output();
     info.set_name(name);
-    writeType(value.getType(), info);
-    if (function)
-      describePort(function.getResultAttrDict(output.getOperandNumber()), info);
+    DictionaryAttr attributes =
+        function ? function.getResultAttrDict(output.getOperandNumber())
+                 : nullptr;
+    writeType(addDeclaredSizes(value.getType(), attributes), info);
+    describePort(attributes, info);
   }
   return success();
 }

@@ -65,8 +65,16 @@ static void describeGraph(func::FuncOp function,
       attributes.set(onnx::defaultAttrName, input.defaultValue);
     arguments.push_back(attributes.getDictionary(b.getContext()));
   }
-  for (const onnx_file::ValueInfo &output : graph.output())
-    results.push_back(describePort(output, b).getDictionary(b.getContext()));
+  for (const onnx_file::ValueInfo &output : graph.output()) {
+    NamedAttrList attributes = describePort(output, b);
+    if (TensorType type = getDeclaredType(b.getContext(), output);
+        type && type.hasRank()) {
+      SmallVector<int64_t> sizes(type.getShape());
+      std::ranges::replace(sizes, ShapedType::kDynamic, -1);
+      attributes.set(sizesAttrName, b.getDenseI64ArrayAttr(sizes));
+    }
+    results.push_back(attributes.getDictionary(b.getContext()));
+  }
   function.setAllArgAttrs(arguments);
   function.setAllResultAttrs(results);
   NamedAttrList attributes;
@@ -91,10 +99,20 @@ OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
                                        builder.getFunctionType({}, {}));
   OnnxSource source{file, path, onnx::getOpset(function)};
   if (source.opset < onnx::oldestOpset) {
-    emitError(loc) << "opset " << source.opset
-                   << " is not supported: convert the model to opset "
-                   << onnx::oldestOpset << " or later";
-    return nullptr;
+    // Some ops have not changed between then and our oldest opset.
+    for (const onnx_file::Node &node : model.graph().node()) {
+      const onnx::Schema *schema =
+          onnx::findSchema(node.op_type(), source.opset);
+      if (schema && !schema->hasAttribute("body") && node.op_type() != "If")
+        continue;
+      emitError(loc) << "opset " << source.opset << " is not supported for "
+                     << node.op_type() << ": convert the model to opset "
+                     << onnx::oldestOpset << " or later";
+      return nullptr;
+    }
+    source.opset = onnx::oldestOpset;
+    (*module)->setAttr(onnx::opsetAttrName,
+                       builder.getI64IntegerAttr(source.opset));
   }
   if (!model.training_info().empty())
     emitWarning(loc, "the model's training information is left out");

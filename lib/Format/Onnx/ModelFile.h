@@ -30,6 +30,10 @@ inline constexpr StringLiteral otherFieldsAttrName = "onnx.other_fields";
 /// On a port: its encoded type, if that is not a tensor of one of ours.
 inline constexpr StringLiteral typeAttrName = "onnx.type";
 
+/// On an output: its declared sizes, with -1 for an open one. They may say more
+/// than inference finds.
+inline constexpr StringLiteral sizesAttrName = "onnx.sizes";
+
 // A node's attribute that MLIR has no kind for is a dictionary: either the
 // encoded `attribute`, or an encoded `tensor` with any raw bytes as `data`.
 inline constexpr StringLiteral attributeKey = "attribute", tensorKey = "tensor",

@@ -200,10 +200,10 @@ void ProgramImporter::standIn(size_t position, ArrayRef<Value> inputs,
     return declared ? declared
                     : RankedTensorType::get({}, builder.getF32Type());
   });
-  auto op = OpaqueOp::create(builder, getLoc(position), types, inputs,
-                             builder.getStringAttr(ops[position].getType()),
-                             reason.empty() ? nullptr
-                                            : builder.getStringAttr(reason), nullptr);
+  auto op = OpaqueOp::create(
+      builder, getLoc(position), types, inputs,
+      builder.getStringAttr(ops[position].getType()),
+      reason.empty() ? nullptr : builder.getStringAttr(reason), nullptr);
   for (auto [name, result] : llvm::zip_equal(names, op.getResults()))
     variables[name] = result;
   if (!reason.empty() && !options.forInspection)

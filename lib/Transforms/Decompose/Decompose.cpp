@@ -134,19 +134,21 @@ static Value decompose(Pool2dOp op, GraphBuilder &b) {
                                       : reduce<MeanOp>(b, op.getX(), {2, 3});
 }
 
-/// Sums of 16-bit floats need a wider accumulator.
+/// Sums of 16-bit floats need a wider accumulator, and code holds a bf16 only
+/// as bits.
 static Value widen(Operation *op, GraphBuilder &b) {
-  Type type = getElementTypeOrSelf(op->getResult(0));
+  Type type = getElementTypeOrSelf(op->getOperand(0));
   if ((!type.isF16() && !type.isBF16()) ||
-      isa<ElementwiseOpInterface, ViewOpInterface, ConcatOp, GatherOp, PadOp>(
-          op))
+      isa<ElementwiseOpInterface, ViewOpInterface, ConcatOp, GatherOp, PadOp,
+          ShapeOp>(op))
     return {};
   auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
     return getElementTypeOrSelf(operand) == type
                ? b.cast(operand, b.getBuilder().getF32Type())
                : operand;
   });
-  return b.cast(b.rebuild(op, operands), type);
+  return b.cast(b.rebuild(op, operands),
+                getElementTypeOrSelf(op->getResult(0)));
 }
 
 /// Only the ranked part of an output is computed, so elementwise ops move in

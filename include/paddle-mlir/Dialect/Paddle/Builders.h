@@ -23,7 +23,8 @@ Expr buildFlip(const Expr &x, ArrayRef<int64_t> axes);
 Expr buildArange(const Expr &start, const Expr &end, const Expr &step);
 /// Bools, with a new axis of size `depth`. All false for an index outside it.
 Expr buildOneHot(const Expr &index, const Expr &depth, int64_t axis);
-/// Zeroes what lies below (if `upper`) or above a diagonal of the last two axes.
+/// Zeroes what lies below (if `upper`) or above a diagonal of the last two
+/// axes.
 Expr buildTriangle(const Expr &x, const Expr &diagonal, bool upper);
 /// NumPy's notation, with ellipses and implicit results. Needs an operand.
 Expr buildEinsum(StringRef equation, ArrayRef<Expr> operands);
@@ -78,8 +79,8 @@ struct NmsOptions {
   double eta = 1;
   bool pixelOffset = false;
 };
-/// An i64 row (image, class, box) for each kept box, ordered by image, class and
-/// falling score.
+/// An i64 row (image, class, box) for each kept box, ordered by image, class
+/// and falling score.
 Expr buildNms(const Expr &boxes, const Expr &scores, const NmsOptions &options);
 
 } // namespace mlir::paddle

@@ -1,4 +1,5 @@
-// An einsum as transposes, sums and one matrix product for each further operand.
+// An einsum as transposes, sums and one matrix product for each further
+// operand.
 
 #include "paddle-mlir/Dialect/Paddle/Builders.h"
 
@@ -8,7 +9,8 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 namespace {
-/// A letter, or for an axis under the ellipsis its distance from the end, negated.
+/// A letter, or for an axis under the ellipsis its distance from the end,
+/// negated.
 using Labels = SmallVector<int>;
 
 struct Factor {
@@ -47,11 +49,11 @@ void Factor::takeDiagonals() {
       continue;
     Expr size = tensor.size(first);
     // The reshape checks that the two sizes are equal.
-    tensor = tensor.moveAxis(axis, first + 1)
-                 .flatten(first, first + 1)
-                 .unflatten(first, size * size)
-                 .gather(Expr::iota(tensor.getBuilder(), size) * (size + 1),
-                         first);
+    tensor =
+        tensor.moveAxis(axis, first + 1)
+            .flatten(first, first + 1)
+            .unflatten(first, size * size)
+            .gather(Expr::iota(tensor.getBuilder(), size) * (size + 1), first);
     labels.erase(labels.begin() + axis);
   }
 }
@@ -96,8 +98,8 @@ static Factor contract(Factor a, Factor b, ArrayRef<int> needed) {
   Expr x = a.arrange(order(rows, inner)), y = b.arrange(order(inner, columns));
   Expr product = matmul(toMatrices(x, xSplit), toMatrices(y, ySplit));
   if (rows.size() != 1 || columns.size() != 1)
-    product = product.reshape(join(
-        {product.sizes(0, lead), x.sizes(lead, xSplit), y.sizes(ySplit)}));
+    product = product.reshape(
+        join({product.sizes(0, lead), x.sizes(lead, xSplit), y.sizes(ySplit)}));
   return {product, order(rows, columns)};
 }
 

@@ -74,8 +74,9 @@ Expr Expr::size(int64_t listed) const {
   int64_t known = llvm::cast<ShapedType>(value.getType()).getDimSize(position);
   if (ShapedType::isStatic(known))
     return number(*builder, static_cast<double>(known));
-  return apply<ShapeOp>().slice(0, static_cast<double>(position),
-                                static_cast<double>(position + 1))
+  return apply<ShapeOp>()
+      .slice(0, static_cast<double>(position),
+             static_cast<double>(position + 1))
       .squeeze(0);
 }
 
@@ -279,11 +280,10 @@ Expr where(const Expr &condition, const Expr &a, const Expr &b) {
 } // namespace mlir::paddle
 
 Expr paddle::concat(ArrayRef<Expr> parts, int64_t axis) {
-  return parts.size() == 1
-             ? parts.front()
-             : parts.front().apply<ConcatOp>(
-                   llvm::to_vector_of<Value>(parts.drop_front()),
-                   {{"axis", axis}});
+  return parts.size() == 1 ? parts.front()
+                           : parts.front().apply<ConcatOp>(
+                                 llvm::to_vector_of<Value>(parts.drop_front()),
+                                 {{"axis", axis}});
 }
 
 Expr paddle::stack(ArrayRef<Expr> parts, int64_t axis) {

@@ -14,9 +14,8 @@ struct Taps {
 
   /// Every pair of one of these and one on the next axis of the image.
   Taps refine(const Taps &next, const Expr &size) const {
-    return {
-        (index.unsqueeze(-1) * size + next.index.unsqueeze(-2)).flatten(-2),
-        (weight.unsqueeze(-1) * next.weight.unsqueeze(-2)).flatten(-2)};
+    return {(index.unsqueeze(-1) * size + next.index.unsqueeze(-2)).flatten(-2),
+            (weight.unsqueeze(-1) * next.weight.unsqueeze(-2)).flatten(-2)};
   }
   /// The weighted pixels, as [..., taps, channels].
   Expr read(const Expr &image) const {
@@ -155,17 +154,18 @@ Expr paddle::buildDeformableConv(const Expr &x, const Expr &filter,
       !fits(options.strides) || !fits(options.padsBefore) ||
       !fits(options.dilations) || options.groups < 1 ||
       options.offsetGroups < 1)
-    return x.wrap(b.fail("deformable_conv needs operands of one rank, a stride, "
-                         "padding and dilation for each spatial axis, and "
-                         "positive group counts"));
+    return x.wrap(
+        b.fail("deformable_conv needs operands of one rank, a stride, "
+               "padding and dilation for each spatial axis, and "
+               "positive group counts"));
   auto groups = static_cast<double>(options.groups),
        offsetGroups = static_cast<double>(options.offsetGroups);
   // Each group of channels is an image of its own, sampled at [image, filter
   // tap, result pixel].
   Expr images = x.size(0) * offsetGroups, tapCount = filter.count(2),
        pixelCount = offset.count(2);
-  Expr shifts = offset.reshape(
-      {images, tapCount, static_cast<double>(axes), pixelCount});
+  Expr shifts =
+      offset.reshape({images, tapCount, static_cast<double>(axes), pixelCount});
   auto position = [&](const Expr &shaped, int64_t axis, int64_t step) {
     return remainder(floorDivide(Expr::iota(b, shaped.count(2)),
                                  shaped.count(axis + 3)),

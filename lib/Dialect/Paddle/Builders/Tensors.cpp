@@ -122,25 +122,28 @@ static Expr padAxis(const Expr &x, int64_t axis, const Expr &before,
                     const Expr &after, PadMode mode, const Expr &value) {
   GraphBuilder &b = x.getBuilder();
   Expr size = x.size(axis);
-  Expr kept = x.slice(axis, max(0 - before, Expr(0)),
-                      max(size + min(after, Expr(0)), Expr(0)));
+  auto cut = [&](const Expr &y) {
+    return y.slice(axis, max(0 - before, Expr(0)),
+                   max(y.size(axis) + min(after, Expr(0)), Expr(0)));
+  };
   if (mode == PadMode::Constant) {
     auto border = [&](const Expr &amount) {
       Exprs sizes = x.sizes();
       sizes[axis] = max(amount, Expr(0));
       return x.like(value).reshape({}).expand(sizes);
     };
-    return concat({border(before), kept, border(after)}, axis);
+    // A cut may reach into the other side's border.
+    return cut(concat({border(before), x, border(after)}, axis));
   }
+  Expr kept = cut(x);
   Expr index = Expr::iota(b, size + before + after) - max(before, Expr(0));
   size = kept.size(axis);
   if (mode == PadMode::Replicate)
     return kept.gather(clamp(index, 0, size - 1), axis);
   Expr period = max(mode == PadMode::Reflect ? size * 2 - 2 : size, Expr(1));
   index = remainder(index, period);
-  return kept.gather(mode == PadMode::Reflect ? min(index, period - index)
-                                              : index,
-                     axis);
+  return kept.gather(
+      mode == PadMode::Reflect ? min(index, period - index) : index, axis);
 }
 
 Expr paddle::buildPad(const Expr &x, const Expr &amounts, PadMode mode,
