@@ -53,7 +53,7 @@ function(paddle_mlir_patterns source)
     COMMAND ${CMAKE_COMMAND} -DPDLL=${LLVM_TOOLS_BINARY_DIR}/mlir-pdll -DLIBRARY=${library}
             -DINPUT=${source} -DOUTPUT=${output} -DSTRIP=${PROJECT_SOURCE_DIR}/
             -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPatterns.cmake
-    DEPENDS ${source} ${library}/paddle.pdll VERBATIM)
+    DEPENDS ${source} ${library}/paddle.pdll ${library}/dygraph.pdll VERBATIM)
   _paddle_mlir_track(${output})
 endfunction()
 

@@ -14,3 +14,8 @@ endfunction()
 
 add_dialect(Paddle Constant Unary Binary Reduce Shape Index Window Network Control)
 add_dialect(Onnx Graph Elementwise Shape Network Math Index Layer Signal Other)
+add_dialect(Dygraph Call Layer Activation Schedule)
+paddle_mlir_tablegen(Dygraph/Base.td Dialect/Dygraph/Types.h.inc -gen-typedef-decls -typedefs-dialect=dygraph)
+paddle_mlir_tablegen(Dygraph/Base.td Dialect/Dygraph/Types.cpp.inc -gen-typedef-defs -typedefs-dialect=dygraph)
+paddle_mlir_tablegen(Dygraph/Base.td Dialect/Dygraph/Interfaces.h.inc -gen-op-interface-decls)
+paddle_mlir_tablegen(Dygraph/Base.td Dialect/Dygraph/Interfaces.cpp.inc -gen-op-interface-defs)

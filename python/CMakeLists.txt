@@ -5,13 +5,13 @@ find_package(nanobind CONFIG REQUIRED)
 
 # The package is put together in build/python, which `make` adds to the environment's path.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/paddle_mlir)
-file(MAKE_DIRECTORY ${package})
-file(GLOB sources CONFIGURE_DEPENDS paddle_mlir/*.py paddle_mlir/*.pyi paddle_mlir/py.typed)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi py.typed)
 foreach(source ${sources})
-  cmake_path(GET source FILENAME name)
-  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+  cmake_path(GET source PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${CMAKE_CURRENT_BINARY_DIR}/${source} SYMBOLIC)
 endforeach()
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS paddle_mlir/Native.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS paddle_mlir/Native.cpp paddle_mlir/NativeRecorder.cpp)
 target_link_libraries(_native PRIVATE PaddleMLIR)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -90,9 +90,9 @@ def document_passes() -> str:
 
 def document_library() -> str:
     page = "# The pattern library\n"
-    for section in (
-        (ROOT / "include/paddle-mlir/Rewrite/paddle.pdll").read_text().split("// ## ")[1:]
-    ):
+    folder = ROOT / "include/paddle-mlir/Rewrite"
+    texts = [(folder / name).read_text() for name in ("paddle.pdll", "dygraph.pdll")]
+    for section in (section for text in texts for section in text.split("// ## ")[1:]):
         heading, body = section.split("\n\n", 1)
         title, introduction = heading.split("\n//\n")
         pattern = r"((?:///.*\n)+)(?:Constraint|Rewrite) (\w+\(.*?\)(?: -> \w+)?)"
@@ -107,6 +107,7 @@ def main() -> int:
     pages = {
         "paddle.md": document_dialect("Paddle"),
         "onnx.md": document_dialect("Onnx"),
+        "dygraph.md": document_dialect("Dygraph"),
         "passes.md": document_passes(),
         "library.md": document_library(),
     }

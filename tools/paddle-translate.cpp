@@ -10,7 +10,12 @@ using namespace mlir::paddle;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Translation : uint8_t { ImportPaddle, ImportOnnx, ExportOnnx };
+enum class Translation : uint8_t {
+  ImportPaddle,
+  ImportOnnx,
+  ExportOnnx,
+  ExportPython
+};
 } // namespace
 
 static ModelFormat getSourceFormat(Translation translation) {
@@ -25,12 +30,15 @@ int main(int argc, char **argv) {
   cl::OptionCategory category("paddle-translate options");
   cl::opt<Translation> translation(
       cl::desc("Translation"), cl::Required, cl::cat(category),
-      cl::values(clEnumValN(Translation::ImportPaddle, "import-paddle",
-                            "Read a .pdmodel, or a folder that holds one"),
-                 clEnumValN(Translation::ImportOnnx, "import-onnx",
-                            "Read an .onnx file"),
-                 clEnumValN(Translation::ExportOnnx, "export-onnx",
-                            "Write an .onnx file")));
+      cl::values(
+          clEnumValN(Translation::ImportPaddle, "import-paddle",
+                     "Read a .pdmodel, or a folder that holds one"),
+          clEnumValN(Translation::ImportOnnx, "import-onnx",
+                     "Read an .onnx file"),
+          clEnumValN(Translation::ExportOnnx, "export-onnx",
+                     "Write an .onnx file"),
+          clEnumValN(Translation::ExportPython, "export-python",
+                     "Write a paddle.nn.Layer, with its weights beside it")));
   cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("MODEL"),
                              cl::cat(category));
   cl::opt<std::string> output("o", cl::desc("Output file"),
@@ -53,6 +61,8 @@ int main(int argc, char **argv) {
       Model::load(input, {.params = params}, getSourceFormat(translation)));
   exitOnError(translation == Translation::ExportOnnx
                   ? model->saveOnnx(output, {opset, externalData})
+              : translation == Translation::ExportPython
+                  ? model->savePython(output)
                   : model->saveText(output));
   return 0;
 }

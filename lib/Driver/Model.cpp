@@ -46,6 +46,12 @@ llvm::Error Model::takeErrors() const {
   return llvm::createStringError(llvm::join(std::exchange(errors, {}), "\n"));
 }
 
+std::unique_ptr<Model> Model::create() {
+  std::unique_ptr<Model> model(new Model);
+  model->module = ModuleOp::create(UnknownLoc::get(&model->context));
+  return model;
+}
+
 llvm::Expected<std::unique_ptr<Model>>
 Model::load(StringRef path, const PaddleImportOptions &options,
             ModelFormat format) {
@@ -197,6 +203,8 @@ llvm::Error Model::saveText(StringRef path) const {
 llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
   llvm::Expected<OwningOpRef<ModuleOp>> converted =
       runOnCopy([&](PassManager &pm) {
+        if (holdsOpsOf(*module, "dygraph"))
+          pm.addPass(createDygraphToStatic());
         // The paddle dialect is the way from one opset to another.
         if (options.opset != 0 && options.opset != onnx::getOpset(*module) &&
             holdsOpsOf(*module, "onnx")) {
@@ -224,12 +232,14 @@ llvm::Error Model::save(StringRef path, const SaveOptions &options) const {
   if (options.opset != 0 || options.externalData)
     return llvm::createStringError(
         "error: an opset and external data are only for .onnx files");
+  if (extension == ".py")
+    return savePython(path);
   if (extension == ".mlir")
     return saveText(path);
   if (extension != ".mlirbc")
     return llvm::createStringError(
         "error: cannot write '" + path +
-        "': the formats that can be written are .onnx, .mlir and .mlirbc");
+        "': the formats that can be written are .onnx, .py, .mlir and .mlirbc");
   return write(path, [&](raw_ostream &stream) {
     return failed(writeBytecodeToFile(getModule(), stream))
                ? llvm::createStringError("bytecode")

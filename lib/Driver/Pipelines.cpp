@@ -1,6 +1,7 @@
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/CodeGen/Passes.h"
 #include "paddle-mlir/Conversion/Passes.h"
+#include "paddle-mlir/Dialect/Dygraph/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Base.h"
 #include "paddle-mlir/Transforms/Passes.h"
@@ -16,12 +17,14 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 void paddle::registerDialects(DialectRegistry &registry) {
-  registry.insert<PaddleDialect, onnx::OnnxDialect, func::FuncDialect>();
+  registry.insert<PaddleDialect, onnx::OnnxDialect, dygraph::DygraphDialect,
+                  func::FuncDialect>();
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
 }
 
 void paddle::buildOptimizePipeline(OpPassManager &pm, bool fuse, bool forFile) {
+  pm.addPass(createDygraphToStatic());
   pm.addPass(createConvertOnnxToPaddle({.keepWhole = forFile}));
   pm.addPass(createFoldConstants({.mayGrow = !forFile}));
   if (!fuse)

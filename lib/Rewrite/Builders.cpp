@@ -7,18 +7,6 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// Makes a Native of a function that builds one value, or null.
-template <Value (*Build)(NativeCall &, GraphBuilder &)>
-static bool building(NativeCall &call) {
-  for (const Binding &argument : call.arguments)
-    if (const auto *value = std::get_if<Value>(&argument);
-        value && !isa<RankedTensorType>(value->getType()))
-      return false;
-  Value result = Build(call, *call.builder);
-  call.result = result;
-  return static_cast<bool>(result);
-}
-
 static Value rebuild(NativeCall &call, GraphBuilder &b) {
   return b.rebuild(call.op(0), call.values(1));
 }
@@ -167,7 +155,7 @@ static bool composePermutations(NativeCall &call) {
 }
 
 const llvm::StringMap<Native> &paddle::getBuilders() {
-  static const llvm::StringMap<Native> builders = {
+  static const auto builders = withLayerBuilders({
       {"Rebuild", {"oV:v", building<rebuild>}},
       {"RemoveAttrs", {"oa:", removeAttrs}},
       {"ScalarLike", {"va:v", building<scalarLike>}},
@@ -183,10 +171,12 @@ const llvm::StringMap<Native> &paddle::getBuilders() {
       {"ScaleFilter", {"ov:v", building<scaleFilter>}},
       {"Times", {"aa:a", computing<[](double a, double b) { return a * b; }>}},
       {"Minus", {"aa:a", computing<[](double a, double b) { return a - b; }>}},
+      {"Power",
+       {"aa:a", computing<[](double a, double b) { return std::pow(a, b); }>}},
       {"Reciprocal",
        {"a:a", computing<[](double a, double) { return 1 / a; }>}},
       {"Not", {"a:a", negate}},
       {"ComposePermutations", {"aa:a", composePermutations}},
-  };
+  });
   return builders;
 }

@@ -215,7 +215,8 @@ static bool combinedPaddings(NativeCall &call) {
 
 static bool defaultValuedAttrs(NativeCall &call) {
   Operation *op = call.op(0);
-  if (!isa_and_present<PaddleDialect>(op->getDialect()))
+  if (!llvm::is_contained({"paddle", "dygraph"},
+                          op->getName().getDialectNamespace()))
     return call.miss("the op is of another dialect", NativeCall::unrelated);
   SmallVector<StringRef> names;
   for (NamedAttribute attribute : op->getAttrDictionary()) {
@@ -233,7 +234,7 @@ static bool defaultValuedAttrs(NativeCall &call) {
 }
 
 const llvm::StringMap<Native> &paddle::getConstraints() {
-  static const llvm::StringMap<Native> constraints = {
+  static const auto constraints = withLayerConstraints({
       {"IsConstant",
        {"v:",
         [](NativeCall &call) {
@@ -293,6 +294,6 @@ const llvm::StringMap<Native> &paddle::getConstraints() {
         }}},
       {"CombinedPaddings", {"oo:a", combinedPaddings}},
       {"DefaultValuedAttrs", {"o:a", defaultValuedAttrs}},
-  };
+  });
   return constraints;
 }

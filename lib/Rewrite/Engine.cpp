@@ -223,3 +223,18 @@ LogicalResult PatternSet::apply(ModuleOp module,
   report(run, module.getLoc());
   return success();
 }
+
+std::optional<SmallVector<Value>>
+PatternSet::build(Operation *root, GraphBuilder &builder) const {
+  std::optional<SmallVector<Value>> values;
+  PassState pass;
+  for (const auto &pattern : patterns)
+    if (pattern->rootName == root->getName() &&
+        Matcher(*pattern, builder.getShapes(), pass)
+            .match(root, [&](const Bindings &bindings) {
+              values = buildValues(*pattern, bindings, root, builder);
+              return true;
+            }))
+      break;
+  return values;
+}

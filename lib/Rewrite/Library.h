@@ -1,4 +1,5 @@
-// The C++ side of the constraints and builders that paddle.pdll declares.
+// The C++ side of the constraints and builders that the .pdll libraries
+// declare.
 
 #ifndef PADDLE_MLIR_LIB_REWRITE_LIBRARY_H
 #define PADDLE_MLIR_LIB_REWRITE_LIBRARY_H
@@ -48,6 +49,22 @@ struct Native {
   bool (*call)(NativeCall &);
 };
 
+/// Makes a Native of a function that builds a value, values or an attribute.
+template <auto Build>
+bool building(NativeCall &call) {
+  for (const Binding &argument : call.arguments)
+    if (const auto *value = std::get_if<Value>(&argument);
+        value && !isa<RankedTensorType>(value->getType()))
+      return false;
+  auto result = Build(call, *call.builder);
+  call.result = result;
+  if constexpr (std::is_same_v<decltype(result), Value>)
+    return static_cast<bool>(result);
+  return !call.builder->hasFailed();
+}
+
+llvm::StringMap<Native> withLayerConstraints(llvm::StringMap<Native> library);
+llvm::StringMap<Native> withLayerBuilders(llvm::StringMap<Native> library);
 const llvm::StringMap<Native> &getConstraints();
 const llvm::StringMap<Native> &getBuilders();
 

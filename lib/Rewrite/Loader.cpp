@@ -1,6 +1,7 @@
 // Parses PDL and checks every name in it, since mlir-pdll checks none.
 
 #include "Library.h"
+#include "paddle-mlir/Dialect/Dygraph/Base.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
@@ -203,8 +204,8 @@ PatternSet::PatternSet() = default;
 PatternSet::~PatternSet() = default;
 
 void PatternSet::getDependentDialects(DialectRegistry &registry) {
-  registry
-      .insert<pdl::PDLDialect, PaddleDialect, onnx::OnnxDialect, TermDialect>();
+  registry.insert<pdl::PDLDialect, PaddleDialect, onnx::OnnxDialect,
+                  dygraph::DygraphDialect, TermDialect>();
 }
 
 LogicalResult PatternSet::addPdl(MLIRContext *context, StringRef text,

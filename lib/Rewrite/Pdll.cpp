@@ -21,6 +21,10 @@ constexpr StringLiteral library =
 #include "Patterns/Library.inc"
     ;
 
+constexpr StringLiteral layerLibrary =
+#include "Patterns/LayerLibrary.inc"
+    ;
+
 static llvm::Error writeFile(const Twine &path, StringRef text) {
   return llvm::writeToOutput(path.str(), [&](raw_ostream &stream) {
     stream << text;
@@ -74,6 +78,7 @@ static llvm::Expected<std::string> compile(StringRef path,
        {std::pair<std::string, StringRef>(copy, text),
         {folder + "/library.pdll", library},
         {folder + "/paddle.pdll", ""},
+        {folder + "/dygraph.pdll", layerLibrary},
         {main, "#include \"library.pdll\"\n#include \"user.pdll\"\n"}})
     if (llvm::Error error = writeFile(file, contents))
       return error;

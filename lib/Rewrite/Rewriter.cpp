@@ -2,6 +2,8 @@
 #include "Library.h"
 #include "paddle-mlir/Dialect/Model.h"
 
+#include <charconv>
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -31,6 +33,15 @@ SmallVector<Value> Rewriter::getValues(ValueRange variables) {
   return values;
 }
 
+/// Python's 1e-5, for the f32 that is nearest to it.
+static double getShortestDecimal(float value) {
+  std::array<char, 32> text{};
+  double result = value;
+  std::from_chars(text.begin(),
+                  std::to_chars(text.begin(), text.end(), value).ptr, result);
+  return result;
+}
+
 void Rewriter::create(pdl::OperationOp step) {
   OperationName name(*step.getOpName(), b.getContext());
   SmallVector<Setting> settings;
@@ -38,8 +49,15 @@ void Rewriter::create(pdl::OperationOp step) {
                                               step.getAttributeValues())) {
     StringRef attribute = cast<StringAttr>(key);
     auto value = std::get<Attribute>(*resolve(variable, bindings));
+    // Python's None leaves an attribute out.
+    if (isa<UnitAttr>(value) && name.getDialectNamespace() == "paddle")
+      continue;
     // A number takes the float type that the op declares.
     std::optional<double> number = getNumber(value);
+    if (auto real = dyn_cast<FloatAttr>(value);
+        real && real.getType().isF32() &&
+        name.getDialectNamespace() == "dygraph")
+      number = getShortestDecimal(static_cast<float>(*number));
     if (number && isa_and_present<FloatAttr>(getDefaultAttr(name, attribute)))
       settings.push_back({attribute, *number});
     else
@@ -58,7 +76,7 @@ void Rewriter::create(pdl::OperationOp step) {
     return;
   // An op with no inference has the type that is given, or else the root's.
   if (!isConstant && !name.hasInterface<ShapeOpInterface>() &&
-      root->getNumResults() == 1) {
+      isa<TensorType>(result.getType()) && root->getNumResults() == 1) {
     std::optional<Binding> given =
         step.getTypeValues().empty()
             ? std::nullopt
@@ -113,9 +131,9 @@ static bool isSameType(Value before, Value after, ShapeAnalysis &shapes) {
   return shapes.haveSameType(before, after);
 }
 
-SmallVector<Value> paddle::buildReplacement(const LoadedPattern &pattern,
-                                            Bindings bindings, Operation *root,
-                                            GraphBuilder &builder) {
+SmallVector<Value> paddle::buildValues(const LoadedPattern &pattern,
+                                       Bindings bindings, Operation *root,
+                                       GraphBuilder &builder) {
   Rewriter rewriter(std::move(bindings), root, builder);
   pdl::PatternOp op = pattern.op;
   for (Operation &step : op.getRewriter().getBodyRegion().getOps())
@@ -131,11 +149,18 @@ SmallVector<Value> paddle::buildReplacement(const LoadedPattern &pattern,
       (!pattern.isInPlace &&
        llvm::equal(rewriter.replacements, root->getResults())))
     builder.fail("the replacement uses the op that it replaces");
-  for (auto [before, after] :
-       llvm::zip(root->getResults(), rewriter.replacements))
+  return rewriter.replacements;
+}
+
+SmallVector<Value> paddle::buildReplacement(const LoadedPattern &pattern,
+                                            Bindings bindings, Operation *root,
+                                            GraphBuilder &builder) {
+  SmallVector<Value> replacements =
+      buildValues(pattern, std::move(bindings), root, builder);
+  for (auto [before, after] : llvm::zip(root->getResults(), replacements))
     if (!builder.hasFailed() && !isSameType(before, after, builder.getShapes()))
       builder.fail(llvm::formatv(
           "the replacement, a {0}, is not provably of the type {1}",
           after.getType(), before.getType()));
-  return rewriter.replacements;
+  return replacements;
 }

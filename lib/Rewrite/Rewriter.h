@@ -9,7 +9,10 @@
 namespace mlir::paddle {
 
 /// Builds the values that are to replace the results of `root`, and leaves
-/// `root` alone. Fails `builder` unless they are provably of the same types.
+/// `root` alone.
+SmallVector<Value> buildValues(const LoadedPattern &pattern, Bindings bindings,
+                               Operation *root, GraphBuilder &builder);
+/// The same, but fails `builder` unless they are provably of the same types.
 SmallVector<Value> buildReplacement(const LoadedPattern &pattern,
                                     Bindings bindings, Operation *root,
                                     GraphBuilder &builder);

@@ -1,5 +1,6 @@
 // The extension module under the paddle_mlir package.
 
+#include "Binding.h"
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Driver/Verify.h"
 
@@ -15,14 +16,10 @@
 #include <numeric>
 
 using namespace mlir::paddle;
+using namespace mlir::paddle::python;
 namespace nb = nanobind;
 
 namespace {
-/// Becomes paddle_mlir.Error.
-struct Refusal {
-  std::string message;
-};
-
 struct Executable {
   std::shared_ptr<const runtime::Executable> code;
 };
@@ -40,17 +37,6 @@ using Array = std::tuple<uintptr_t, std::string, std::vector<int64_t>>;
 static nb::object toText(const std::string &bytes) {
   return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes),
                                         "backslashreplace"));
-}
-
-static void check(llvm::Error error) {
-  if (error)
-    throw Refusal{llvm::toString(std::move(error))};
-}
-
-template <typename T>
-static T unwrap(llvm::Expected<T> value) {
-  check(value.takeError());
-  return std::move(*value);
 }
 
 static nb::list describePorts(const std::vector<runtime::Port> &ports) {
@@ -182,6 +168,8 @@ NB_MODULE(_native, m) {
           result.append(toText(warning));
         return result;
       });
+
+  bindRecorder(m);
 
   nb::class_<Executable>(m, "Executable")
       .def("inputs",

@@ -4,10 +4,19 @@ import importlib
 from types import ModuleType
 
 from paddle_mlir._compiled import CompiledModel, TensorSpec
-from paddle_mlir._module import Module, compile, load
+from paddle_mlir._module import Module, compile, import_dygraph, load, to_static
 from paddle_mlir._native import Error
 
-__all__ = ["CompiledModel", "Error", "Module", "TensorSpec", "compile", "load"]
+__all__ = [
+    "CompiledModel",
+    "Error",
+    "Module",
+    "TensorSpec",
+    "compile",
+    "import_dygraph",
+    "load",
+    "to_static",
+]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -3,9 +3,9 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from paddle_mlir import _native
 from paddle_mlir._compiled import CompiledModel
@@ -86,6 +86,23 @@ def load(path: StrPath) -> Module:
     Weights are mapped, so the files must not be rewritten in place while the module lives.
     """
     return Module(_native.Model.load(os.fsencode(path)))
+
+
+def import_dygraph(layer_or_function: Callable[..., Any], input_spec: Sequence[Any]) -> Module:
+    """Records imperative Paddle code in the dygraph dialect, by running it on symbolic tensors.
+
+    `input_spec` has one entry per argument. A `paddle.static.InputSpec` or an example tensor,
+    also inside a list, tuple or dict, becomes an input; any other value is passed as it is.
+    This is the only function that imports Paddle.
+    """
+    from paddle_mlir import _dygraph
+
+    return Module(_dygraph.import_dygraph(layer_or_function, input_spec))
+
+
+def to_static(layer_or_function: Callable[..., Any], input_spec: Sequence[Any]) -> Module:
+    """`import_dygraph`, and then `--dygraph-to-static`."""
+    return import_dygraph(layer_or_function, input_spec).run_passes("dygraph-to-static")
 
 
 def compile(

@@ -33,4 +33,18 @@ def ConvertPaddleToOnnx : Pass<"convert-paddle-to-onnx", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::paddle::PaddleDialect", "::mlir::onnx::OnnxDialect"];
 }
 
+def DygraphToStatic : Pass<"dygraph-to-static", "::mlir::ModuleOp"> {
+  let summary = "Convert calls of layers to paddle ops";
+  let description = [{
+    Each call becomes the static op, with its constructor's arguments. Unused
+    calls and constructors go, and an in-place write reaches its later readers.
+    The pass fails, with the place of each, if a dygraph op is left.
+  }];
+}
+
+def StaticToDygraph : Pass<"static-to-dygraph", "::mlir::ModuleOp"> {
+  let summary = "Turn paddle ops on constant weights into calls of layers";
+  let description = "The first step of writing Python. Other ops stay as they are.";
+}
+
 #endif // PADDLE_MLIR_CONVERSION_PASSES_TD

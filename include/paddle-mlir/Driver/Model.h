@@ -45,6 +45,9 @@ public:
   load(StringRef path, const PaddleImportOptions &options = {},
        ModelFormat format = ModelFormat::ByName);
 
+  /// A model with an empty module.
+  static std::unique_ptr<Model> create();
+
   llvm::Error setShapes(ArrayRef<std::string> shapes);
   llvm::Error optimize();
   /// Takes a pipeline such as "fuse-gelu,cse".
@@ -67,6 +70,8 @@ public:
   /// Writes the format that the extension names.
   llvm::Error save(StringRef path, const SaveOptions &options = {}) const;
   llvm::Error saveOnnx(StringRef path, const SaveOptions &options = {}) const;
+  /// Writes a `paddle.nn.Layer`, and beside it a `.pdparams` file.
+  llvm::Error savePython(StringRef path) const;
   /// Writes MLIR text, with weights and locations. "-" is standard output.
   llvm::Error saveText(StringRef path) const;
 

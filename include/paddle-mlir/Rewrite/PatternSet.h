@@ -16,6 +16,7 @@
 
 namespace mlir::paddle {
 
+class GraphBuilder;
 struct LoadedPattern;
 
 class PatternSet {
@@ -36,6 +37,11 @@ public:
   /// `keptAttrs` is for the constraint `DefaultValuedAttrs`.
   LogicalResult apply(ModuleOp module,
                       ArrayRef<std::string> keptAttrs = {}) const;
+
+  /// For conversions: what the first pattern that matches builds for `root`,
+  /// which stays. Nothing if none matches. The types are the caller's to check.
+  std::optional<SmallVector<Value>> build(Operation *root,
+                                          GraphBuilder &builder) const;
 
 private:
   std::vector<OwningOpRef<ModuleOp>> sources;

@@ -1,4 +1,5 @@
 #include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
+#include "paddle-mlir/Dialect/Dygraph/Base.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
@@ -33,11 +34,13 @@ Value GraphBuilder::create(OperationName name, ArrayRef<Value> operands,
                            ArrayRef<Setting> settings) {
   if (hasFailed())
     return {};
-  if (operands.empty() || llvm::is_contained(operands, Value()))
+  bool isLayer = name.hasInterface<dygraph::ConstructorOpInterface>();
+  if ((operands.empty() && !isLayer) || llvm::is_contained(operands, Value()))
     return fail(name.stripDialect() + " lacks an operand");
   OperationState state(loc, name);
   state.addOperands(operands);
-  state.addTypes(UnrankedTensorType::get(builder.getF32Type()));
+  state.addTypes(isLayer ? builder.getType<dygraph::LayerType>()
+                         : Type(UnrankedTensorType::get(builder.getF32Type())));
   for (const Setting &setting : settings)
     if (Attribute value = toAttribute(name, setting))
       state.addAttribute(setting.name, value);

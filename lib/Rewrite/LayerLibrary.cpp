@@ -1,0 +1,362 @@
+// The constraints and builders that dygraph.pdll declares.
+
+#include "Library.h"
+#include "paddle-mlir/Dialect/Dygraph/Base.h"
+#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/Paddle/Builders.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Recurrent.h"
+#include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+using Ints = SmallVector<int64_t>;
+
+/// A list's items, or else the attribute `count` times.
+static SmallVector<Attribute> spread(Attribute attribute, size_t count) {
+  auto list = dyn_cast<ArrayAttr>(attribute);
+  return list ? SmallVector<Attribute>(list.getValue())
+              : SmallVector<Attribute>(count, attribute);
+}
+
+static Ints spreadInts(GraphBuilder &b, Attribute attribute, size_t count) {
+  SmallVector<Attribute> items = spread(attribute, count);
+  if (llvm::all_of(items, llvm::IsaPred<IntegerAttr>))
+    return getInts(b.getBuilder().getArrayAttr(items));
+  b.fail("this layer is supported with integers in place of " +
+         describeAttribute(attribute));
+  return Ints(count);
+}
+
+static int64_t getInteger(const NativeCall &call, unsigned i) {
+  return static_cast<int64_t>(getNumber(call.attribute(i)).value_or(0));
+}
+
+static size_t countSpatialAxes(Value x) {
+  return std::max<int64_t>(getRank(x) - 2, 0);
+}
+
+static Value findArgument(Operation *op, int64_t position) {
+  std::string error;
+  if (!isa<dygraph::CallOp>(op))
+    return {};
+  auto bound = dygraph::bindArguments(op, error).value_or(SmallVector<Value>());
+  return position >= 0 && position < std::ssize(bound) ? bound[position]
+                                                       : Value();
+}
+
+static bool isLayer(NativeCall &call) {
+  auto layer = dyn_cast<dygraph::ConstructorOpInterface>(call.op(0));
+  return (layer && llvm::is_contained(spread(call.attribute(1), 1),
+                                      StringAttr::get(layer.getContext(),
+                                                      layer.getClassName()))) ||
+         call.miss("the op constructs no such layer", NativeCall::unrelated);
+}
+
+static bool argument(NativeCall &call) {
+  Value found = findArgument(call.op(0), getInteger(call, 1));
+  call.result = found;
+  return found || call.miss("the argument is not passed");
+}
+
+static bool uniformLists(NativeCall &call) {
+  NamedAttrList collapsed;
+  for (NamedAttribute listed : call.op(0)->getAttrDictionary())
+    if (Attribute value = dygraph::collapseArgument(call.op(0), listed);
+        value != listed.getValue())
+      collapsed.append(listed.getName(), value);
+  call.result = collapsed.getDictionary(call.op(0)->getContext());
+  return !collapsed.empty() ||
+         call.miss("no list holds one value", NativeCall::unrelated);
+}
+
+template <bool OnlyOne>
+static bool staticSizes(NativeCall &call) {
+  auto type = dyn_cast<RankedTensorType>(call.value(0).getType());
+  int64_t axis = getInteger(call, 1);
+  if (!type || axis < -type.getRank() || axis >= type.getRank())
+    return call.miss("the value has no such axis");
+  ArrayRef<int64_t> sizes =
+      type.getShape().drop_front(resolveAxis(call.value(0), axis));
+  sizes = OnlyOne ? sizes.take_front() : sizes;
+  ArrayAttr list = Builder(type.getContext()).getI64ArrayAttr(sizes);
+  call.result = OnlyOne ? list[0] : list;
+  return ShapedType::isStaticShape(sizes) || call.miss("a size is dynamic");
+}
+
+llvm::StringMap<Native>
+paddle::withLayerConstraints(llvm::StringMap<Native> library) {
+  library.insert({
+      {"IsLayer", {"oa:", isLayer}},
+      {"Argument", {"oa:v", argument}},
+      {"IsSame",
+       {"aa:",
+        [](NativeCall &call) {
+          return call.attribute(0) == call.attribute(1) ||
+                 call.miss("the attributes differ");
+        }}},
+      {"IsFloat32",
+       {"v:",
+        [](NativeCall &call) {
+          return getElementTypeOrSelf(call.value(0)).isF32() ||
+                 call.miss("the elements are of another type");
+        }}},
+      {"UniformLists", {"o:a", uniformLists}},
+      {"SizeOf", {"va:a", staticSizes<true>}},
+      {"SizesFrom", {"va:a", staticSizes<false>}},
+  });
+  return library;
+}
+
+static Value argumentOr(NativeCall &call, GraphBuilder &) {
+  Value found = findArgument(call.op(0), getInteger(call, 1));
+  return found ? found : call.value(2);
+}
+
+static Attribute orElse(NativeCall &call, GraphBuilder &) {
+  return call.attribute(isa<UnitAttr>(call.attribute(0)) ? 1 : 0);
+}
+
+static Attribute choose(NativeCall &call, GraphBuilder &) {
+  auto condition = dyn_cast<IntegerAttr>(call.attribute(0));
+  return call.attribute(condition && !condition.getValue().isZero() ? 1 : 2);
+}
+
+static Attribute integerTimes(NativeCall &call, GraphBuilder &b) {
+  if (!isa<IntegerAttr>(call.attribute(0)))
+    b.fail("it needs one integer, not " + describeAttribute(call.attribute(0)));
+  return b.getBuilder().getI64IntegerAttr(getInteger(call, 0) *
+                                          getInteger(call, 1));
+}
+
+static bool setAttrs(NativeCall &call) {
+  Operation *op = call.op(0);
+  auto values = dyn_cast<DictionaryAttr>(call.attribute(1));
+  NamedAttrList list(values);
+  if (!values || failed(op->getName().verifyInherentAttrs(
+                     list, [&] { return op->emitOpError(); })))
+    return false;
+  for (NamedAttribute value : values)
+    op->setAttr(value.getName(), value.getValue());
+  return true;
+}
+
+static SmallVector<Value> addedMask(NativeCall &call, GraphBuilder &b) {
+  Value mask = findArgument(call.op(0), getInteger(call, 1));
+  if (!mask)
+    return {};
+  Expr floats = Expr(b, mask).cast(getElementTypeOrSelf(call.value(2)));
+  return {getElementTypeOrSelf(mask).isInteger() ? (floats - 1) * 1e9 : floats};
+}
+
+template <bool ToFront>
+static Value moveChannels(NativeCall &call, GraphBuilder &b) {
+  auto format = dyn_cast_if_present<StringAttr>(
+      getEffectiveAttr(call.op(1), "data_format"));
+  Expr x(b, call.value(0));
+  if (!format || format.getValue().starts_with("NC") || x.rank() <= 2)
+    return x;
+  return ToFront ? x.moveAxis(-1, 1) : x.moveAxis(1, -1);
+}
+
+static Value asImage(NativeCall &call, GraphBuilder &b) {
+  Expr x(b, call.value(0));
+  return x.rank() == 3 ? x.unsqueeze({2}) : x;
+}
+
+static Value withRankOf(NativeCall &call, GraphBuilder &b) {
+  Expr image(b, call.value(0));
+  return getRank(call.value(1)) == 3 ? image.squeeze({2}) : image;
+}
+
+static Attribute perAxis(NativeCall &call, GraphBuilder &b) {
+  if (isa<UnitAttr>(call.attribute(0)))
+    return call.attribute(0);
+  size_t count = countSpatialAxes(call.value(1));
+  SmallVector<Attribute> items = spread(call.attribute(0), count);
+  if (items.size() != count)
+    b.fail("it has " + Twine(items.size()) + " sizes for an input with " +
+           Twine(count) + " spatial axes");
+  if (count == 1)
+    items.insert(items.begin(), call.attribute(2));
+  for (Attribute &item : items)
+    if (auto real = dyn_cast<FloatAttr>(item))
+      item = b.getBuilder().getF32FloatAttr(
+          static_cast<float>(real.getValueAsDouble()));
+  return b.getBuilder().getArrayAttr(items);
+}
+
+static Attribute paddings(NativeCall &call, GraphBuilder &b) {
+  size_t count = countSpatialAxes(call.value(1));
+  Ints given = call.attribute(0) == b.getBuilder().getStringAttr("VALID")
+                   ? Ints(count)
+                   : spreadInts(b, call.attribute(0), count);
+  Ints sides(count == 1 ? 2 : 0);
+  for (int64_t amount : given)
+    sides.append(given.size() == count ? 2 : 1, amount);
+  return b.getBuilder().getI64ArrayAttr(sides);
+}
+
+static Attribute asPadding(NativeCall &call, GraphBuilder &b) {
+  Ints sides = spreadInts(b, call.attribute(0), 4);
+  if (sides.size() == 4 && sides[0] == sides[1] && sides[2] == sides[3])
+    sides = {sides[0], sides[2]};
+  return b.getBuilder().getI64ArrayAttr(sides);
+}
+
+static Value padSpace(NativeCall &call, GraphBuilder &b) {
+  size_t count = countSpatialAxes(call.value(0));
+  Ints given = spreadInts(b, call.attribute(1), 2 * count), amounts(4);
+  auto name = dyn_cast<StringAttr>(call.attribute(2));
+  if (!name || given.size() != 2 * count || count == 0)
+    return b.fail("it needs two amounts for each spatial axis");
+  for (size_t i = count; i-- > 0;)
+    amounts.append({given[2 * i], given[2 * i + 1]});
+  return buildPad({b, call.value(0)}, {b, b.integers(amounts)},
+                  llvm::StringSwitch<PadMode>(name)
+                      .Case("reflect", PadMode::Reflect)
+                      .Case("replicate", PadMode::Replicate)
+                      .Case("circular", PadMode::Circular)
+                      .Default(PadMode::Constant),
+                  getNumber(call.attribute(3)).value_or(0));
+}
+
+static SmallVector<Value> targetSize(NativeCall &call, GraphBuilder &b) {
+  size_t count = countSpatialAxes(call.value(2));
+  Value size = findArgument(call.op(0), 1);
+  if (!size && isa<UnitAttr>(call.attribute(1)))
+    return {};
+  if (!size)
+    size = b.integers(spreadInts(b, call.attribute(1), count));
+  return {count == 1 ? Expr::list(b, {1, {b, size}}) : size};
+}
+
+static Value resize(NativeCall &call, GraphBuilder &b) {
+  auto mode = dyn_cast<StringAttr>(call.attribute(3)),
+       coordinates = dyn_cast<StringAttr>(call.attribute(4));
+  if (!mode || !coordinates)
+    return b.fail("Resize takes the names of its modes");
+  ResizeOptions options = {.mode = mode, .coordinateMode = coordinates};
+  if (!call.values(1).empty())
+    options.size = call.values(1).front();
+  else
+    for (Attribute scale : spread(call.attribute(2), 0))
+      options.scales.push_back(
+          static_cast<float>(getNumber(scale).value_or(0)));
+  Value result = buildResize(b, call.value(0), options);
+  if (!result || mode != "cubic" || coordinates == "align_corners")
+    return result;
+  // Paddle centres its filter outside the image on an axis that shrinks to 1.
+  Shape sizes = call.shapes.getShape(result);
+  for (auto [i, size] : llvm::enumerate(ArrayRef(sizes).drop_front(2)))
+    if (!(size - 2).isNonNegative() &&
+        (options.scales.empty() || options.scales[i] < 2))
+      return b.fail("a bicubic resize must provably give sizes of 2 or more");
+  return result;
+}
+
+static Value alongChannels(NativeCall &call, GraphBuilder &b) {
+  Value vector = call.value(0);
+  return Dim::product(call.shapes.getShape(vector)) == 1
+             ? b.reshape(vector, {})
+             : b.alignAt(vector, 1, getRank(call.value(1)));
+}
+
+static Value reshaped(NativeCall &call, GraphBuilder &b) {
+  Ints sizes = spreadInts(b, call.attribute(1), 1);
+  Value x = call.value(0);
+  return llvm::equal(cast<ShapedType>(x.getType()).getShape(), sizes)
+             ? x
+             : b.reshape(x, sizes);
+}
+
+static Attribute trailingAxes(NativeCall &call, GraphBuilder &b) {
+  return b.getBuilder().getI64IntegerAttr(
+      -std::ssize(spread(call.attribute(0), 1)));
+}
+
+static Value splitHeads(NativeCall &call, GraphBuilder &b) {
+  return getRank(call.value(0)) == 3
+             ? b.reshape(call.value(0), {0, 0, getInteger(call, 1), -1})
+             : b.fail("it takes inputs of rank 3");
+}
+
+static Value logSoftmax(NativeCall &call, GraphBuilder &b) {
+  return buildLogSoftmax({b, call.value(0)}, getInteger(call, 1));
+}
+
+static SmallVector<Value> recurrent(NativeCall &call, GraphBuilder &b) {
+  auto mode = dyn_cast<StringAttr>(call.attribute(1));
+  Value x = findArgument(call.op(0), 0);
+  Operation *layer = x ? call.op(0)->getOperand(0).getDefiningOp() : nullptr;
+  if (!mode || !layer || !declaresAttr(layer->getName(), "time_major"))
+    return {b.fail("Recurrent takes a call of a recurrent layer")};
+  bool isLstm = mode == "LSTM";
+  auto orient = [&](Value sequence) {
+    return cast<BoolAttr>(getEffectiveAttr(layer, "time_major")).getValue()
+               ? sequence
+               : b.transpose(sequence, {1, 0, 2});
+  };
+  SmallVector<Value> weights(layer->getOperands());
+  bool isBidirectional =
+      cast<StringAttr>(getEffectiveAttr(layer, "direction")) != "forward";
+  if (std::ssize(weights) / (isBidirectional ? 8 : 4) !=
+      cast<IntegerAttr>(getEffectiveAttr(layer, "num_layers")).getInt())
+    return {b.fail("it needs four weights for each layer and direction")};
+  RecurrentResults results =
+      buildRecurrent(b, {.mode = mode,
+                         .x = orient(x),
+                         .weights = weights,
+                         .bidirectional = isBidirectional,
+                         .hidden = findArgument(call.op(0), 1),
+                         .cell = isLstm ? findArgument(call.op(0), 2) : Value(),
+                         .lengths = findArgument(call.op(0), isLstm ? 3 : 2)});
+  SmallVector<Value> all = {orient(results.output), results.hidden};
+  all.append(isLstm, results.cell);
+  return all;
+}
+
+static Value steps(NativeCall &call, GraphBuilder &b) {
+  SmallVector<Attribute> boundaries = spread(call.attribute(1), 1),
+                         values = spread(call.attribute(2), 1);
+  if (values.size() <= boundaries.size())
+    return b.fail("it needs more values than boundaries");
+  Expr x(b, call.value(0));
+  auto number = [&](Attribute item) {
+    return x.wrap(b.scalar(getNumber(item).value_or(NAN), x));
+  };
+  Expr result = number(values.back()).expand(x.sizes());
+  for (size_t i = boundaries.size(); i-- > 0;)
+    result = where(x < number(boundaries[i]), number(values[i]), result);
+  return result;
+}
+
+llvm::StringMap<Native>
+paddle::withLayerBuilders(llvm::StringMap<Native> library) {
+  library.insert({
+      {"ArgumentOr", {"oav:v", building<argumentOr>}},
+      {"Or", {"aa:a", building<orElse>}},
+      {"Choose", {"aaa:a", building<choose>}},
+      {"IntegerTimes", {"aa:a", building<integerTimes>}},
+      {"SetAttrs", {"oa:", setAttrs}},
+      {"AddedMask", {"oav:V", building<addedMask>}},
+      {"ChannelsFirst", {"vo:v", building<moveChannels<true>>}},
+      {"InFormatOf", {"vo:v", building<moveChannels<false>>}},
+      {"AsImage", {"v:v", building<asImage>}},
+      {"WithRankOf", {"vv:v", building<withRankOf>}},
+      {"PerAxis", {"ava:a", building<perAxis>}},
+      {"Paddings", {"av:a", building<paddings>}},
+      {"AsPadding", {"a:a", building<asPadding>}},
+      {"PadSpace", {"vaaa:v", building<padSpace>}},
+      {"TargetSize", {"oav:V", building<targetSize>}},
+      {"Resize", {"vVaaa:v", building<resize>}},
+      {"AlongChannels", {"vv:v", building<alongChannels>}},
+      {"Reshaped", {"va:v", building<reshaped>}},
+      {"TrailingAxes", {"a:a", building<trailingAxes>}},
+      {"SplitHeads", {"va:v", building<splitHeads>}},
+      {"LogSoftmax", {"va:v", building<logSoftmax>}},
+      {"Recurrent", {"oa:V", building<recurrent>}},
+      {"Steps", {"vaa:v", building<steps>}},
+  });
+  return library;
+}

@@ -1,0 +1,303 @@
+"""Elementwise functions, operators, products and reductions."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import paddle
+
+from paddle_mlir._dygraph.dispatch import handles, register
+from paddle_mlir._dygraph.numbers import ARITHMETIC, BITWISE, COMPARISONS
+from paddle_mlir._dygraph.trace import Content, current, dtype_name, eagerly, refuse
+from paddle_mlir._dygraph.values import (
+    Symbolic,
+    as_integer,
+    content_of,
+    count_of,
+    is_number,
+    is_scalar,
+    is_tensor,
+    op,
+    reshaped,
+)
+
+Tensor = paddle.Tensor
+
+
+def result_dtype(function: Callable[..., Any], *operands: Any) -> str:
+    """Asks Paddle itself, whose promotion rules differ between functions and operators."""
+
+    def stand_in(value: Any) -> Any:
+        if is_number(value):
+            return value.__class__(1)
+        if is_tensor(value):
+            return paddle.ones([1] * min(value.ndim, 1), value.dtype)
+        return value
+
+    try:
+        with eagerly():
+            dtype = function(*map(stand_in, operands)).dtype
+    except Exception as error:
+        reason = str(error).strip().splitlines()[0]
+    else:
+        return dtype_name(dtype)
+    refuse(f"Paddle does not take operands of these types: {reason}")
+
+
+def _operand(value: Any) -> Any:
+    return Symbolic(current().literal(value)) if isinstance(value, np.ndarray) else value
+
+
+def _binary(name: str, function: Callable[..., Any], x: Any, y: Any) -> Any:
+    if not all(
+        is_tensor(value) or is_scalar(value) or isinstance(value, np.ndarray) for value in (x, y)
+    ):
+        return NotImplemented
+    dtype = result_dtype(function, x, y)
+    x, y = _operand(x), _operand(y)
+    common = dtype
+    if name in COMPARISONS.values():
+        dtypes = {dtype_name(value.dtype) if is_tensor(value) else None for value in (x, y)}
+        common = dtypes.pop() or "" if len(dtypes) == 1 else result_dtype(operator.add, x, y)
+    elif dtype == "bool" and not name.startswith(("bitwise", "logical")):
+        common = "int32"
+    return content_of(op(name, content_of(x, common), content_of(y, common)), dtype)
+
+
+def _reflected(name: str, function: Callable[..., Any], y: Any, x: Any) -> Any:
+    return _binary(name, function, x, y)
+
+
+def _register_binary() -> None:
+    for method, name in {**ARITHMETIC, **BITWISE, **COMPARISONS}.items():
+        function = getattr(operator, f"__{method}__")
+        register(Tensor, f"__{method}__", partial(_binary, name, function))
+        register(
+            Tensor,
+            f"__r{method}__",
+            partial(_reflected, name, function),
+        )
+    names = {
+        *ARITHMETIC.values(),
+        *BITWISE.values(),
+        *COMPARISONS.values(),
+        "maximum",
+        "minimum",
+        "atan2",
+    }
+    names |= {"logical_and", "logical_or", "logical_xor"}
+    for alias, name in (
+        {name: name for name in names} | {"mod": "remainder", "floor_mod": "remainder"}
+    ).items():
+        register(paddle, alias, partial(_binary, name, getattr(paddle, alias)))
+
+
+def _unary(name: str, function: Callable[..., Any], x: Any) -> Content:
+    dtype = result_dtype(function, x)
+    return op(name, content_of(x, None if name in ("isnan", "isinf") else dtype))
+
+
+def _rounding(name: str, x: Any) -> Content:
+    if "float" not in content_of(x).dtype:
+        return op("assign", content_of(x, result_dtype(getattr(paddle, name), x)))
+    return op(name, x)
+
+
+def _register_unary() -> None:
+    names = (
+        "abs neg square exp log sqrt rsqrt reciprocal erf tanh sin cos tan asin acos atan sinh cosh"
+    )
+    for (
+        name
+    ) in f"{names} asinh acosh atanh log1p expm1 sign isnan isinf logical_not bitwise_not".split():
+        register(paddle, name, partial(_unary, name, getattr(paddle, name)))
+    for name in ("floor", "ceil", "round", "trunc"):
+        register(paddle, name, partial(_rounding, name))
+    register(Tensor, "__neg__", partial(op, "neg"))
+    register(Tensor, "__abs__", partial(op, "abs"))
+    register(Tensor, "__invert__", partial(op, "bitwise_not"))
+    register(Tensor, "__pos__", lambda x: x)
+    register(paddle, "sigmoid", lambda x: op("sigmoid", x))
+    register(paddle, "log2", lambda x: paddle.log(x) / math.log(2))
+    register(paddle, "log10", lambda x: paddle.log(x) / math.log(10))
+    register(paddle, "isfinite", lambda x: ~(paddle.isnan(x) | paddle.isinf(x)))
+
+
+@handles(paddle, "scale")
+def _scale(x: Any, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool = True) -> Content:
+    return content_of(
+        x * scale + bias if bias_after_scale else (x + bias) * scale, content_of(x).dtype
+    )
+
+
+@handles(paddle, "clip clamp")
+def _clip(x: Any, min: Any = None, max: Any = None) -> Content:
+    result = content_of(x)
+    bounds = {"min": min, "max": max}
+    if "float" in result.dtype and not any(is_tensor(b) or is_number(b) for b in bounds.values()):
+        return op("clip", x, **{side: float(b) for side, b in bounds.items() if b is not None})
+    dtype = result_dtype(paddle.clip, x, min, max)
+    result = op("assign", content_of(result, dtype))
+    for name, bound in (("maximum", min), ("minimum", max)):
+        result = result if bound is None else op(name, result, content_of(bound, dtype))
+    return result
+
+
+@handles(paddle, "where")
+def _where(condition: Any, x: Any = None, y: Any = None) -> Any:
+    if x is None and y is None:
+        return paddle.nonzero(condition, as_tuple=True)
+    dtype = result_dtype(paddle.where, condition, x, y)
+    return op("where", content_of(condition, "bool"), content_of(x, dtype), content_of(y, dtype))
+
+
+@handles(paddle, "masked_fill")
+def masked_fill(x: Any, mask: Any, value: Any) -> Content:
+    return op("where", content_of(mask, "bool"), content_of(value, content_of(x).dtype), x)
+
+
+@handles(paddle, "lerp")
+def _lerp(x: Any, y: Any, weight: Any) -> Any:
+    return x + weight * (y - x)
+
+
+@handles(paddle, "matmul")
+def _matmul(x: Any, y: Any, transpose_x: bool = False, transpose_y: bool = False) -> Content:
+    return op("matmul", x, y, transpose_x=bool(transpose_x), transpose_y=bool(transpose_y))
+
+
+register(Tensor, "__matmul__", lambda x, y: op("matmul", x, y))
+register(paddle, "mm bmm mv", lambda x, y: op("matmul", x, y))
+register(paddle, "dot", lambda x, y: (x * y).sum(-1, x.dtype))
+register(paddle, "outer", lambda x, y: x.reshape([-1, 1]) * y.reshape([1, -1]))
+register(paddle, "addmm", lambda input, x, y, beta=1.0, alpha=1.0: beta * input + alpha * (x @ y))
+
+
+@handles(paddle, "einsum")
+def _einsum(equation: str, *operands: Any) -> Content:
+    return op("assign", *current().compose("einsum", [*map(content_of, operands)], text=equation))
+
+
+def axes_of(axis: Any) -> list[int]:
+    return (
+        []
+        if axis is None
+        else [int(item) for item in (axis if isinstance(axis, (list, tuple)) else [axis])]
+    )
+
+
+def _reduce(
+    name: str, x: Any, axis: Any = None, keepdim: bool = False, *, dtype: Any = None
+) -> Content:
+    content = content_of(x, dtype and dtype_name(dtype))
+    target = content.dtype if dtype else result_dtype(getattr(paddle, name), x)
+    common = "int32" if target == "bool" and name not in ("any", "all") else target
+    if not content.shape:
+        return op("assign", content_of(content, target))
+    return content_of(
+        op(name, content_of(content, common), axis=axes_of(axis), keepdim=bool(keepdim)), target
+    )
+
+
+@handles(paddle, "sum")
+def _sum(x: Any, axis: Any = None, dtype: Any = None, keepdim: bool = False) -> Content:
+    if isinstance(dtype, bool):
+        dtype, keepdim = None, dtype
+    return _reduce("sum", x, axis, keepdim, dtype=dtype)
+
+
+@handles(paddle, "var")
+def _var(
+    x: Any,
+    axis: Any = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: int = 1,
+) -> Any:
+    centered = x - x.mean(axis, True)
+    total = (centered * centered).sum(axis, keepdim=keepdim)
+    count = math.prod(x.shape[i] for i in axes_of(axis)) if axes_of(axis) else count_of(x)
+    return total / (count - (correction if unbiased is None else int(unbiased)))
+
+
+@handles(paddle, "std")
+def _std(x: Any, axis: Any = None, unbiased: bool = True, keepdim: bool = False) -> Any:
+    return _var(x, axis, unbiased, keepdim).sqrt()
+
+
+@handles(paddle, "logsumexp")
+def _logsumexp(x: Any, axis: Any = None, keepdim: bool = False) -> Any:
+    def peak(keepdim: bool) -> Any:
+        largest = x.max(axis, keepdim)
+        return largest.masked_fill(largest.isinf(), 0)
+
+    return (x - peak(True)).exp().sum(axis, keepdim=keepdim).log() + peak(keepdim)
+
+
+@handles(paddle, "norm")
+def norm(x: Any, p: Any = None, axis: Any = None, keepdim: bool = False) -> Any:
+    if len(axes_of(axis)) > 1 and p not in (None, "fro"):
+        refuse("of the matrix norms only Frobenius's is supported")
+    if p in (None, "fro", 2):
+        return (x * x).sum(axis, keepdim=keepdim).sqrt()
+    if abs(p) == math.inf:
+        return x.abs().max(axis, keepdim) if p > 0 else x.abs().min(axis, keepdim)
+    if p == 0:
+        return (x != 0).astype(x.dtype).sum(axis, keepdim=keepdim)
+    return (x.abs() ** p).sum(axis, keepdim=keepdim) ** (1 / p)
+
+
+def _arg(
+    name: str, x: Any, axis: Any = None, keepdim: bool = False, dtype: Any = "int64"
+) -> Content:
+    if axis is None:
+        found = reshaped(op(name, reshaped(x, [-1])), [1] * x.ndim * bool(keepdim))
+    else:
+        found = op(name, x, axis=int(axis), keepdim=bool(keepdim))
+    return content_of(found, dtype_name(dtype))
+
+
+@handles(paddle, "cumsum")
+def _cumsum(x: Any, axis: Any = None, dtype: Any = None) -> Content:
+    content = content_of(x, dtype_name(dtype) if dtype else result_dtype(paddle.cumsum, x))
+    return op("cumsum", reshaped(content, [-1]) if axis is None else content, axis=int(axis or 0))
+
+
+@handles(paddle, "argsort")
+def _argsort(x: Any, axis: int = -1, descending: bool = False, stable: bool = False) -> Content:
+    return op("argsort", x, axis=int(axis), descending=bool(descending))
+
+
+@handles(paddle, "sort")
+def _sort(x: Any, axis: int = -1, descending: bool = False, stable: bool = False) -> Content:
+    return op("take_along_axis", x, _argsort(x, axis, descending), axis=int(axis))
+
+
+@handles(paddle, "topk")
+def _topk(
+    x: Any, k: Any, axis: Any = None, largest: bool = True, sorted: bool = True
+) -> tuple[Content, ...]:
+    operands = [content_of(x), content_of(as_integer(k))]
+    return tuple(current().compose("topk", operands, [-1 if axis is None else axis, largest]))
+
+
+@handles(paddle, "equal_all")
+def _equal_all(x: Any, y: Any) -> Any:
+    if None in content_of(x).shape + content_of(y).shape:
+        refuse("equal_all is not supported on dynamic sizes; use (x == y).all()")
+    return (x == y).all() if x.shape == y.shape else paddle.to_tensor(False)
+
+
+_register_binary()
+_register_unary()
+for _name in ("mean", "prod", "max", "min", "any", "all"):
+    register(paddle, _name, partial(_reduce, _name))
+for _name in ("max", "min"):
+    register(paddle, f"a{_name}", partial(_reduce, _name))
+    register(paddle, f"arg{_name}", partial(_arg, f"arg{_name}"))

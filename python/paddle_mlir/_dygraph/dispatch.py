@@ -1,0 +1,313 @@
+"""Sends Paddle's functions and tensor methods to the handlers that record them.
+
+A call on constants alone is left to Paddle itself, so it works whether or not it has a handler.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeVar
+
+import paddle
+
+from paddle_mlir._dygraph.trace import ACTIVE, DTYPES, Content, eagerly, refuse
+from paddle_mlir._dygraph.values import (
+    Run,
+    Storage,
+    Symbolic,
+    content_of,
+    is_number,
+    is_symbolic,
+    is_tensor,
+    overwrite,
+    storages_of,
+)
+
+F = paddle.nn.functional
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+_OP_MODULES = (
+    "paddle.tensor.",
+    "paddle.nn.functional.",
+    "paddle.base.dygraph.generated",
+    "paddle.fft",
+    "paddle.signal",
+    "paddle.vision.ops",
+    "paddle.base.libpaddle",
+    "paddle.compat",
+)
+# Paddle takes PyTorch's names too.
+_ALIASES = {
+    "input": "x",
+    "tensors": "x",
+    "other": "y",
+    "exponent": "y",
+    "dim": "axis",
+    "dims": "axis",
+    "size": "shape",
+    "eps": "epsilon",
+}
+_WITHOUT_EFFECT = ("name", "device", "requires_grad", "pin_memory")
+
+
+@dataclass(frozen=True)
+class Entry:
+    handler: Callable[..., Any]
+    # Whether a call on constants is left to Paddle.
+    folds: bool
+
+    @functools.cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.handler)
+
+    @functools.cached_property
+    def positions(self) -> float:
+        kinds = [parameter.kind for parameter in self.signature.parameters.values()]
+        return (
+            math.inf
+            if inspect.Parameter.VAR_POSITIONAL in kinds
+            else kinds.count(inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        )
+
+
+# By the name in `paddle`, in `paddle.nn.functional`, and as a method of tensors.
+TABLES: dict[Any, dict[str, Entry]] = {paddle: {}, F: {}, paddle.Tensor: {}}
+_ORIGINALS: dict[tuple[Any, str], Any] = {}
+
+
+def register(owner: Any, names: str, handler: Callable[..., Any], folds: bool = True) -> None:
+    for name in names.split():
+        owners = [owner, paddle.Tensor] if owner is paddle else [owner]
+        for place in (place for place in owners if callable(getattr(place, name, None))):
+            if place is owner or name not in TABLES[place]:
+                TABLES[place][name] = Entry(handler, folds)
+                _ORIGINALS[place, name] = getattr(place, name)
+
+
+def handles(owner: Any, names: str, folds: bool = True) -> Callable[[Handler], Handler]:
+    """A handler of a function in `paddle` also handles the method of that name."""
+
+    def decorate(handler: Handler) -> Handler:
+        register(owner, names, handler, folds)
+        return handler
+
+    return decorate
+
+
+def _map(function: Callable[[Any], Any], value: Any) -> Any:
+    if type(value) is slice:
+        return slice(*_map(function, (value.start, value.stop, value.step)))
+    if type(value) is dict:
+        return {key: _map(function, item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)) and type(value) is not paddle.Size:
+        items = [_map(function, item) for item in value]
+        return getattr(type(value), "_make", list if isinstance(value, list) else tuple)(items)
+    return function(value)
+
+
+def _leaves(value: Any) -> list[Any]:
+    found: list[Any] = []
+    _map(found.append, value)
+    return found
+
+
+def _is_dynamic(value: Any) -> bool:
+    return (
+        value.content.constant is None
+        if is_symbolic(value)
+        else is_number(value) or type(value) is Run
+    )
+
+
+def refuse_random() -> NoReturn:
+    refuse(
+        "this draws random numbers, which the converted program would repeat on every call; pass "
+        "them in as an input"
+    )
+
+
+def _run_eagerly(function: Callable[..., Any], arguments: Any, keywords: Any) -> Any:
+    sources = [value for value in _leaves((arguments, keywords)) if is_tensor(value)]
+    real = {
+        id(value): content_of(value).constant if is_symbolic(value) else value for value in sources
+    }
+    arguments, keywords = _map(lambda value: real.get(id(value), value), (arguments, keywords))
+    with eagerly():
+        result = function(*arguments, **keywords)
+
+    def wrap(value: Any) -> Any:
+        dtype = str(getattr(value, "dtype", "")).removeprefix("paddle.")
+        if not is_tensor(value) or dtype not in DTYPES:
+            return value
+        storages: set[Storage] = set()
+        for source in sources:
+            if value is real[id(source)] or value._is_shared_buffer_with(real[id(source)]):
+                storages |= storages_of(source)
+        return Symbolic(Content(dtype, tuple(value.shape), constant=value), storages)
+
+    return _map(wrap, result)
+
+
+def _record(name: str, entry: Entry, arguments: Any, keywords: dict[str, Any]) -> Any:
+    parameters = entry.signature.parameters
+    keywords = {
+        key if key in parameters else _ALIASES.get(key, key): value
+        for key, value in keywords.items()
+        if key in parameters or key not in _WITHOUT_EFFECT
+    }
+    # Paddle's layers pass their `name` last.
+    if len(arguments) == entry.positions + 1 and isinstance(arguments[-1], str | None):
+        arguments = arguments[:-1]
+    try:
+        entry.signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        refuse(f"{name} is not supported with these arguments ({error})")
+    return _map(
+        lambda value: Symbolic(value) if type(value) is Content else value,
+        entry.handler(*arguments, **keywords),
+    )
+
+
+def _call(
+    name: str, original: Any, entry: Entry | None, arguments: Any, keywords: dict[str, Any]
+) -> Any:
+    if (target := keywords.pop("out", None)) is not None:
+        return overwrite(target, content_of(_call(name, original, entry, arguments, keywords)))
+    is_dynamic = any(map(_is_dynamic, _leaves((arguments, keywords))))
+    if entry and (is_dynamic or not entry.folds):
+        return _record(name, entry, arguments, keywords)
+    if is_dynamic:
+        refuse(
+            f"{name} is not supported on a tensor that depends on the inputs; spell it with the "
+            "functions that are"
+        )
+    if getattr(original, "__module__", None) == "paddle.tensor.random":
+        refuse_random()
+    return _run_eagerly(original, arguments, keywords)
+
+
+def _in_place(owner: Any, name: str) -> Callable[..., Any]:
+    """`x.add_(y)` is a write of `x.add(y)`."""
+    plain = dispatcher(owner, name[:-1]) if hasattr(owner, name[:-1]) else None
+
+    def write(x: Any, *arguments: Any, **keywords: Any) -> Any:
+        if plain is None:
+            refuse(f"{name} is not supported; compute the new value and assign it")
+        return overwrite(x, content_of(plain(x, *arguments, **keywords)))
+
+    return write
+
+
+@functools.cache
+def dispatcher(owner: Any, name: str) -> Callable[..., Any]:
+    """Stands in for `owner.name`, and is that where no conversion is running."""
+    original, entry = (
+        _ORIGINALS.setdefault((owner, name), getattr(owner, name)),
+        TABLES[owner].get(name),
+    )
+    label = f"{'Tensor' if owner is paddle.Tensor else owner.__name__}.{name}"
+    writes = (
+        _in_place(owner, name)
+        if name.endswith("_") and not name.endswith("__") and not entry
+        else None
+    )
+
+    def dispatch(*arguments: Any, **keywords: Any) -> Any:
+        if ACTIVE.get() is None and not (arguments and is_symbolic(arguments[0])):
+            return original(*arguments, **keywords)
+        return (
+            writes(*arguments, **keywords)
+            if writes
+            else _call(label, original, entry, arguments, keywords)
+        )
+
+    return dispatch
+
+
+@functools.cache
+def _places() -> dict[int, tuple[Any, str]]:
+    """Paddle's functions by identity, whatever name the user has imported them under."""
+    places = {}
+    for owner in (F, paddle):
+        for name, value in vars(owner).items():
+            original = _ORIGINALS.get((owner, name), value)
+            if name in TABLES[owner] or (_is_op(original) and id(original) not in places):
+                places[id(original)] = owner, name
+    for module in (paddle.tensor, paddle.linalg):
+        for name in TABLES[paddle].keys() & vars(module).keys():
+            places.setdefault(id(vars(module)[name]), (paddle, name))
+    return places
+
+
+def _is_op(function: Any) -> bool:
+    is_function = inspect.isfunction(function) or inspect.isbuiltin(function)
+    return is_function and str(function.__module__).startswith(_OP_MODULES)
+
+
+def find(function: Any) -> Callable[..., Any] | None:
+    owner = getattr(function, "__self__", None)
+    if is_tensor(owner) and not is_symbolic(owner):
+        name = getattr(function, "__name__", "")
+        return (
+            functools.partial(dispatcher(paddle.Tensor, name), owner)
+            if hasattr(paddle.Tensor, name)
+            else None
+        )
+    if place := _places().get(id(function)):
+        return dispatcher(*place)
+    if _is_op(function):
+        name = f"{function.__module__}.{function.__name__}"
+        return lambda *arguments, **keywords: _call(name, function, None, arguments, keywords)
+    return None
+
+
+def utility(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For Paddle's other functions. Those that are given no symbolic tensor see Paddle as it is."""
+
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        given = _leaves((arguments, keywords))
+        # A layer or a callback may hold one.
+        if any(is_symbolic(value) or is_number(value) or callable(value) for value in given):
+            return function(*arguments, **keywords)
+        token = ACTIVE.set(None)
+        try:
+            return function(*arguments, **keywords)
+        finally:
+            ACTIVE.reset(token)
+
+    return run
+
+
+def replacements() -> Iterator[tuple[Any, str, Any]]:
+    """What to set while a conversion runs, for operators and for code whose source is missing."""
+    _places()
+    for owner, table in TABLES.items():
+        for name in table:
+            yield owner, name, dispatcher(owner, name)
+            if hasattr(owner, f"{name}_") and f"{name}_" not in table:
+                yield owner, f"{name}_", dispatcher(owner, f"{name}_")
+
+
+def _get_method(tensor: Symbolic, name: str) -> Any:
+    member = getattr(paddle.Tensor, name, None) if not name.startswith("_") else None
+    if member is None:
+        raise AttributeError(f"'Tensor' object has no attribute '{name}'")
+    if name in PROPERTIES:
+        return PROPERTIES[name](tensor)
+    if not callable(member):
+        refuse(f"Tensor.{name} is not supported on a symbolic tensor")
+    return functools.partial(dispatcher(paddle.Tensor, name), tensor)
+
+
+PROPERTIES: dict[str, Callable[[Any], Any]] = {}
+
+
+def install_methods() -> None:
+    """Comes once all handlers are registered."""
+    Symbolic.__getattr__ = _get_method  # type: ignore[attr-defined]
+    for name in TABLES[paddle.Tensor]:
+        if name.startswith("__"):
+            setattr(Symbolic, name, dispatcher(paddle.Tensor, name))

@@ -1,0 +1,170 @@
+"""Python's arithmetic on numbers that are known only at run time."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from paddle_mlir._dygraph.trace import refuse
+from paddle_mlir._dygraph.values import (
+    Number,
+    Run,
+    content_of,
+    has_run,
+    is_number,
+    is_scalar,
+    is_tensor,
+    number,
+    op,
+    refuse_run,
+    scalar_dtype,
+    sizes_of,
+)
+
+# Python's name of each operator, and the op that computes it.
+ARITHMETIC = {
+    "add": "add",
+    "sub": "subtract",
+    "mul": "multiply",
+    "truediv": "divide",
+    "floordiv": "floor_divide",
+    "mod": "remainder",
+    "pow": "pow",
+}
+BITWISE = {
+    "and": "bitwise_and",
+    "or": "bitwise_or",
+    "xor": "bitwise_xor",
+    "lshift": "bitwise_left_shift",
+    "rshift": "bitwise_right_shift",
+}
+COMPARISONS = {
+    "eq": "equal",
+    "ne": "not_equal",
+    "lt": "less_than",
+    "le": "less_equal",
+    "gt": "greater_than",
+    "ge": "greater_equal",
+}
+
+
+def combine(name: str, a: Any, b: Any) -> Any:
+    if isinstance(a, (list, tuple, str)) or isinstance(b, (list, tuple, str)):
+        if name == "multiply":
+            refuse(
+                "this repeats a sequence by a number that is known only at run time; use "
+                "paddle.tile"
+            )
+        return NotImplemented
+    if not is_scalar(a) or not is_scalar(b):
+        return NotImplemented
+    dtypes = {scalar_dtype(a), scalar_dtype(b)}
+    is_real = (
+        name == "divide" or "float64" in dtypes or (name == "pow" and not is_number(b) and b < 0)
+    )
+    keeps_bool = dtypes == {"bool"} and name in ("bitwise_and", "bitwise_or", "bitwise_xor")
+    dtype = "float64" if is_real else "bool" if keeps_bool else "int64"
+    return number(op(name, content_of(a, dtype), content_of(b, dtype)))
+
+
+def truth(value: Any) -> Any:
+    """`bool(value)`, as a Number where it depends on a tensor."""
+    if has_run(value):
+        return length(value) != 0
+    if not is_tensor(value) and not is_number(value):
+        return bool(value)
+    content = content_of(value)
+    if any(size not in (1, None) for size in content.shape):
+        refuse(f"a tensor of shape {list(content.shape)} has no truth value; use any() or all()")
+    if content.constant is not None:
+        return bool(number(content))
+    return (
+        value
+        if is_number(value) and content.dtype == "bool"
+        else number(content_of(content, "bool"))
+    )
+
+
+def negate(value: Any) -> Any:
+    condition = truth(value)
+    return number(op("logical_not", condition)) if is_number(condition) else not condition
+
+
+def length(value: Any) -> Any:
+    if has_run(value):
+        return sum(sizes_of(item.tensor)[0] if type(item) is Run else 1 for item in value)
+    return sizes_of(value)[0] if is_tensor(value) and value.ndim else len(value)
+
+
+def _converter(kind: type, dtype: str) -> Callable[..., Any]:
+    def convert(*arguments: Any, **keywords: Any) -> Any:
+        if len(arguments) != 1 or not (is_tensor(arguments[0]) or is_number(arguments[0])):
+            return kind(*arguments, **keywords)
+        value = number(content_of(arguments[0]))
+        return number(content_of(value, dtype)) if is_number(value) else kind(value)
+
+    return convert
+
+
+def _of_floats(
+    function: Callable[..., Any], name: str, dtype: str = "float64"
+) -> Callable[..., Any]:
+    def apply(*arguments: Any) -> Any:
+        if len(arguments) != 1 or not is_number(arguments[0]):
+            return function(*arguments)
+        return number(content_of(op(name, content_of(arguments[0], "float64")), dtype))
+
+    return apply
+
+
+def _extreme(function: Callable[..., Any], name: str) -> Callable[..., Any]:
+    def apply(*arguments: Any, **keywords: Any) -> Any:
+        items = arguments[0] if len(arguments) == 1 else arguments
+        if has_run(items):
+            refuse_run()
+        if keywords or not isinstance(items, (list, tuple)) or not any(map(is_number, items)):
+            return function(*arguments, **keywords)
+        result = items[0]
+        for item in items[1:]:
+            is_traced = (
+                is_scalar(result) and is_scalar(item) and (is_number(result) or is_number(item))
+            )
+            result = combine(name, result, item) if is_traced else function(result, item)
+        return result
+
+    return apply
+
+
+# What to call in place of a function that would ask for a plain number.
+BUILTINS: dict[Any, Callable[..., Any]] = {
+    bool: lambda *value: truth(*value) if value else False,
+    int: _converter(int, "int64"),
+    float: _converter(float, "float64"),
+    len: length,
+    min: _extreme(min, "minimum"),
+    max: _extreme(max, "maximum"),
+    round: _of_floats(round, "round", "int64"),
+    math.ceil: _of_floats(math.ceil, "ceil", "int64"),
+    math.floor: _of_floats(math.floor, "floor", "int64"),
+    **{
+        getattr(math, name): _of_floats(getattr(math, name), name)
+        for name in ("sqrt", "exp", "log", "sin", "cos")
+    },
+}
+
+
+def _install() -> None:
+    for method, name in {**ARITHMETIC, **BITWISE, **COMPARISONS}.items():
+        setattr(Number, f"__{method}__", lambda a, b, name=name: combine(name, a, b))
+        if method not in COMPARISONS:
+            setattr(Number, f"__r{method}__", lambda b, a, name=name: combine(name, a, b))
+    unary = {
+        "neg": lambda a: 0 - a,
+        "pos": lambda a: a + 0,
+        "abs": lambda a: combine("maximum", a, 0 - a),
+        "invert": lambda a: -1 - a,
+    }
+    for method, function in unary.items():
+        setattr(Number, f"__{method}__", function)
+
+
+_install()

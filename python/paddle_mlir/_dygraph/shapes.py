@@ -1,0 +1,412 @@
+"""Functions that make tensors, move their elements or look at them."""
+
+from __future__ import annotations
+
+import itertools
+from functools import partial
+from typing import Any
+
+import numpy as np
+import paddle
+
+from paddle_mlir._dygraph.arithmetic import axes_of
+from paddle_mlir._dygraph.dispatch import PROPERTIES, handles, register
+from paddle_mlir._dygraph.numbers import BUILTINS
+from paddle_mlir._dygraph.sequences import stacked
+from paddle_mlir._dygraph.trace import Content, current, dtype_name, eagerly, refuse, type_code
+from paddle_mlir._dygraph.values import (
+    Run,
+    Symbolic,
+    as_integer,
+    content_of,
+    count_of,
+    has_run,
+    integers,
+    is_number,
+    is_scalar,
+    is_tensor,
+    number,
+    op,
+    overwrite,
+    reshaped,
+    scalar_dtype,
+    view,
+)
+
+Tensor = paddle.Tensor
+
+
+def _listed(values: tuple[Any, ...], keyword: Any) -> Any:
+    """A list may be passed whole, item by item, or by keyword."""
+    if not values:
+        return keyword
+    return values[0] if len(values) == 1 and not is_scalar(values[0]) else list(values)
+
+
+def _default_dtype(value: Any) -> str:
+    dtype = scalar_dtype(value)
+    return str(paddle.get_default_dtype()) if dtype == "float64" else dtype
+
+
+def _holds_symbols(data: Any) -> bool:
+    if isinstance(data, (list, tuple)):
+        return any(map(_holds_symbols, data))
+    return is_tensor(data) or is_number(data) or type(data) is Run
+
+
+def _gathered(data: Any) -> Any:
+    """Nested lists of tensors and numbers as one tensor."""
+    if is_tensor(data):
+        return data
+    if is_scalar(data):
+        return Symbolic(content_of(data, _default_dtype(data)))
+    items = [item if is_scalar(item) or type(item) is Run else _gathered(item) for item in data]
+    stack, item = stacked(items)
+    is_python_float = item.kind is not Symbolic and item.dtype == "float64"
+    return Symbolic(content_of(stack, _default_dtype(0.0) if is_python_float else None))
+
+
+@handles(paddle, "to_tensor", folds=False)
+def _to_tensor(
+    data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True
+) -> Content:
+    options = {"dtype": type_code(dtype_name(dtype))} if dtype else {}
+    options |= {"place": str(place)} if place else {}  # type: ignore[dict-item]
+    if is_tensor(data) and content_of(data).constant is not None:
+        data = content_of(data).constant
+    elif _holds_symbols(data):
+        return current().dygraph(
+            "to_tensor", [current().read(content_of(_gathered(data)))], 1, **options
+        )[0]
+    with eagerly():
+        tensor = paddle.to_tensor(data, dtype)
+    return Content(
+        dtype_name(tensor.dtype), tuple(tensor.shape), constant=tensor, to_tensor=options
+    )
+
+
+@handles(paddle, "assign", folds=False)
+def _assign(x: Any, output: Any = None) -> Any:
+    copy = _to_tensor(x)
+    return copy if output is None else overwrite(output, copy)
+
+
+@handles(paddle, "increment", folds=False)
+def _increment(x: Any, value: float = 1.0) -> Any:
+    return overwrite(x, content_of(x + (value if "float" in content_of(x).dtype else int(value))))
+
+
+register(paddle, "clone", lambda x: op("assign", x))
+register(Tensor, "detach cpu contiguous", lambda x: view(content_of(x), x))
+register(
+    Tensor, "fill_", lambda x, value: overwrite(x, content_of(paddle.full_like(x, value))), False
+)
+register(Tensor, "zero_", lambda x: overwrite(x, content_of(paddle.zeros_like(x))), False)
+register(
+    Tensor,
+    "set_value copy_",
+    lambda x, y, blocking=True: overwrite(x, _to_tensor(y, x.dtype)),
+    False,
+)
+register(Tensor, "dim ndimension", lambda x: x.ndim)
+register(paddle, "is_floating_point", lambda x: "float" in content_of(x).dtype)
+register(paddle, "is_tensor", is_tensor, False)
+register(paddle, "shape", lambda x: op("shape", x))
+register(paddle, "numel", lambda x: content_of(count_of(x), "int64"))
+
+
+@handles(Tensor, "item")
+def _item(x: Any) -> Any:
+    return number(content_of(x))
+
+
+@handles(Tensor, "numpy tolist")
+def _numpy(x: Any, *_: Any) -> Any:
+    refuse(
+        "a symbolic tensor has no data to hand to NumPy or to a list; compute this with paddle "
+        "functions, use .item() for one element, or do it after the converted program has run"
+    )
+
+
+@handles(paddle, "cast")
+def _cast(x: Any, dtype: Any) -> Content:
+    return op("cast", x, dtype=type_code(dtype_name(dtype)))
+
+
+@handles(Tensor, "astype")
+def _astype(x: Any, dtype: Any) -> Any:
+    return x if content_of(x).dtype == dtype_name(dtype) else _cast(x, dtype)
+
+
+for _method, _dtype in {
+    "float": "float32",
+    "double": "float64",
+    "int": "int32",
+    "long": "int64",
+    "bool": "bool",
+}.items():
+    register(Tensor, _method, partial(_astype, dtype=_dtype))
+register(Tensor, "type_as", lambda x, y: _astype(x, y.dtype))
+
+
+@handles(paddle, "full")
+def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Content:
+    if dtype is None:
+        with eagerly():
+            example = (
+                fill_value.__class__(1)
+                if is_number(fill_value)
+                else 1.0
+                if is_tensor(fill_value)
+                else fill_value
+            )
+            dtype = paddle.full([], example).dtype
+    value = reshaped(content_of(fill_value, dtype_name(dtype)), [])
+    return op("expand", value, integers(shape))
+
+
+def _filled(value: float, *sizes: Any, shape: Any = None, dtype: Any = None) -> Content:
+    if len(sizes) == 2 and not is_scalar(sizes[0]):
+        return _filled(value, shape=sizes[0], dtype=sizes[1])
+    return _full(_listed(sizes, shape), value, dtype or paddle.get_default_dtype())
+
+
+@handles(paddle, "full_like")
+def _full_like(x: Any, fill_value: Any, dtype: Any = None) -> Content:
+    return _full(x.shape, fill_value, dtype or x.dtype)
+
+
+for _names, _value in (("zeros empty", 0.0), ("ones", 1.0)):
+    register(paddle, _names, partial(_filled, _value))
+    register(
+        paddle,
+        " ".join(f"{name}_like" for name in _names.split()),
+        lambda x, dtype=None, *, _value=_value: _full_like(x, _value, dtype),
+    )
+
+
+@handles(paddle, "arange")
+def _arange(start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None) -> Content:
+    bounds = (0, start, step) if end is None else (start, end, step)
+    is_real = any(
+        "float" in (content_of(b).dtype if is_tensor(b) else scalar_dtype(b)) for b in bounds
+    )
+    dtype = dtype_name(dtype or (paddle.get_default_dtype() if is_real else "int64"))
+    operands = [reshaped(content_of(bound, dtype if is_real else "int64"), []) for bound in bounds]
+    return content_of(current().compose("arange", operands)[0], dtype)
+
+
+@handles(paddle, "eye")
+def _eye(num_rows: Any, num_columns: Any = None, dtype: Any = None) -> Any:
+    columns = paddle.arange(num_rows if num_columns is None else num_columns)
+    return (paddle.arange(num_rows).unsqueeze(1) == columns).astype(
+        dtype or paddle.get_default_dtype()
+    )
+
+
+@handles(paddle, "meshgrid")
+def _meshgrid(*vectors: Any) -> list[Any]:
+    vectors = _listed(vectors, ())
+    sizes = [vector.shape[0] for vector in vectors]
+    return [
+        v.reshape([-1] + [1] * (len(sizes) - 1 - i)).expand(sizes) for i, v in enumerate(vectors)
+    ]
+
+
+@handles(paddle, "reshape")
+def _reshape(x: Any, *sizes: Any, shape: Any = None) -> Any:
+    return view(op("reshape", x, integers(_listed(sizes, shape))), x)
+
+
+@handles(paddle, "view")
+def _view(x: Any, *sizes: Any) -> Any:
+    if isinstance(sizes[0], (str, paddle.dtype)):
+        refuse("a view with another dtype is not supported; use astype")
+    return _reshape(x, *sizes)
+
+
+@handles(paddle, "flatten")
+def _flatten(
+    x: Any, start_axis: int = 0, stop_axis: int = -1, *, start_dim: Any = None, end_dim: Any = None
+) -> Any:
+    first, last = (
+        start_axis if start_dim is None else start_dim,
+        stop_axis if end_dim is None else end_dim,
+    )
+    return view(op("flatten", x, start_axis=int(first), stop_axis=int(last)), x)
+
+
+@handles(paddle, "unflatten")
+def _unflatten(x: Any, axis: int, shape: Any) -> Any:
+    axis %= x.ndim
+    return _reshape(x, [*x.shape[:axis], *shape, *x.shape[axis + 1 :]])
+
+
+@handles(paddle, "transpose")
+def _transpose(x: Any, *axes: Any, perm: Any = None) -> Any:
+    order = axes_of(_listed(axes, perm))
+    if len(axes) == 2:
+        order = list(range(x.ndim))
+        order[axes[0]], order[axes[1]] = order[axes[1]], order[axes[0]]
+    return view(op("transpose", x, perm=order), x)
+
+
+register(paddle, "permute", lambda x, *axes, axis=None: _transpose(x, _listed(axes, axis)))
+register(paddle, "t", lambda x: _transpose(x, [*reversed(range(x.ndim))]))
+PROPERTIES.update(
+    T=lambda x: x.transpose([*reversed(range(x.ndim))]),
+    mT=lambda x: x.transpose(-1, -2),
+    size=count_of,
+    data=lambda x: x.detach(),
+)
+
+
+@handles(paddle, "moveaxis")
+def _moveaxis(x: Any, source: Any, destination: Any) -> Any:
+    order = np.moveaxis(np.empty(range(x.ndim)), source, destination).shape
+    return _transpose(x, list(order))
+
+
+@handles(paddle, "squeeze")
+def _squeeze(x: Any, axis: Any = None) -> Any:
+    shape = content_of(x).shape
+    axes = sorted({i % len(shape) for i in axes_of(axis)} or range(len(shape))) if shape else []
+    if axis is None and None in shape:
+        refuse("squeeze() would drop a dynamic axis only when its size is 1; name the axes to drop")
+    axes = [i for i in axes if shape[i] in (1, None)]
+    return view(op("squeeze", x, axis=axes) if axes else content_of(x), x)
+
+
+@handles(paddle, "unsqueeze")
+def _unsqueeze(x: Any, axis: Any) -> Any:
+    content = content_of(x)
+    for position in axes_of(axis):
+        content = op("unsqueeze", content, axis=[position])
+    return view(content, x)
+
+
+@handles(paddle, "expand broadcast_to")
+def _expand(x: Any, *sizes: Any, shape: Any = None) -> Any:
+    return view(op("expand", x, integers(_listed(sizes, shape))), x)
+
+
+register(paddle, "expand_as", lambda x, y: _expand(x, y.shape))
+
+
+@handles(paddle, "tile repeat")
+def _tile(x: Any, *counts: Any, repeat_times: Any = None) -> Content:
+    return op(
+        "assign",
+        *current().compose("tile", [content_of(x), integers(_listed(counts, repeat_times))]),
+    )
+
+
+@handles(paddle, "repeat_interleave")
+def _repeat_interleave(x: Any, repeats: Any, axis: Any = None) -> Any:
+    if is_tensor(repeats):
+        refuse("repeat_interleave is supported with one count for all elements")
+    x, axis = (x.flatten(), 0) if axis is None else (x, axis % x.ndim)
+    sizes = [repeats if i == axis + 1 else -1 for i in range(x.ndim + 1)]
+    return x.unsqueeze(axis + 1).expand(sizes).flatten(axis, axis + 1).clone()
+
+
+def _moved(content: Content, source: int, destination: int) -> Content:
+    return content_of(_moveaxis(Symbolic(content), source, destination))
+
+
+@handles(paddle, "concat cat concatenate")
+def _concat(x: Any, axis: Any = 0) -> Content:
+    plain = [item for item in x if type(item) is not Run]
+
+    def joined(run: Run) -> Any:
+        position = int(axis) % (run.tensor.ndim - 1)
+        part = _moveaxis(run.tensor, 0, position).flatten(position, position + 1)
+        if not plain:
+            return part
+        # A run that stayed empty does not know its items' sizes.
+        is_empty = run.tensor.shape[0] == 0
+        sizes = [
+            own + is_empty * (other - own) if is_number(own) and i != position else own
+            for i, (own, other) in enumerate(zip(part.shape, plain[0].shape, strict=True))
+        ]
+        return op("reshape", part, integers(sizes), allow_zero=True)
+
+    return op(
+        "concat", *(joined(item) if type(item) is Run else item for item in x), axis=int(axis)
+    )
+
+
+@handles(paddle, "stack")
+def _stack(x: Any, axis: int = 0) -> Content:
+    if has_run(x):
+        return _moved(stacked(x)[0], 0, axis)
+    return op("concat", *(op("unsqueeze", item, axis=[axis]) for item in x), axis=axis)
+
+
+def sliced(x: Any, axes: Any, starts: Any, ends: Any, strides: Any = ()) -> Symbolic:
+    steps = {"steps": axes_of(list(strides))} if any(step != 1 for step in strides) else {}
+    return view(op("slice", x, integers(starts), integers(ends), axes=axes_of(axes), **steps), x)
+
+
+register(paddle, "slice strided_slice", sliced)
+register(
+    paddle,
+    "narrow",
+    lambda x, axis, start, length: sliced(x, [axis], [start], [start % x.shape[axis] + length]),
+)
+
+
+@handles(paddle, "split")
+def _split(x: Any, num_or_sections: Any, axis: Any = 0) -> list[Any]:
+    total = x.shape[int(axis)]
+    if isinstance(num_or_sections, (list, tuple)):
+        sizes = [as_integer(size) for size in num_or_sections]
+        rest = total - sum(sizes) - 1
+        sizes = [rest if not is_number(size) and size == -1 else size for size in sizes]
+    else:
+        sizes = [total // int(num_or_sections)] * int(num_or_sections)
+    ends = list(itertools.accumulate(sizes))
+    # Checks that the parts add up.
+    whole = x.shape
+    whole[int(axis)] = ends[-1]
+    if is_number(total) or ends[-1] != total:
+        x = view(op("reshape", x, integers(whole), allow_zero=True), x)
+    return [sliced(x, [axis], [start], [end]) for start, end in zip([0, *ends], ends, strict=False)]
+
+
+register(paddle, "chunk", lambda x, chunks, axis=0: _split(x, chunks, axis))
+
+
+@handles(paddle, "unbind unstack")
+def _unbind(x: Any, axis: int = 0, num: Any = None) -> list[Any]:
+    count = content_of(x).shape[axis] or num
+    if count is None:
+        refuse("this unpacks an axis whose size is dynamic; use a `for` statement on it")
+    return [part.squeeze(axis) for part in _split(x, count, axis)]
+
+
+@handles(paddle, "flip")
+def _flip(x: Any, axis: Any) -> Content:
+    return op("assign", *current().compose("flip", [content_of(x)], axes_of(axis)))
+
+
+@handles(paddle, "roll")
+def _roll(x: Any, shifts: Any, axis: Any = None) -> Any:
+    if axis is None:
+        return _roll(x.flatten(), shifts, 0).reshape(x.shape)
+    amounts = shifts if isinstance(shifts, (list, tuple)) else [shifts]
+    for position, shift in zip(axes_of(axis), amounts, strict=True):
+        size = x.shape[position]
+        cut = -as_integer(shift) % BUILTINS[max](size, 1)
+        x = paddle.concat(
+            [sliced(x, [position], [cut], [size]), sliced(x, [position], [0], [cut])], position
+        )
+    return x
+
+
+def _triangle(upper: bool, x: Any, diagonal: Any = 0) -> Content:
+    return current().compose("triangle", [content_of(x), content_of(diagonal)], [upper])[0]
+
+
+register(paddle, "tril", partial(_triangle, False))
+register(paddle, "triu", partial(_triangle, True))
