@@ -10,7 +10,10 @@ packages=(
   llvm-22-tools mlir-22-tools ninja-build protobuf-compiler python3-dev python3-venv zlib1g-dev
 )
 case $stage in
-  test | bench) packages+=(libgomp1) ;; # Paddle's wheel needs it.
+  test | bench)
+    packages+=(libgomp1 qemu-user) # Paddle's wheel needs the first.
+    [[ $(uname -m) != x86_64 ]] || packages+=(g++-aarch64-linux-gnu)
+    ;;
   lint) packages+=(clang-format-22 clang-tidy-22 git) ;;
 esac
 

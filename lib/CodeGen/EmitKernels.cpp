@@ -285,6 +285,7 @@ struct EmitKernelsPass : paddle::impl::EmitKernelsBase<EmitKernelsPass> {
                 llvm::toString(target.takeError()));
       return signalPassFailure();
     }
+    target->winograd = winograd;
     auto sources = llvm::to_vector(llvm::make_pointer_range(module.getOps()));
     FailureOr<func::FuncOp> model = getModelFunction(module);
     if (failed(model) || failed(emitProgram(module, *model, *target, tuned)))

@@ -71,18 +71,20 @@ Program::Program(ModuleOp module, func::FuncOp model, ShapeAnalysis &shapes,
 TensorRef Program::lookup(Value value) {
   if (auto found = tensors.find(value); found != tensors.end())
     return found->second;
-  HostTensor data = *HostTensor::get(value);
+  bind(value, addConstant(*HostTensor::get(value)));
+  return lookup(value);
+}
+
+TensorRef Program::addConstant(const HostTensor &data) {
   Buffer &buffer = buffers.emplace_back();
   buffer.factors = {std::ssize(data.getBytes())};
   buffer.constant = data;
   buffer.fill = [data](char *destination) {
     llvm::copy(data.getBytes(), destination);
   };
-  Shape shape = shapes.getShape(value);
-  bind(value,
-       {&buffer, getElementTypeOrSelf(value),
-        data.isSplat() ? Layout().broadcastTo(shape) : Layout::dense(shape)});
-  return lookup(value);
+  auto shape = llvm::to_vector_of<Dim, 4>(data.getType().getShape());
+  return {&buffer, data.getType().getElementType(),
+          data.isSplat() ? Layout().broadcastTo(shape) : Layout::dense(shape)};
 }
 
 TensorRef Program::allocate(Type elementType, ArrayRef<Dim> shape,

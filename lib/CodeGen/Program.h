@@ -63,6 +63,7 @@ public:
 
   TensorRef allocate(Type elementType, ArrayRef<Dim> shape,
                      ArrayRef<int64_t> order = {});
+  TensorRef addConstant(const HostTensor &data);
   /// A vector of f32 weights, which `fill` writes over zeros when the program
   /// is finished.
   TensorRef addWeights(int64_t count, std::function<void(float *)> fill);

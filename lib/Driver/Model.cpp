@@ -1,5 +1,6 @@
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/CodeGen/Jit.h"
+#include "paddle-mlir/CodeGen/Library.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
@@ -119,6 +120,40 @@ llvm::Error Model::runPasses(StringRef pipeline) {
       .moveInto(module);
 }
 
+llvm::Expected<OwningOpRef<ModuleOp>>
+Model::lower(const CompileOptions &options, ModuleOp source) {
+  return runOnCopy(
+      [&](PassManager &pm) {
+        // Translation to LLVM IR verifies the result, and the kernels are
+        // large.
+        pm.enableVerifier(false);
+        addShapes(pm, options.shapes);
+        pm.addPass(
+            createBindOnnxDefaults({llvm::to_vector(options.overridden)}));
+        buildOptimizePipeline(pm, options.optimize);
+        buildLowerToLLVMPipeline(pm, options.optimize, options.cpu,
+                                 options.winograd);
+        return success();
+      },
+      source);
+}
+
+llvm::Error Model::compileToFile(const CompileOptions &options,
+                                 StringRef path) {
+  llvm::Expected<Target> target = Target::get(options.cpu);
+  if (!target)
+    return llvm::createStringError("error: " +
+                                   llvm::toString(target.takeError()));
+  llvm::Expected<OwningOpRef<ModuleOp>> lowered = lower(options, {});
+  if (!lowered)
+    return lowered.takeError();
+  llvm::Error error = writeLibrary(**lowered, *target, path);
+  if (error)
+    errors.push_back("error: cannot write '" + path.str() +
+                     "': " + llvm::toString(std::move(error)));
+  return errors.empty() ? llvm::Error::success() : takeErrors();
+}
+
 llvm::Expected<std::shared_ptr<const runtime::Executable>>
 Model::compile(const CompileOptions &options, ModuleOp source) {
   if (options.threads < 1 || options.threads > maxThreads)
@@ -134,19 +169,7 @@ Model::compile(const CompileOptions &options, ModuleOp source) {
         "error: code for '" + options.cpu +
         "' cannot run on this machine, which lacks " + missing);
 
-  llvm::Expected<OwningOpRef<ModuleOp>> lowered = runOnCopy(
-      [&](PassManager &pm) {
-        // Translation to LLVM IR verifies the result, and the kernels are
-        // large.
-        pm.enableVerifier(false);
-        addShapes(pm, options.shapes);
-        pm.addPass(
-            createBindOnnxDefaults({llvm::to_vector(options.overridden)}));
-        buildOptimizePipeline(pm, options.optimize);
-        buildLowerToLLVMPipeline(pm, options.optimize, options.cpu);
-        return success();
-      },
-      source);
+  llvm::Expected<OwningOpRef<ModuleOp>> lowered = lower(options, source);
   if (!lowered)
     return lowered.takeError();
   if (auto executable = loadIntoProcess(**lowered, *target, options.threads))

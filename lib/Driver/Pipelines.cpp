@@ -35,11 +35,12 @@ void paddle::buildOptimizePipeline(OpPassManager &pm, bool fuse, bool forFile) {
 }
 
 void paddle::buildLowerToLLVMPipeline(OpPassManager &pm, bool tuned,
-                                      StringRef cpu) {
+                                      StringRef cpu, bool winograd) {
   pm.addPass(createConvertOnnxToPaddle());
   pm.addPass(createDecompose({.keepTuned = tuned}));
   pm.addPass(createFoldConstants({.mayGrow = true}));
-  pm.addPass(createEmitKernels({.tuned = tuned, .cpu = cpu.str()}));
+  pm.addPass(createEmitKernels(
+      {.tuned = tuned, .cpu = cpu.str(), .winograd = winograd}));
   buildKernelsToLLVMPipeline(pm);
 }
 
@@ -51,6 +52,10 @@ struct LoweringOptions : PassPipelineOptions<LoweringOptions> {
   Option<std::string> cpu{
       *this, "cpu",
       llvm::cl::desc("An LLVM processor name; by default this machine's")};
+  Option<bool> winograd{
+      *this, "winograd",
+      llvm::cl::desc("Let 3x3 convolutions use Winograd's method"),
+      llvm::cl::init(true)};
 };
 } // namespace
 
@@ -72,7 +77,8 @@ void paddle::registerPassesAndPipelines() {
         "paddle-lower-to-llvm",
         "Lower a model in the paddle dialect to the llvm dialect",
         [](OpPassManager &pm, const LoweringOptions &options) {
-          buildLowerToLLVMPipeline(pm, options.tuned, options.cpu);
+          buildLowerToLLVMPipeline(pm, options.tuned, options.cpu,
+                                   options.winograd);
         });
   });
 }

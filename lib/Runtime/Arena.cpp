@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <sys/mman.h>
+#include <unistd.h>
 
 using namespace mlir::paddle;
 using namespace mlir::paddle::runtime;
@@ -15,7 +16,29 @@ static size_t roundUp(size_t bytes, size_t unit) {
   return (std::max<size_t>(bytes, 1) + unit - 1) / unit * unit;
 }
 
+static const char *const guardSide = std::getenv("PADDLE_MLIR_GUARD");
+
+bool runtime::isGuarded() { return guardSide != nullptr; }
+
+static std::shared_ptr<void> allocateGuarded(size_t bytes) {
+  auto page = static_cast<size_t>(getpagesize());
+  size_t usable = roundUp(bytes, page), whole = usable + 2 * page;
+  void *mapped =
+      mmap(nullptr, whole, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED)
+    return nullptr;
+  char *start = static_cast<char *>(mapped) + page;
+  mprotect(start, usable, PROT_READ | PROT_WRITE);
+  // As floats these are NaN, which shows what is read before it is written.
+  std::memset(start, 0xFF, usable);
+  return {std::strcmp(guardSide, "before") == 0 ? start
+                                                : start + usable - bytes,
+          [=](void *) { munmap(mapped, whole); }};
+}
+
 std::shared_ptr<void> runtime::allocateAligned(size_t bytes) {
+  if (guardSide)
+    return allocateGuarded(bytes);
   size_t alignment = bytes >= 2 * hugePage ? hugePage : cacheLine;
   void *address = std::aligned_alloc(alignment, roundUp(bytes, alignment));
   if (!address)
@@ -34,10 +57,10 @@ void *Arena::allocate(size_t bytes) {
     begin = next->end;
 
   Block block{begin, begin + bytes, nullptr, nullptr, used};
-  if (block.end <= capacity) {
+  if (block.end <= capacity && !guardSide) {
     block.address = static_cast<char *>(memory.get()) + begin;
   } else {
-    block.overflow = allocateAligned(bytes);
+    block.overflow = allocateAligned(used);
     block.address = block.overflow.get();
     if (!block.address)
       return nullptr;
@@ -52,7 +75,7 @@ std::vector<Arena::Block>::iterator Arena::find(void *address) {
 
 void *Arena::extend(void *address, size_t used, size_t bytes) {
   if (auto block = find(address); block != blocks.end() &&
-                                  block->used == used &&
+                                  block->used == used && !guardSide &&
                                   bytes <= block->end - block->begin) {
     block->used = bytes;
     ++block->references;

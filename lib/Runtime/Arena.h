@@ -9,6 +9,9 @@
 
 namespace mlir::paddle::runtime {
 
+/// Whether `allocateAligned` puts guard pages beside its buffers.
+bool isGuarded();
+
 /// The compiler plans when each buffer lives and dies, and the arena places it
 /// in the first gap that fits. A buffer past the end gets memory of its own for
 /// that run, and the arena grows before the next, so a run at sizes that were

@@ -11,8 +11,11 @@ using namespace mlir::paddle::runtime;
 /// Below this many operations, handing over to other threads does not pay.
 constexpr int64_t minParallelWork = 30000;
 
-static void check(Context *context, int64_t violation, int64_t message,
-                  int64_t found, int64_t expected) {
+// NOLINTBEGIN(readability-identifier-naming): a compiled library links by
+// these.
+extern "C" void paddle_mlir_check(Context *context, int64_t violation,
+                                  int64_t message, int64_t found,
+                                  int64_t expected) {
   if (violation != 0 && !context->failure)
     context->failure = {message, found, expected};
 }
@@ -28,12 +31,12 @@ static void *obtainMemory(Context *context, std::span<const int64_t> factors,
   for (int64_t factor : factors)
     overflows |= factor < 0 || __builtin_mul_overflow(bytes, factor, &bytes);
   void *address = overflows ? nullptr : obtain(bytes);
-  check(context, !address, Failure::outOfMemory, 0, 0);
+  paddle_mlir_check(context, !address, Failure::outOfMemory, 0, 0);
   return address;
 }
 
-static void *allocate(Context *context, const int64_t *factors, int64_t count,
-                      int64_t isOutput) {
+extern "C" void *paddle_mlir_allocate(Context *context, const int64_t *factors,
+                                      int64_t count, int64_t isOutput) {
   return obtainMemory(context, std::span(factors, count), [&](int64_t bytes) {
     return isOutput ? context->outputMemory.emplace_back(allocateAligned(bytes))
                           .get()
@@ -41,24 +44,26 @@ static void *allocate(Context *context, const int64_t *factors, int64_t count,
   });
 }
 
-static void *extend(Context *context, void *address, int64_t used,
-                    const int64_t *factors, int64_t count) {
+extern "C" void *paddle_mlir_extend(Context *context, void *address,
+                                    int64_t used, const int64_t *factors,
+                                    int64_t count) {
   return obtainMemory(context, std::span(factors, count), [&](int64_t bytes) {
     return context->arena.extend(address, used, bytes);
   });
 }
 
-static void retain(Context *context, void *address) {
+extern "C" void paddle_mlir_retain(Context *context, void *address) {
   context->arena.retain(address);
 }
 
-static void release(Context *context, void *address) {
+extern "C" void paddle_mlir_release(Context *context, void *address) {
   context->arena.release(address);
 }
 
 /// Reads a size out of a tensor of bools or integers that are `width` bytes
 /// wide.
-static int64_t load(Context *context, const void *address, int64_t width) {
+extern "C" int64_t paddle_mlir_load(Context *context, const void *address,
+                                    int64_t width) {
   if (context->failure)
     return 0;
   if (width == 1)
@@ -67,9 +72,10 @@ static int64_t load(Context *context, const void *address, int64_t width) {
                     : *static_cast<const int64_t *>(address);
 }
 
-static void launch(Context *context, int64_t step, Kernel kernel,
-                   const int64_t *arguments, int64_t tasks, int64_t work,
-                   int64_t faultMessage) {
+extern "C" void paddle_mlir_launch(Context *context, int64_t step,
+                                   Kernel kernel, const int64_t *arguments,
+                                   int64_t tasks, int64_t work,
+                                   int64_t faultMessage) {
   if (context->failure || tasks <= 0 || work == 0)
     return;
   using Clock = std::chrono::steady_clock;
@@ -78,7 +84,7 @@ static void launch(Context *context, int64_t step, Kernel kernel,
   bool succeeded = work < minParallelWork
                        ? kernel(arguments, 0, tasks) == 0
                        : context->pool.run(kernel, arguments, tasks);
-  check(context, !succeeded, faultMessage, 0, 0);
+  paddle_mlir_check(context, !succeeded, faultMessage, 0, 0);
   if (context->profile) {
     (*context->profile)[step].seconds +=
         std::chrono::duration<double>(Clock::now() - start).count();
@@ -86,8 +92,8 @@ static void launch(Context *context, int64_t step, Kernel kernel,
   }
 }
 
-static void addOutput(Context *context, void *address, const int64_t *shape,
-                      int64_t rank) {
+extern "C" void paddle_mlir_add_output(Context *context, void *address,
+                                       const int64_t *shape, int64_t rank) {
   if (context->failure)
     return;
   auto memory = std::ranges::find(context->outputMemory, address,
@@ -95,16 +101,19 @@ static void addOutput(Context *context, void *address, const int64_t *shape,
   context->outputs.push_back({*memory, {shape, shape + rank}});
 }
 
+// NOLINTEND(readability-identifier-naming)
+
 std::span<const Symbol> runtime::getSymbols() {
   static const Symbol symbols[] = {
-      {"paddle_mlir_check", reinterpret_cast<void *>(check)},
-      {"paddle_mlir_allocate", reinterpret_cast<void *>(allocate)},
-      {"paddle_mlir_extend", reinterpret_cast<void *>(extend)},
-      {"paddle_mlir_retain", reinterpret_cast<void *>(retain)},
-      {"paddle_mlir_release", reinterpret_cast<void *>(release)},
-      {"paddle_mlir_load", reinterpret_cast<void *>(load)},
-      {"paddle_mlir_launch", reinterpret_cast<void *>(launch)},
-      {"paddle_mlir_add_output", reinterpret_cast<void *>(addOutput)},
+      {"paddle_mlir_check", reinterpret_cast<void *>(paddle_mlir_check)},
+      {"paddle_mlir_allocate", reinterpret_cast<void *>(paddle_mlir_allocate)},
+      {"paddle_mlir_extend", reinterpret_cast<void *>(paddle_mlir_extend)},
+      {"paddle_mlir_retain", reinterpret_cast<void *>(paddle_mlir_retain)},
+      {"paddle_mlir_release", reinterpret_cast<void *>(paddle_mlir_release)},
+      {"paddle_mlir_load", reinterpret_cast<void *>(paddle_mlir_load)},
+      {"paddle_mlir_launch", reinterpret_cast<void *>(paddle_mlir_launch)},
+      {"paddle_mlir_add_output",
+       reinterpret_cast<void *>(paddle_mlir_add_output)},
   };
   return symbols;
 }

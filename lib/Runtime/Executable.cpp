@@ -2,6 +2,7 @@
 #include "Context.h"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -14,6 +15,17 @@ Executable::Executable(Description description, EntryFunction entry,
       threads(threads) {}
 
 Executable::~Executable() = default;
+
+size_t mlir::paddle::runtime::countBytes(std::string_view dtype,
+                                         std::span<const int64_t> shape) {
+  size_t bytes = dtype.ends_with("64")   ? 8
+                 : dtype.ends_with("32") ? 4
+                 : dtype.ends_with("16") ? 2
+                                         : 1;
+  for (int64_t size : shape)
+    bytes *= size;
+  return bytes;
+}
 
 static std::string spell(const std::vector<int64_t> &shape) {
   std::string text;
@@ -84,8 +96,16 @@ std::string Executable::run(std::span<const Input> inputs,
   if (std::string error = checkInputs(inputs); !error.empty())
     return error;
   std::vector<InputDescriptor> descriptors;
-  for (const Input &input : inputs)
+  std::vector<std::shared_ptr<void>> guarded;
+  for (const Input &input : inputs) {
     descriptors.push_back({input.data, input.shape.data()});
+    if (isGuarded()) {
+      size_t bytes = countBytes(input.dtype, input.shape);
+      void *copy = guarded.emplace_back(allocateAligned(bytes)).get();
+      descriptors.back().data =
+          copy ? std::memcpy(copy, input.data, bytes) : input.data;
+    }
+  }
   if (profile)
     profile->resize(description.steps.size());
 

@@ -1,6 +1,7 @@
 // The extension module under the paddle_mlir package.
 
 #include "Binding.h"
+#include "paddle-mlir/Driver/Library.h"
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Driver/Verify.h"
 
@@ -135,10 +136,11 @@ NB_MODULE(_native, m) {
           "compile",
           [](Model &model, std::vector<std::string> shapes, int threads,
              std::string cpu, bool optimize,
-             std::vector<std::string> overridden, const Snapshot &source) {
+             std::vector<std::string> overridden, const Snapshot &source,
+             bool winograd) {
             return Executable{unwrap(
                 model.compile({std::move(shapes), threads, std::move(cpu),
-                               optimize, std::move(overridden)},
+                               optimize, std::move(overridden), winograd},
                               *source.module))};
           },
           Released())
@@ -172,6 +174,11 @@ NB_MODULE(_native, m) {
   bindRecorder(m);
 
   nb::class_<Executable>(m, "Executable")
+      .def_static("load",
+                  [=](const nb::bytes &path, int threads) {
+                    return Executable{
+                        unwrap(loadLibrary(toPath(path), threads))};
+                  })
       .def("inputs",
            [](const Executable &self) {
              return describePorts(self.code->getDescription().inputs);

@@ -112,12 +112,19 @@ def compile(
     *,
     cpu: str = "",
     optimize: bool = True,
+    winograd: bool = True,
 ) -> CompiledModel:
     """Optimizes a copy of the model and compiles it for this process.
 
     `shapes` fixes sizes of inputs, where None leaves one dynamic. `cpu` is an LLVM processor
-    name. Without `optimize`, nothing is fused and every op runs as plain loops.
+    name. Without `optimize`, nothing is fused and every op runs as plain loops. Without
+    `winograd`, 3x3 convolutions are slower and more exact. The path of a library that
+    `paddle-mlir compile` wrote is loaded as it is.
     """
+    if not isinstance(model, Module) and os.fspath(model).lower().endswith(".so"):
+        if shapes or cpu or not optimize or not winograd:
+            raise _native.Error(f"error: '{model}' is compiled already, so only threads can be set")
+        return CompiledModel(_native.Executable.load(os.fsencode(model), threads))
     module = model if isinstance(model, Module) else load(model)
     requests = [
         f"{name}={'x'.join('?' if size is None else str(size) for size in shape)}"
@@ -128,6 +135,8 @@ def compile(
 
     def build(overridden: Sequence[str]) -> _native.Executable:
         with module._use() as native:
-            return native.compile(requests, threads, cpu, optimize, list(overridden), source)
+            return native.compile(
+                requests, threads, cpu, optimize, list(overridden), source, winograd
+            )
 
     return CompiledModel(build(()), overridable, build if overridable else None)

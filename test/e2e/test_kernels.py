@@ -1,12 +1,16 @@
 """The tuned kernels on seeded random shapes, against onnxruntime."""
 
 import math
+import os
 import platform
 import random
+import subprocess
+import sys
 
 import numpy as np
+import peers
 import pytest
-from support import check_onnx, normal, save_onnx
+from support import assert_matches, check_onnx, normal, save_onnx, tool
 
 import paddle_mlir
 
@@ -131,3 +135,48 @@ def test_vector_math_over_the_whole_range(tmp_path, op, exact, relative, absolut
     got = paddle_mlir.compile(save_onnx(tmp_path, f"y={op}(x)", {"x": x})).run({"x": x})["y"]
     with np.errstate(all="ignore"):
         np.testing.assert_allclose(got, exact(x.astype(float)).astype("f"), relative, absolute)
+
+
+def count_kernels(path, kind, *flags):
+    profile = tool("paddle-mlir", "bench", path, "--profile", "--seconds", 0, *flags).stdout
+    return profile.count(f" {kind} ")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_winograd(tmp_path, seed):
+    rng = random.Random(seed)
+    inputs, outputs = rng.choice([72, 80, 97, 128]), rng.choice([72, 80, 97, 128])
+    pads = [rng.randrange(3) for _ in range(4)]
+    feed = {
+        "x": normal(rng.choice([1, 2]), inputs, rng.choice([10, 13, 22]), rng.choice([10, 15, 24]))
+    }
+    weights = {"w": normal(outputs, inputs, 3, 3) / math.sqrt(9 * inputs), "b": normal(outputs)}
+    body = f"t=Conv<pads={pads}>(x,w,b) {rng.choice(EPILOGUES)}"
+    check_onnx(tmp_path, body, feed, weights, tolerance=3e-5, **choose_options(rng, (0, 2, 3)))
+    assert count_kernels(tmp_path / "model.onnx", "winograd") == 1
+
+
+def test_winograd_can_be_turned_off_to_keep_an_infinity_in_its_window(tmp_path):
+    feed = {"x": normal(1, 64, 16, 16)}
+    feed["x"][0, 0, 5, 5] = np.inf
+    path = save_onnx(tmp_path, "y=Conv(x,w)", feed, {"w": normal(64, 64, 3, 3)})
+    assert_matches(
+        paddle_mlir.compile(path, winograd=False).run(feed), peers.onnxruntime_runner(path)(feed)
+    )
+    assert (count_kernels(path, "winograd"), count_kernels(path, "winograd", "--no-winograd")) == (
+        1,
+        0,
+    )
+
+
+@pytest.mark.parametrize("side", ["before", "after"])
+def test_no_kernel_leaves_its_buffers(side):
+    """Runs some of the random cases again, with a page that faults beside every buffer."""
+    digits = "0369" if side == "before" else "1478"
+    cases = " or ".join(
+        f"[{tens}{digit}{end}" for tens in ("", 1) for digit in digits for end in "]-"
+    )
+    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", __file__, "-k", cases]
+    environment = {**os.environ, "PADDLE_MLIR_GUARD": side}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]

@@ -1,5 +1,6 @@
 #include "Commands.h"
 
+#include "mlir/Parser/Parser.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>
@@ -11,8 +12,39 @@ using namespace mlir::paddle;
 constexpr int warmUpRuns = 2;
 constexpr size_t minRuns = 5;
 
+/// Operations per second in the best run of a matrix product that stays in the
+/// cache, which is as near as any kernel comes to the processor's peak.
+static llvm::Expected<double> measurePeak(int threads) {
+  std::unique_ptr<Model> model = Model::create();
+  ModuleOp module = model->getModule();
+  std::string text = llvm::formatv(
+      "func.func @main(%x: tensor<{0}x256xf32>) -> tensor<{0}x96xf32> {{"
+      "%w = paddle.full dense<0.5> : tensor<256x96xf32>\n"
+      "%y = paddle.matmul %x, %w : (tensor<{0}x256xf32>, tensor<256x96xf32>) "
+      "-> tensor<{0}x96xf32>\n"
+      "return %y : tensor<{0}x96xf32> }",
+      192 * threads);
+  (void)parseSourceString(text, module.getBody(),
+                          ParserConfig(module.getContext()));
+  auto executable =
+      model->compile({.shapes = {}, .threads = threads, .cpu = ""});
+  if (!executable)
+    return executable.takeError();
+  Inputs inputs = llvm::cantFail(Inputs::gather(
+      module.getContext(), (*executable)->getDescription().inputs, {}, true));
+  double peak = 0;
+  for (int run = 0; run < 200; ++run) {
+    std::vector<runtime::StepProfile> steps;
+    if (llvm::Error error = inputs.run(**executable, &steps).takeError())
+      return error;
+    peak = std::max(peak, steps.back().operations / steps.back().seconds);
+  }
+  return peak;
+}
+
 static void printProfile(ArrayRef<std::string> names,
-                         ArrayRef<runtime::StepProfile> steps, double runs) {
+                         ArrayRef<runtime::StepProfile> steps, double runs,
+                         double peak) {
   double total = 0;
   for (const runtime::StepProfile &step : steps)
     total += step.seconds;
@@ -20,17 +52,20 @@ static void printProfile(ArrayRef<std::string> names,
   llvm::sort(order, [&](size_t a, size_t b) {
     return steps[a].seconds > steps[b].seconds;
   });
-  llvm::outs() << "       ms   share  GFLOP/s  kernel and tensor\n";
+  llvm::outs() << llvm::formatv("measured peak: {0:f1} GFLOP/s\n", peak / 1e9)
+               << "       ms   share  GFLOP/s  of peak  kernel and tensor\n";
   for (size_t i : order)
     if (steps[i].seconds > 0)
       llvm::outs() << llvm::formatv(
-          "{0,9:f3} {1,7:p1} {2,8:f1}  {3}\n", steps[i].seconds / runs * 1e3,
-          steps[i].seconds / total,
-          steps[i].operations / steps[i].seconds / 1e9, names[i]);
+          "{0,9:f3} {1,7:p1} {2,8:f1} {3,8:p0}  {4}\n",
+          steps[i].seconds / runs * 1e3, steps[i].seconds / total,
+          steps[i].operations / steps[i].seconds / 1e9,
+          steps[i].operations / steps[i].seconds / peak, names[i]);
 }
 
 llvm::Error paddle::bench(const runtime::Executable &executable,
-                          const Inputs &inputs, double seconds, bool profile) {
+                          const Inputs &inputs, double seconds, bool profile,
+                          int threads) {
   for (int i = 0; i < warmUpRuns; ++i)
     if (llvm::Error error = inputs.run(executable).takeError())
       return error;
@@ -47,9 +82,13 @@ llvm::Error paddle::bench(const runtime::Executable &executable,
             .count());
     spent += times.back();
   }
-  if (profile)
+  if (profile) {
+    llvm::Expected<double> peak = measurePeak(threads);
+    if (!peak)
+      return peak.takeError();
     printProfile(executable.getDescription().steps, steps,
-                 static_cast<double>(times.size()));
+                 static_cast<double>(times.size()), *peak);
+  }
   llvm::sort(times);
   llvm::outs() << llvm::formatv("{0} runs: best {1:f3} ms, median {2:f3} ms\n",
                                 times.size(), times.front() * 1e3,

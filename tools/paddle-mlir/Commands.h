@@ -40,7 +40,7 @@ llvm::Error printInfo(Model &model);
 llvm::Error runOnce(MLIRContext *context, const runtime::Executable &executable,
                     const Inputs &inputs, StringRef folder);
 llvm::Error bench(const runtime::Executable &executable, const Inputs &inputs,
-                  double seconds, bool profile);
+                  double seconds, bool profile, int threads);
 
 } // namespace mlir::paddle
 

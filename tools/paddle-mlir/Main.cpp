@@ -2,6 +2,7 @@
 
 #include "../EngineFlags.h"
 #include "Commands.h"
+#include "paddle-mlir/Driver/Library.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -23,7 +24,9 @@ struct CommandLine {
   cl::SubCommand convert{"convert", "Optimize a model and write it out"};
   cl::SubCommand run{"run", "Compile a model and run it once"};
   cl::SubCommand bench{"bench", "Compile a model and time it"};
-  cl::SubCommandGroup allGroup{&info, &convert, &run, &bench},
+  cl::SubCommand compile{"compile",
+                         "Compile a model to a library with a C header"};
+  cl::SubCommandGroup allGroup{&info, &convert, &run, &bench, &compile},
       runningGroup{&run, &bench};
   cl::sub all{allGroup}, running{runningGroup};
 
@@ -46,6 +49,10 @@ struct CommandLine {
       cl::value_desc("NAME"), all, ours};
   cl::opt<bool> plain{"O0", cl::desc("Fuse nothing, and use plain loops"), all,
                       ours};
+  cl::opt<bool> noWinograd{
+      "no-winograd",
+      cl::desc("Take the direct sum in 3x3 convolutions: slower, more exact"),
+      all, ours};
   cl::list<std::string> patterns{
       "patterns", cl::desc("Apply a .pdll file before the built-in fusions"),
       cl::value_desc("FILE"), all, ours};
@@ -56,6 +63,7 @@ struct CommandLine {
       cl::value_desc("FILE"),
       cl::Required,
       cl::sub(convert),
+      cl::sub(compile),
       ours};
   cl::opt<int64_t> opset{"opset", cl::desc("The opset of an .onnx file"),
                          cl::value_desc("N"), cl::sub(convert), ours};
@@ -78,10 +86,40 @@ struct CommandLine {
 };
 } // namespace
 
+static llvm::Error runOrBench(MLIRContext *context,
+                              const runtime::Executable &executable,
+                              const CommandLine &line) {
+  llvm::Expected<Inputs> inputs =
+      Inputs::gather(context, executable.getDescription().inputs, line.inputs,
+                     line.randomInputs || line.bench);
+  if (!inputs)
+    return inputs.takeError();
+  return line.run ? runOnce(context, executable, *inputs, line.outputFolder)
+                  : bench(executable, *inputs, line.seconds, line.profile,
+                          line.threads);
+}
+
+static llvm::Error runLibrary(const CommandLine &line) {
+  if ((!line.run && !line.bench) || !line.shapes.empty() || !line.cpu.empty() ||
+      line.plain || line.noWinograd || !line.patterns.empty())
+    return refuse(
+        "'" + line.model +
+        "' is compiled already, so it can only be run or timed as it is");
+  auto executable = loadLibrary(line.model, line.threads);
+  if (!executable)
+    return executable.takeError();
+  MLIRContext context;
+  return runOrBench(&context, **executable, line);
+}
+
 static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
   auto start = std::chrono::steady_clock::now();
-  CompileOptions options = {
-      .threads = line.threads, .cpu = line.cpu, .optimize = !line.plain};
+  CompileOptions options = {.threads = line.threads,
+                            .cpu = line.cpu,
+                            .optimize = !line.plain,
+                            .winograd = !line.noWinograd};
+  if (line.compile)
+    return model.compileToFile(options, line.outputFile);
   for (StringRef input : line.inputs)
     options.overridden.push_back(input.split('=').first.str());
   auto executable = model.compile(options);
@@ -89,17 +127,10 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
     return executable.takeError();
   std::chrono::duration<double> compileTime =
       std::chrono::steady_clock::now() - start;
-
-  MLIRContext *context = model.getModule().getContext();
-  llvm::Expected<Inputs> inputs =
-      Inputs::gather(context, (*executable)->getDescription().inputs,
-                     line.inputs, line.randomInputs || line.bench);
-  if (!inputs)
-    return inputs.takeError();
-  if (line.run)
-    return runOnce(context, **executable, *inputs, line.outputFolder);
-  llvm::outs() << llvm::formatv("compiled in {0:f2} s\n", compileTime.count());
-  return bench(**executable, *inputs, line.seconds, line.profile);
+  if (line.bench)
+    llvm::outs() << llvm::formatv("compiled in {0:f2} s\n",
+                                  compileTime.count());
+  return runOrBench(model.getModule().getContext(), **executable, line);
 }
 
 static llvm::Error execute(Model &model, const CommandLine &line) {
@@ -131,6 +162,10 @@ int main(int argc, char **argv) {
     exitOnError(refuse(
         "name a command and a model, as in: paddle-mlir info model.onnx"));
 
+  if (isLibrary(line.model)) {
+    exitOnError(runLibrary(line));
+    return 0;
+  }
   std::unique_ptr<Model> model = exitOnError(
       Model::load(line.model, {line.params, static_cast<bool>(line.info)}));
   llvm::Error error = execute(*model, line);

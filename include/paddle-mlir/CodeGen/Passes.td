@@ -11,7 +11,8 @@ def EmitKernels : Pass<"paddle-emit-kernels", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"tuned", "tuned", "bool", "true", "Fuse ops and use the tuned kernels">,
-    Option<"cpu", "cpu", "std::string", "\"\"", "An LLVM processor name; by default this machine's">
+    Option<"cpu", "cpu", "std::string", "\"\"", "An LLVM processor name; by default this machine's">,
+    Option<"winograd", "winograd", "bool", "true", "Let 3x3 convolutions use Winograd's method">
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect", "::mlir::LLVM::LLVMDialect",

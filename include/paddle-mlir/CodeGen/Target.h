@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace llvm {
 class TargetMachine;
@@ -15,17 +16,24 @@ class TargetMachine;
 namespace mlir::paddle {
 
 struct Target {
-  /// An empty name, or "native", is this machine.
+  /// An empty name, or "native", is this machine. Any other is a processor of
+  /// x86-64 or AArch64, or "aarch64" for the plainest of those.
   static llvm::Expected<Target> get(llvm::StringRef cpu);
 
   std::unique_ptr<llvm::TargetMachine> createMachine() const;
   /// An instruction set that this machine lacks, or "".
   std::string findMissingFeature() const;
+  std::vector<std::string> listFeatures() const;
+  bool isThisArchitecture() const;
 
   std::string cpu, features;
   /// f32 values per vector.
   int64_t lanes = 4;
   int64_t vectorRegisters = 16;
+  /// Empty for this machine's.
+  std::string triple = {};
+  /// Whether convolutions may use Winograd's method, which rounds differently.
+  bool winograd = true;
 };
 
 } // namespace mlir::paddle

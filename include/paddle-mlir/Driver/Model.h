@@ -27,6 +27,8 @@ struct CompileOptions {
   bool optimize = true;
   /// The inputs with a default that stay inputs. The others become constants.
   std::vector<std::string> overridden = {};
+  /// Off, 3x3 convolutions take the direct sum, which is slower and more exact.
+  bool winograd = true;
 };
 
 /// For ONNX files.
@@ -61,6 +63,8 @@ public:
   /// be a clone of the module as it was earlier.
   llvm::Expected<std::shared_ptr<const runtime::Executable>>
   compile(const CompileOptions &options, ModuleOp source = {});
+  /// Compiles a copy to a `.so` or an `.o` file, with a C header beside it.
+  llvm::Error compileToFile(const CompileOptions &options, StringRef path);
   /// The names of the inputs that have an attribute, such as "onnx.default".
   std::vector<std::string> findInputs(StringRef attribute) const;
 
@@ -84,6 +88,8 @@ public:
 private:
   Model();
   llvm::Error takeErrors() const;
+  llvm::Expected<OwningOpRef<ModuleOp>> lower(const CompileOptions &options,
+                                              ModuleOp source);
   llvm::Expected<OwningOpRef<ModuleOp>>
   runOnCopy(function_ref<LogicalResult(PassManager &)> build,
             ModuleOp source = {}) const;

@@ -21,7 +21,7 @@ void buildOptimizePipeline(OpPassManager &pm, bool fuse = true,
                            bool forFile = false);
 /// `--paddle-lower-to-llvm`. Without `tuned`, every op takes the linalg route.
 void buildLowerToLLVMPipeline(OpPassManager &pm, bool tuned = true,
-                              StringRef cpu = "");
+                              StringRef cpu = "", bool winograd = true);
 
 } // namespace mlir::paddle
 

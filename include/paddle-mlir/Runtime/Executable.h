@@ -69,13 +69,14 @@ class Executable {
 public:
   Executable(Description description, EntryFunction entry, const void *weights,
              int threads);
-  ~Executable();
+  virtual ~Executable();
 
   const Description &getDescription() const { return description; }
 
   /// Takes the inputs in the model's order. Returns what went wrong, or "".
-  std::string run(std::span<const Input> inputs, std::vector<Output> &outputs,
-                  std::vector<StepProfile> *profile = nullptr) const;
+  virtual std::string run(std::span<const Input> inputs,
+                          std::vector<Output> &outputs,
+                          std::vector<StepProfile> *profile = nullptr) const;
 
 private:
   std::string checkInputs(std::span<const Input> inputs) const;
@@ -89,8 +90,11 @@ private:
 };
 
 /// Memory for kernels: aligned for any vector, and on huge pages if large.
-/// Null if there is not enough.
+/// Null if there is not enough. If the environment sets PADDLE_MLIR_GUARD to
+/// "before" or "after", a page that faults lies on that side of every buffer.
 std::shared_ptr<void> allocateAligned(size_t bytes);
+
+size_t countBytes(std::string_view dtype, std::span<const int64_t> shape);
 
 struct Symbol {
   const char *name;

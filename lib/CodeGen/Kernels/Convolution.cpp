@@ -40,6 +40,10 @@ static TensorRef withContiguousChannels(Program &program,
              : emitDenseCopy(program, image, channelsLast);
 }
 
+static Layout toChannelsLast(const Layout &layout) {
+  return layout.pick(channelsLast);
+}
+
 static bool staysInside(const Window &window) {
   return window[0].staysInside() && window[1].staysInside();
 }
@@ -155,6 +159,15 @@ TensorRef paddle::emitWindowOp(Program &program, Operation *op,
                        : cast<Pool2dOp>(op).getWindow(program.shapes);
   if (conv) {
     TensorRef filter = program.lookup(conv.getFilter());
+    if (int64_t tile =
+            conv.getGroups() == 1
+                ? chooseWinogradTile(program, filter, shape[0], window)
+                : 0) {
+      image = withContiguousChannels(program, image);
+      emitWinograd(program, image.with(toChannelsLast(image.layout)), filter,
+                   window, tile, epilogue.map(toChannelsLast));
+      return epilogue.output();
+    }
     if (filter.layout.sizes[1] != 1 || shape[1] != conv.getGroups()) {
       emitDenseConv(
           program, image,
@@ -165,9 +178,7 @@ TensorRef paddle::emitWindowOp(Program &program, Operation *op,
     }
   }
   image = withContiguousChannels(program, image);
-  auto toChannelsLast = [](const Layout &layout) {
-    return layout.pick(channelsLast);
-  };
+
   emitStencil(program, op, image.with(toChannelsLast(image.layout)), window,
               epilogue.map(toChannelsLast));
   return epilogue.output();

@@ -76,6 +76,16 @@ struct Contraction {
 };
 void emitContraction(Program &program, Contraction contraction, StringRef kind);
 
+/// The side of Winograd's output tile for a filter of one group, or 0 if the
+/// direct sum is to be taken.
+int64_t chooseWinogradTile(const Program &program, const TensorRef &filter,
+                           Dim batch, const Window &window);
+/// `image` and the epilogue's tensors are [n, height, width, channels], with
+/// contiguous channels.
+void emitWinograd(Program &program, const TensorRef &image,
+                  const TensorRef &filter, const Window &window, int64_t m,
+                  const Epilogue &epilogue);
+
 /// A depthwise convolution or a pool, on tensors given as [n, height, width,
 /// channels] with contiguous channels.
 void emitStencil(Program &program, Operation *op, const TensorRef &image,

@@ -1,0 +1,18 @@
+// Compiled models as files that need nothing of the compiler.
+
+#ifndef PADDLE_MLIR_CODEGEN_LIBRARY_H
+#define PADDLE_MLIR_CODEGEN_LIBRARY_H
+
+#include "paddle-mlir/CodeGen/Target.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::paddle {
+
+/// Writes a module in the llvm dialect as a `.so` with the runtime in it, or as
+/// an `.o` to link with the runtime, and a C header beside it.
+llvm::Error writeLibrary(ModuleOp module, const Target &target, StringRef path);
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_CODEGEN_LIBRARY_H

@@ -1,0 +1,66 @@
+/* A model compiled by paddle-mlir. */
+
+#ifndef PADDLE_MLIR_RUNTIME_CAPI_H
+#define PADDLE_MLIR_RUNTIME_CAPI_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN: this is C. */
+
+/* What `create` and `run` return. */
+enum {
+  paddle_mlir_ok = 0,
+  /* A null pointer, or a thread count that is not from 1 to 1024. */
+  paddle_mlir_bad_argument = 1,
+  /* This processor lacks instructions that the library was compiled for. */
+  paddle_mlir_unsupported_cpu = 2,
+  /* The model does not take these inputs, or memory is short for them. */
+  paddle_mlir_run_failed = 3,
+  /* The system refused memory or threads. */
+  paddle_mlir_no_resources = 4
+};
+
+/* A row-major tensor, or without `data` the description of an input or output,
+   in which a size of -1 is dynamic. `dtype` is NumPy's name, as "float32". */
+typedef struct paddle_mlir_tensor {
+  const char *name;
+  const char *dtype;
+  int32_t rank;
+  const int64_t *shape;
+  const void *data;
+} paddle_mlir_tensor;
+
+/* The memory and threads of one caller. Any number of contexts may run at once,
+   each from one thread at a time. */
+typedef struct paddle_mlir_context paddle_mlir_context;
+
+int32_t paddle_mlir_input_count(void);
+int32_t paddle_mlir_output_count(void);
+/* Null if there is no such position. */
+const paddle_mlir_tensor *paddle_mlir_input(int32_t position);
+const paddle_mlir_tensor *paddle_mlir_output(int32_t position);
+
+/* `threads` counts the caller's own. */
+int32_t paddle_mlir_create(int32_t threads, paddle_mlir_context **context);
+void paddle_mlir_destroy(paddle_mlir_context *context);
+
+/* Takes all inputs in the model's order; their names are not read. Fills in all
+   outputs, which stay valid until the context runs again or is destroyed. */
+int32_t paddle_mlir_run(paddle_mlir_context *context,
+                        const paddle_mlir_tensor *inputs,
+                        paddle_mlir_tensor *outputs);
+
+/* Why this thread's last call of `create` or `run` failed. */
+const char *paddle_mlir_error(void);
+
+/* NOLINTEND */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* PADDLE_MLIR_RUNTIME_CAPI_H */

@@ -1,0 +1,266 @@
+// 3x3 convolutions of stride 1 by Winograd's F(2,3) and F(4,3).
+//
+// A tile of m x m outputs is A' [(G g G') * (B' d B)] A, with g the filter and
+// d the n x n inputs, n = m + 2. That takes n * n products per pair of channels
+// where the direct sum takes 9 m * m. Over all tiles and channels, the products
+// are n * n matrix products, which the contraction kernel does.
+
+#include "Vectors.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+/// The output kernel holds one tile's channels on the stack.
+constexpr int64_t maxChannels = 2048;
+
+/// What the kernels cost, in multiply-adds: moving and transforming an element,
+/// and fetching a weight that is not in the cache.
+constexpr double transformCost = 14, fetchCost = 15;
+
+int64_t paddle::chooseWinogradTile(const Program &program,
+                                   const TensorRef &filter, Dim batch,
+                                   const Window &window) {
+  const Layout &layout = filter.layout;
+  if (!program.target.winograd || !filter.buffer->constant ||
+      !llvm::all_of(llvm::concat<const Dim>(layout.sizes, layout.strides,
+                                            ArrayRef(layout.offset)),
+                    [](Dim dim) { return dim.isConstant(); }) ||
+      !llvm::all_of(window, [](const WindowAxis &axis) {
+        return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
+      }))
+    return 0;
+  double outputs = layout.sizes[0].estimate(),
+         inputs = layout.sizes[1].estimate();
+  if (std::min(inputs, outputs) < static_cast<double>(program.target.lanes) ||
+      outputs > maxChannels)
+    return 0;
+  auto getCost = [&](int64_t m) {
+    double tiles = batch.estimate();
+    for (const WindowAxis &axis : window)
+      tiles *= std::ceil(axis.output.estimate() / static_cast<double>(m));
+    double products = std::max(tiles, fetchCost) * inputs * outputs;
+    return m == 1 ? 9 * products
+                  : static_cast<double>((m + 2) * (m + 2)) *
+                        (products + transformCost * tiles * (inputs + outputs));
+  };
+  int64_t best = getCost(4) < getCost(2) ? 4 : 2;
+  return getCost(best) < 0.85 * getCost(1) ? best : 0;
+}
+
+/// G g G' for each pair of channels, as [n * n, inputs, outputs].
+static HostTensor transformFilter(const TensorRef &filter, int64_t m) {
+  using Row = std::array<double, 3>;
+  static constexpr Row small[] = {
+      {1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
+  static constexpr Row large[] = {{1.0 / 4, 0, 0},
+                                  {-1.0 / 6, -1.0 / 6, -1.0 / 6},
+                                  {-1.0 / 6, 1.0 / 6, -1.0 / 6},
+                                  {1.0 / 24, 1.0 / 12, 1.0 / 6},
+                                  {1.0 / 24, -1.0 / 12, 1.0 / 6},
+                                  {0, 0, 1}};
+  const Row *g = m == 2 ? small : large;
+  int64_t n = m + 2, outputs = filter.layout.sizes[0].getOffset(),
+          inputs = filter.layout.sizes[1].getOffset(), pairs = inputs * outputs;
+  std::vector<float> taps;
+  taps.reserve(9 * pairs);
+  filter.layout.pick({2, 3, 1, 0}).forEachOffset([&](int64_t offset) {
+    std::memcpy(&taps.emplace_back(),
+                filter.buffer->constant->getAddress(offset), sizeof(float));
+  });
+  auto values = std::make_shared<std::vector<float>>(n * n * pairs);
+  float *out = values->data();
+  const float *in = taps.data();
+  for (int64_t i = 0; i < n; ++i)
+    for (int64_t j = 0; j < n; ++j) {
+      double w[9];
+      for (int64_t tap = 0; tap < 9; ++tap)
+        w[tap] = g[i][tap / 3] * g[j][tap % 3];
+      for (int64_t pair = 0; pair < pairs; ++pair) {
+        double sum = 0;
+        for (int64_t tap = 0; tap < 9; ++tap)
+          sum += w[tap] * in[tap * pairs + pair];
+        *out++ = static_cast<float>(sum);
+      }
+    }
+  return {RankedTensorType::get({n * n, inputs, outputs}, filter.elementType),
+          ArrayRef(reinterpret_cast<const char *>(values->data()),
+                   values->size() * sizeof(float)),
+          values};
+}
+
+namespace {
+class WinogradKernel : public VectorKernel {
+public:
+  using VectorKernel::VectorKernel;
+
+  /// B' d
+  Values transformInput(ArrayRef<Value> d) {
+    if (d.size() == 4)
+      return {minus(d[0], d[2]), plus(d[1], d[2]), minus(d[2], d[1]),
+              minus(d[1], d[3])};
+    Value even = plus(d[4], -4, d[2]), odd = plus(d[3], -4, d[1]);
+    Value nearEven = minus(d[4], d[2]), nearOdd = minus(d[3], d[1]);
+    return {plus(plus(d[4], -5, d[2]), 4, d[0]),
+            plus(even, odd),
+            minus(even, odd),
+            plus(nearEven, 2, nearOdd),
+            plus(nearEven, -2, nearOdd),
+            plus(plus(d[5], -5, d[3]), 4, d[1])};
+  }
+
+  /// A' p
+  Values transformOutput(ArrayRef<Value> p) {
+    Value sum = plus(p[1], p[2]), difference = minus(p[1], p[2]);
+    if (p.size() == 4)
+      return {plus(p[0], sum), minus(difference, p[3])};
+    Value farSum = plus(p[3], p[4]), farDifference = minus(p[3], p[4]);
+    return {plus(plus(p[0], sum), farSum), plus(difference, 2, farDifference),
+            plus(sum, 4, farSum),
+            plus(plus(difference, 8, farDifference), p[5])};
+  }
+
+  /// Transforms the rows and then the columns of an n x n square.
+  void transformSquare(int64_t n,
+                       Values (WinogradKernel::*transform)(ArrayRef<Value>),
+                       function_ref<Value(int64_t, int64_t)> read,
+                       function_ref<void(int64_t, int64_t, Value)> write) {
+    SmallVector<Values> rows;
+    for (int64_t y = 0; y < n; ++y)
+      rows.push_back((this->*transform)(llvm::map_to_vector(
+          llvm::seq(n), [&](int64_t x) { return read(y, x); })));
+    for (int64_t x = 0; x < std::ssize(rows.front()); ++x) {
+      Values column = (this->*transform)(
+          llvm::map_to_vector(rows, [&](const Values &row) { return row[x]; }));
+      for (int64_t y = 0; y < std::ssize(column); ++y)
+        write(y, x, column[y]);
+    }
+  }
+
+private:
+  Value plus(Value a, Value b) { return apply(input(0) + input(1), {a, b}); }
+  Value minus(Value a, Value b) { return apply(input(0) - input(1), {a, b}); }
+  Value plus(Value a, double factor, Value b) {
+    return fma(splat(factor), b, a);
+  }
+};
+} // namespace
+
+/// [n * n, batch, tile rows, tile columns, channels]. A spare line between the
+/// planes keeps them from meeting in one cache set.
+static TensorRef allocatePlanes(Program &program, Type type, int64_t n,
+                                ArrayRef<Dim> grid, Dim channels) {
+  Shape shape(grid);
+  shape.push_back(channels);
+  Layout plane = Layout::dense(shape), planes = plane.insertAxis(0, n * n);
+  planes.strides[0] = Dim::ceilDiv(plane.getCount(), 32) * 32 + 16;
+  return program.allocate(type, {n * n, planes.strides[0]}).with(planes);
+}
+
+static Value locateTile(WinogradKernel &k, Value planes, const Layout &layout,
+                        const Indices &tile) {
+  return k.advance(planes, k.offset(layout.pick({1, 2, 3}), tile));
+}
+
+static void emitInputTransform(Program &program, const TensorRef &image,
+                               const Window &window, int64_t m,
+                               const TensorRef &planes) {
+  WinogradKernel k(program, "winograd_in");
+  int64_t n = m + 2;
+  Dim channels = planes.layout.sizes.back();
+  Value from = k.address(image), to = k.address(planes),
+        zeros =
+            k.address(program.addWeights(channels.getOffset(), [](float *) {}));
+  k.forEachTask(
+      ArrayRef(planes.layout.sizes).slice(1, 3), [&](const Indices &tile) {
+        Values pixels;
+        for (int64_t i = 0; i < n * n; ++i) {
+          Index y = tile[1] * m + i / n - k.size(window[0].padBefore),
+                x = tile[2] * m + i % n - k.size(window[1].padBefore);
+          pixels.push_back(k.choose(
+              k.both(k.within(y, k.size(window[0].input)),
+                     k.within(x, k.size(window[1].input))),
+              k.advance(from, k.offset(image.layout, {tile[0], y, x})), zeros));
+        }
+        Value target = locateTile(k, to, planes.layout, tile);
+        k.forEachSpan(0, k.size(channels), [&](Span span) {
+          k.transformSquare(
+              n, &WinogradKernel::transformInput,
+              [&](int64_t y, int64_t x) {
+                return k.load(pixels[y * n + x], span);
+              },
+              [&](int64_t y, int64_t x, Value value) {
+                k.store(value,
+                        k.advance(target, k.size(planes.layout.strides[0]) *
+                                              (y * n + x)),
+                        span);
+              });
+        });
+      });
+  k.launch(planes.layout.getCount() * 6);
+}
+
+static void emitOutputTransform(Program &program, const TensorRef &planes,
+                                int64_t m, const Epilogue &epilogue) {
+  WinogradKernel k(program, "winograd_out");
+  EpilogueWriter writer(k, epilogue);
+  const Shape &sizes = epilogue.output().layout.sizes;
+  int64_t n = m + 2, channels = sizes[3].getOffset(),
+          vectors = llvm::divideCeilSigned(channels, k.lanes);
+  // The epilogue is then emitted once, and not for each pixel of a tile.
+  Value from = k.address(planes),
+        pixels = k.allocateOnStack(k.type, m * m * vectors);
+  auto locatePixel = [&](Index y, Index x) {
+    return k.advance(pixels, (y * m + x) * (vectors * k.lanes));
+  };
+  k.forEachTask(
+      ArrayRef(planes.layout.sizes).slice(1, 3), [&](const Indices &tile) {
+        Value source = locateTile(k, from, planes.layout, tile);
+        k.forEachSpan(0, channels, [&](Span span) {
+          k.transformSquare(
+              n, &WinogradKernel::transformOutput,
+              [&](int64_t y, int64_t x) {
+                return k.load(
+                    k.advance(source,
+                              k.size(planes.layout.strides[0]) * (y * n + x)),
+                    span);
+              },
+              [&](int64_t y, int64_t x, Value value) {
+                k.store(value, locatePixel(y, x), {span.start, k.lanes});
+              });
+        });
+        Index top = tile[1] * m, left = tile[2] * m;
+        k.loop(0, min(k.size(sizes[1]) - top, m), 1, [&](Index y) {
+          k.loop(0, min(k.size(sizes[2]) - left, m), 1, [&](Index x) {
+            Values rows = writer.locate({tile[0], top + y, left + x});
+            Value pixel = locatePixel(y, x);
+            k.forEachSpan(0, channels, [&](Span span) {
+              writer.write(rows, span, k.load(pixel, {span.start, k.lanes}));
+            });
+          });
+        });
+      });
+  k.launch(planes.layout.getCount() * 4);
+}
+
+void paddle::emitWinograd(Program &program, const TensorRef &image,
+                          const TensorRef &filter, const Window &window,
+                          int64_t m, const Epilogue &epilogue) {
+  Shape grid = {image.layout.sizes[0], Dim::ceilDiv(window[0].output, m),
+                Dim::ceilDiv(window[1].output, m)};
+  TensorRef inputs = allocatePlanes(program, image.elementType, m + 2, grid,
+                                    filter.layout.sizes[1]);
+  TensorRef products = allocatePlanes(program, image.elementType, m + 2, grid,
+                                      filter.layout.sizes[0]);
+  if (Dim::product(grid) == 0)
+    return;
+  emitInputTransform(program, image, window, m, inputs);
+  TensorRef weights = program.addConstant(transformFilter(filter, m));
+  // [planes, batch, tile rows, one tap row, one tap column, inputs, outputs]
+  weights.layout = weights.layout.insertAxis(1)
+                       .insertAxis(1)
+                       .insertAxis(1, grid[1])
+                       .insertAxis(1, grid[0]);
+  emitContraction(program, {inputs, weights, Epilogue::store(products)},
+                  "winograd");
+  emitOutputTransform(program, products, m, epilogue);
+}

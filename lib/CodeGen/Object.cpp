@@ -1,0 +1,101 @@
+#include "Object.h"
+#include "Description.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Threading.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+/// Modules that LLVM compiles side by side.
+constexpr size_t partCount = 8;
+
+/// The generator has already tiled, unrolled and vectorized. What is left is to
+/// clean up address arithmetic.
+constexpr StringLiteral cleanup =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-"
+    "mssa(loop-rotate,licm),"
+    "early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// Deals the functions out to modules that each declare what they refer to.
+/// The first holds the entry function alone.
+static SmallVector<OwningOpRef<ModuleOp>> split(ModuleOp module) {
+  SmallVector<OwningOpRef<ModuleOp>> parts;
+  for (size_t i = 0; i <= partCount; ++i)
+    parts.emplace_back(ModuleOp::create(module.getLoc()));
+  size_t dealt = 0;
+  for (auto function :
+       llvm::make_early_inc_range(module.getOps<LLVM::LLVMFuncOp>())) {
+    if (function.isExternal()) {
+      for (OwningOpRef<ModuleOp> &part : parts)
+        part->push_back(function.clone());
+      continue;
+    }
+    bool isEntry = function.getName() == entryName;
+    if (!isEntry)
+      parts.front()->push_back(function.cloneWithoutRegions());
+    function->remove();
+    parts[isEntry ? 0 : 1 + dealt++ % partCount]->push_back(function);
+  }
+  parts.truncate(1 + std::min(dealt, partCount));
+  return parts;
+}
+
+static std::unique_ptr<llvm::MemoryBuffer> compileObject(ModuleOp part,
+                                                         const Target &target,
+                                                         bool optimize,
+                                                         StringRef assembly) {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(part, context);
+  if (!module)
+    return nullptr;
+  std::unique_ptr<llvm::TargetMachine> machine = target.createMachine();
+  module->setDataLayout(machine->createDataLayout());
+  module->setTargetTriple(machine->getTargetTriple());
+  module->setModuleInlineAsm(assembly);
+  for (llvm::Function &function : *module)
+    function.setDoesNotThrow();
+  if (optimize) {
+    llvm::LoopAnalysisManager loops;
+    llvm::FunctionAnalysisManager functions;
+    llvm::CGSCCAnalysisManager components;
+    llvm::ModuleAnalysisManager modules;
+    llvm::PassBuilder builder(machine.get());
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(components);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, components, modules);
+    llvm::ModulePassManager passes;
+    llvm::cantFail(builder.parsePassPipeline(passes, cleanup));
+    passes.run(*module, modules);
+  } else {
+    machine->setOptLevel(llvm::CodeGenOptLevel::None);
+  }
+  return llvm::cantFail(llvm::orc::SimpleCompiler(*machine)(*module));
+}
+
+Objects paddle::compileObjects(ModuleOp module, const Target &target,
+                               bool inOne, StringRef assembly) {
+  Objects objects;
+  if (inOne) {
+    objects.push_back(
+        compileObject(module, target, /*optimize=*/true, assembly));
+  } else {
+    SmallVector<OwningOpRef<ModuleOp>> parts = split(module);
+    objects.resize(parts.size());
+    // The entry function only launches kernels, so it is not optimized.
+    parallelFor(module.getContext(), 0, parts.size(), [&](size_t i) {
+      objects[i] = compileObject(*parts[i], target, /*optimize=*/i > 0,
+                                 i == 0 ? assembly : "");
+    });
+  }
+  if (llvm::is_contained(objects, nullptr))
+    objects.clear();
+  return objects;
+}
