@@ -6,7 +6,7 @@ PYTHON := .venv/bin/python
 TORCH ?= build/torch
 TRANSFORMERS ?= build/transformers
 
-.PHONY: build demo test test-slow lint format bench bench-convert transformers
+.PHONY: build demo test test-slow lint format bench bench-convert bench-import transformers
 
 build:
 	tools/setup.sh build
@@ -41,6 +41,10 @@ format:
 bench: build
 	tools/setup.sh bench
 	$(PYTHON) tools/benchmark.py $(ARGS)
+
+bench-import: build
+	tools/setup.sh test
+	$(PYTHON) tools/benchmark_import.py
 
 test-slow: build transformers
 	tools/setup.sh test

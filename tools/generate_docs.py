@@ -103,9 +103,21 @@ def document_library() -> str:
     return page
 
 
+def document_paddle_ops() -> str:
+    tool = ROOT / "build" / "bin" / "paddle-translate"
+    listed = subprocess.check_output([tool, "--list-paddle-ops"], text=True)
+    ops = [[f"`{name}`" for name in line.split()] for line in listed.splitlines()]
+    page = f"# Supported Paddle ops\n\nEach of these {len(ops)} ops is read, compiled and written. "
+    page += "[Paddle files](../paddle.md) lists the forms that are not. "
+    page += "PIR's in-place ops, such as `add_`, count as the plain ones.\n\n"
+    rows = ([old, ", ".join(new)] for old, *new in ops)
+    return page + table(["In a `.pdmodel`", "In a `.json`"], rows)
+
+
 def main() -> int:
     pages = {
         "paddle.md": document_dialect("Paddle"),
+        "paddle-ops.md": document_paddle_ops(),
         "onnx.md": document_dialect("Onnx"),
         "passes.md": document_passes(),
         "library.md": document_library(),

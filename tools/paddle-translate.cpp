@@ -2,6 +2,7 @@
 
 #include "paddle-mlir/Driver/Model.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -10,7 +11,13 @@ using namespace mlir::paddle;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Translation : uint8_t { ImportPaddle, ImportOnnx, ExportOnnx };
+enum class Translation : uint8_t {
+  ImportPaddle,
+  ImportOnnx,
+  ExportOnnx,
+  ExportPaddle,
+  ExportPir
+};
 } // namespace
 
 static ModelFormat getSourceFormat(Translation translation) {
@@ -20,17 +27,28 @@ static ModelFormat getSourceFormat(Translation translation) {
                                                 : ModelFormat::ByName;
 }
 
+static void printPaddleOps() {
+  for (const auto &[type, pirNames] : listPaddleOps())
+    llvm::outs() << type << " " << llvm::join(pirNames, " ") << "\n";
+  std::exit(0);
+}
+
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   cl::OptionCategory category("paddle-translate options");
   cl::opt<Translation> translation(
       cl::desc("Translation"), cl::Required, cl::cat(category),
-      cl::values(clEnumValN(Translation::ImportPaddle, "import-paddle",
-                            "Read a .pdmodel, or a folder that holds one"),
-                 clEnumValN(Translation::ImportOnnx, "import-onnx",
-                            "Read an .onnx file"),
-                 clEnumValN(Translation::ExportOnnx, "export-onnx",
-                            "Write an .onnx file")));
+      cl::values(
+          clEnumValN(Translation::ImportPaddle, "import-paddle",
+                     "Read a Paddle program, given its file, folder or prefix"),
+          clEnumValN(Translation::ImportOnnx, "import-onnx",
+                     "Read an .onnx file"),
+          clEnumValN(Translation::ExportOnnx, "export-onnx",
+                     "Write an .onnx file"),
+          clEnumValN(Translation::ExportPaddle, "export-paddle",
+                     "Write a .pdmodel and its .pdiparams"),
+          clEnumValN(Translation::ExportPir, "export-pir",
+                     "Write a PIR .json and its .pdiparams")));
   cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("MODEL"),
                              cl::cat(category));
   cl::opt<std::string> output("o", cl::desc("Output file"),
@@ -44,6 +62,10 @@ int main(int argc, char **argv) {
   cl::opt<bool> externalData(
       "external-data", cl::desc("Write an .onnx file's weights beside it"),
       cl::cat(category));
+  cl::opt<bool> list(
+      "list-paddle-ops",
+      cl::desc("List the supported Paddle ops, and their names in PIR"),
+      cl::callback([](const bool &) { printPaddleOps(); }), cl::cat(category));
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv,
                               "Turns a model file into MLIR, and back\n");
@@ -51,6 +73,15 @@ int main(int argc, char **argv) {
   llvm::ExitOnError exitOnError;
   std::unique_ptr<Model> model = exitOnError(
       Model::load(input, {.params = params}, getSourceFormat(translation)));
+  for (const std::string &warning : model->takeWarnings())
+    llvm::errs() << warning << "\n";
+  if (translation == Translation::ExportPaddle ||
+      translation == Translation::ExportPir) {
+    exitOnError(model->savePaddle(output, translation == Translation::ExportPir
+                                              ? PaddleFormat::Pir
+                                              : PaddleFormat::ProgramDesc));
+    return 0;
+  }
   exitOnError(translation == Translation::ExportOnnx
                   ? model->saveOnnx(output, {opset, externalData})
                   : model->saveText(output));

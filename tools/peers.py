@@ -27,7 +27,7 @@ def import_paddle() -> ModuleType:
 
 
 def paddle_runner(program: Path, *, tuned: bool = False, threads: int = 1) -> Runner:
-    """Paddle Inference on a .pdmodel or a __model__: as the reference, or at its fastest."""
+    """Paddle Inference on a program of any format: as the reference, or at its fastest."""
     inference = import_paddle().inference
     if program.name == "__model__":
         config = inference.Config(str(program.parent))

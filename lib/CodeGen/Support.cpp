@@ -12,7 +12,7 @@ static std::string explain(Operation *op) {
   if (auto opaque = dyn_cast<OpaqueOp>(op))
     return opaque.getReason().value_or("").str();
   if (isa<ParameterOp>(op))
-    return "the weights file is missing";
+    return missingWeightsReason.str();
   if (isa<onnx::NodeOp>(op) && onnx::getOpType(op) == "Constant")
     return "this constant is sparse, or of a type that cannot be compiled";
   if (auto reason = op->getAttrOfType<StringAttr>(onnx::unconvertedAttrName))

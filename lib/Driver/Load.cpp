@@ -1,4 +1,5 @@
 #include "paddle-mlir/Driver/Load.h"
+#include "paddle-mlir/Format/MappedFile.h"
 #include "paddle-mlir/Format/Onnx/Import.h"
 
 #include "mlir/Parser/Parser.h"
@@ -19,6 +20,14 @@ static bool isProgramDesc(StringRef path) {
          llvm::sys::path::filename(path) == "__model__";
 }
 
+/// A model's folder may hold other JSON, such as a vocabulary.
+static bool isPir(StringRef path) {
+  if (getExtension(path) != ".json")
+    return false;
+  std::optional<MappedFile> file = llvm::expectedToOptional(mapFile(path));
+  return file && (*file)->getBuffer().contains("\"base_code\"");
+}
+
 static llvm::Expected<std::string> findProgram(StringRef folder) {
   std::vector<std::string> programs, jsons;
   std::error_code code;
@@ -26,20 +35,20 @@ static llvm::Expected<std::string> findProgram(StringRef folder) {
        entry.increment(code)) {
     if (isProgramDesc(entry->path()))
       programs.push_back(entry->path());
-    else if (getExtension(entry->path()) == ".json")
+    else if (isPir(entry->path()))
       jsons.push_back(entry->path());
   }
   if (code)
     return llvm::createStringError("cannot read '" + folder +
                                    "': " + code.message());
-  if (programs.empty() && jsons.size() == 1)
-    return jsons.front();
+  if (programs.empty())
+    programs = jsons;
   llvm::sort(programs);
   if (programs.size() != 1)
     return llvm::createStringError(
         "the folder '" + folder + "' holds " +
         (programs.empty()
-             ? "no .pdmodel or __model__ file"
+             ? "no .pdmodel, __model__ or PIR .json file"
              : "several programs; name one of " + llvm::join(programs, ", ")));
   return programs.front();
 }
@@ -48,8 +57,9 @@ static llvm::Expected<std::string> findFile(StringRef path) {
   if (fs::is_directory(path))
     return findProgram(path);
   if (std::error_code code = fs::access(path, fs::AccessMode::Exist)) {
-    if (fs::exists(path + ".pdmodel"))
-      return (path + ".pdmodel").str();
+    for (StringRef extension : {".pdmodel", ".json"})
+      if (fs::exists(path + extension))
+        return (path + extension).str();
     return llvm::createStringError("cannot read '" + path +
                                    "': " + code.message());
   }
@@ -70,18 +80,16 @@ OwningOpRef<ModuleOp> paddle::loadModule(MLIRContext *context, StringRef path,
   if (format == ModelFormat::Onnx ||
       (format == ModelFormat::ByName && extension == ".onnx"))
     return importOnnx(context, *file);
-  if (extension == ".json")
-    return refuse("'" + *file +
-                  "': PIR JSON programs are not supported; save the model with "
-                  "FLAGS_enable_pir_api=0 to get a .pdmodel");
   if (extension == ".pdiparams" || extension == ".pdparams")
     return refuse(
         "'" + *file +
-        "' holds only weights: name the .pdmodel that paddle.jit.save writes");
-  if (format == ModelFormat::Paddle || isProgramDesc(*file))
-    return importPaddle(context, *file, options);
-  if (extension == ".mlir" || extension == ".mlirbc")
+        "' holds only weights: name the program that paddle.jit.save writes");
+  if (format != ModelFormat::Paddle &&
+      (extension == ".mlir" || extension == ".mlirbc"))
     return parseSourceFile<ModuleOp>(*file, context);
+  if (format == ModelFormat::Paddle || isProgramDesc(*file) ||
+      extension == ".json" || !options.params.empty())
+    return importPaddle(context, *file, options);
   return refuse("'" + *file +
-                "' is not an .onnx, .pdmodel, .mlir or .mlirbc file");
+                "' is not an .onnx, .pdmodel, .json, .mlir or .mlirbc file");
 }

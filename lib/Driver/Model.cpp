@@ -6,6 +6,7 @@
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/Format/Onnx/Export.h"
+#include "paddle-mlir/Transforms/Decompose.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -217,6 +218,21 @@ llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
              : llvm::Error::success();
 }
 
+llvm::Error Model::savePaddle(StringRef path, PaddleFormat format) const {
+  llvm::Expected<OwningOpRef<ModuleOp>> copy = runOnCopy([&](PassManager &pm) {
+    pm.addPass(createBindOnnxDefaults());
+    pm.addPass(createConvertOnnxToPaddle());
+    pm.addPass(createFoldConstants({.mayGrow = false}));
+    return success();
+  });
+  if (!copy)
+    return copy.takeError();
+  return failed(decomposeOps(**copy, staysWholeInPaddle)) ||
+                 failed(exportPaddle(**copy, path, format))
+             ? takeErrors()
+             : llvm::Error::success();
+}
+
 llvm::Error Model::save(StringRef path, const SaveOptions &options) const {
   std::string extension = llvm::sys::path::extension(path).lower();
   if (extension == ".onnx")
@@ -224,12 +240,15 @@ llvm::Error Model::save(StringRef path, const SaveOptions &options) const {
   if (options.opset != 0 || options.externalData)
     return llvm::createStringError(
         "error: an opset and external data are only for .onnx files");
+  if (extension == ".pdmodel" || extension == ".json")
+    return savePaddle(path, extension == ".json" ? PaddleFormat::Pir
+                                                 : PaddleFormat::ProgramDesc);
   if (extension == ".mlir")
     return saveText(path);
   if (extension != ".mlirbc")
-    return llvm::createStringError(
-        "error: cannot write '" + path +
-        "': the formats that can be written are .onnx, .mlir and .mlirbc");
+    return llvm::createStringError("error: cannot write '" + path +
+                                   "': the formats that can be written are "
+                                   ".onnx, .pdmodel, .json, .mlir and .mlirbc");
   return write(path, [&](raw_ostream &stream) {
     return failed(writeBytecodeToFile(getModule(), stream))
                ? llvm::createStringError("bytecode")

@@ -35,7 +35,7 @@ def test_missing_files(program, tmp_path):
     assert "absent.onnx': No such file" in try_model(tmp_path / "absent.onnx")
     program.with_suffix(".pdiparams").unlink()
     assert "model.pdiparams': No such file" in try_model(program)
-    assert "the weights file is missing" in refusal("info", program)
+    assert "the weights file is missing" in try_model(program)
     program.unlink()
     assert "holds no .pdmodel" in try_model(tmp_path)
 
@@ -66,15 +66,15 @@ def test_weights_of_another_model(paddle, program, tmp_path):
 
 def test_unsupported_paddle_ops_are_all_named(paddle, tmp_path):
     def build(x):
-        for name in ["tan", "relu", "tan", "cumsum"]:
+        for name in ["lgamma", "relu", "lgamma", "erfinv"]:
             x = append_op(paddle, name, x)
         return x
 
     path = save_paddle(paddle, tmp_path, build, X)
-    assert "op 1 (tan_0.tmp_0): error: the op 'tan' is not supported" in try_model(path)
+    assert "op 1 (lgamma_0.tmp_0): error: the op 'lgamma' is not supported" in try_model(path)
     report = refusal("info", path)
-    assert "2  the op 'tan' is not supported" in report
-    assert "1  the op 'cumsum' is not supported" in report
+    assert "2  the op 'lgamma' is not supported" in report
+    assert "1  the op 'erfinv' is not supported" in report
 
 
 @pytest.mark.parametrize(

@@ -36,12 +36,15 @@ llvm::Error paddle::printInfo(Model &model) {
   llvm::outs() << "ops:\n";
   for (const auto &[name, count] : counts)
     llvm::outs() << llvm::formatv("  {0,6}  {1}\n", count, name);
-  llvm::outs().flush();
 
   std::string report;
   for (const Obstacle &obstacle : findObstacles(function))
-    report += llvm::formatv("\n  {0,6}  {1}; first at {2}", obstacle.count,
-                            obstacle.reason, describe(obstacle.loc));
+    if (obstacle.reason == missingWeightsReason)
+      llvm::outs() << "weights: their file is missing\n";
+    else
+      report += llvm::formatv("\n  {0,6}  {1}; first at {2}", obstacle.count,
+                              obstacle.reason, describe(obstacle.loc));
+  llvm::outs().flush();
   return report.empty() ? llvm::Error::success()
                         : refuse("the model cannot be compiled:" + report);
 }

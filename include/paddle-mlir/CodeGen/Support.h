@@ -9,6 +9,10 @@
 
 namespace mlir::paddle {
 
+/// The one obstacle that is no fault of the program.
+inline constexpr StringLiteral missingWeightsReason =
+    "the weights file is missing";
+
 struct Obstacle {
   std::string reason;
   /// Of the first op that it applies to.

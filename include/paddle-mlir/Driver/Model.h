@@ -4,6 +4,7 @@
 #define PADDLE_MLIR_DRIVER_MODEL_H
 
 #include "paddle-mlir/Driver/Load.h"
+#include "paddle-mlir/Format/Paddle/Export.h"
 #include "paddle-mlir/Rewrite/Settings.h"
 #include "paddle-mlir/Runtime/Executable.h"
 
@@ -67,6 +68,8 @@ public:
   /// Writes the format that the extension names.
   llvm::Error save(StringRef path, const SaveOptions &options = {}) const;
   llvm::Error saveOnnx(StringRef path, const SaveOptions &options = {}) const;
+  /// Also writes the weights, as a `.pdiparams` file.
+  llvm::Error savePaddle(StringRef path, PaddleFormat format) const;
   /// Writes MLIR text, with weights and locations. "-" is standard output.
   llvm::Error saveText(StringRef path) const;
 

@@ -1,276 +1,243 @@
-// Elementwise ops, reductions, matrix products and norms of a ProgramDesc.
+// Reductions, scans and matrix products.
 
 #include "OpReader.h"
-#include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 using Ints = OpReader::Ints;
 
-namespace {
-/// A float attribute of a unary op.
-struct Coefficient {
-  StringRef inFile;
-  double fileDefault;
-  /// Empty if Paddle's versions agree only on the default, so that any other
-  /// value is refused.
-  StringRef inDialect = {};
-};
-} // namespace
-
-template <typename OpType>
-static auto unary(std::vector<Coefficient> coefficients = {}) {
-  return [coefficients = std::move(coefficients)](OpReader &op) {
-    SmallVector<Setting> settings;
-    for (const Coefficient &c : coefficients) {
-      if (c.inDialect.empty())
-        op.expect(c.inFile, c.fileDefault);
-      else
-        settings.push_back({c.inDialect, op.getReal(c.inFile, c.fileDefault)});
-    }
-    op.output("Out", op.create<OpType>({op.input("X")}, settings));
-  };
-}
-
-/// With an `axis`, the operand of lower rank starts at that axis.
-static std::array<Value, 2> readAligned(OpReader &op) {
-  Value x = op.input("X"), y = op.input("Y");
-  int64_t axis = op.getInt("axis", -1);
-  if (op.hasFailed() || axis == -1 || getRank(x) == getRank(y))
-    return {x, y};
-  int64_t rank = std::max(getRank(x), getRank(y));
-  Value &lower = getRank(x) < rank ? x : y;
-  if (axis < 0 || axis > rank - getRank(lower))
-    op.fail("an operand of rank " + Twine(getRank(lower)) +
-            " cannot start at axis " + Twine(axis) + " of rank " + Twine(rank));
-  else
-    lower = op.alignAt(lower, axis, rank);
-  return {x, y};
-}
-
-template <typename OpType>
-static void importBinary(OpReader &op) {
-  op.output("Out", op.create<OpType>(readAligned(op)));
+/// The attributes of a reduction. No axes mean all.
+static SmallVector<Setting> readAxes(OpReader &op, const Expr &x,
+                                     StringRef axesName = "dim",
+                                     StringRef keepName = "keep_dim") {
+  Ints axes = op.fixedInts({"AxisTensor", "AxisTensorList"}, axesName,
+                           axesName == "dim" ? Ints{0} : Ints());
+  if (op.getBool("reduce_all", false) || x.rank() == 0)
+    axes.clear();
+  op.ignore({"in_dtype"});
+  return {{"axis", axes}, {"keepdim", op.getBool(keepName, false)}};
 }
 
 template <typename OpType>
 static void importReduce(OpReader &op) {
-  Ints axes = op.getInts("dim", {0});
-  Value x = op.input("X");
-  if (op.getBool("reduce_all", false) || (x && getRank(x) == 0))
-    axes.clear();
-  op.ignore({"in_dtype"});
-  Type type = op.getDtype("out_dtype");
+  Expr x = op.input("X");
+  bool isLogical = llvm::is_one_of<OpType, AnyOp, AllOp>::value;
   // Paddle sums bools and 32-bit integers in 64 bits.
-  if (!type && x && std::is_same_v<OpType, SumOp> &&
-      (getElementTypeOrSelf(x).isInteger(1) ||
-       getElementTypeOrSelf(x).isInteger(32)))
-    type = op.getBuilder().getI64Type();
+  bool widens = std::is_same_v<OpType, SumOp> &&
+                (x.type().isInteger(1) || x.type().isInteger(32));
+  Type type = op.getDtype("out_dtype", widens ? op.getI64() : x.type());
+  if (isLogical)
+    type = op.getI1();
+  Type working = type.isInteger(1) && !isLogical ? op.getI64() : type;
   op.output("Out",
-            op.create<OpType>(
-                {type ? op.cast(x, type) : x},
-                {{"axis", axes}, {"keepdim", op.getBool("keep_dim", false)}}));
+            x.cast(working).apply<OpType>({}, readAxes(op, x)).cast(type));
 }
 
-static void importScale(OpReader &op) {
-  double scale = op.getReal("scale", 1), bias = op.getReal("bias", 0);
-  Value x = op.input("X");
-  if (!op.getBool("bias_after_scale", true) && bias != 0)
-    x = op.create<ScaleOp>({x}, {{"bias", std::exchange(bias, 0.0)}});
-  if (op.has("ScaleTensor") && x) {
-    x = op.create<MultiplyOp>(
-        {x, op.cast(op.reshape(op.input("ScaleTensor"), {}),
-                    getElementTypeOrSelf(x))});
-    scale = 1;
-  }
-  op.output("Out", op.create<ScaleOp>({x}, {{"scale", scale}, {"bias", bias}}));
+static Expr buildNorm(const Expr &x, double order, ArrayRef<Setting> axes) {
+  Expr size = x.apply<AbsOp>();
+  if (std::isinf(order))
+    return order > 0 ? size.apply<MaxOp>({}, axes)
+                     : size.apply<MinOp>({}, axes);
+  if (order == 0 || order == 1)
+    return (order == 0 ? x.like(~equal(x, 0)) : size).apply<SumOp>({}, axes);
+  if (order == 2)
+    return x.apply<SquareOp>().apply<SumOp>({}, axes).apply<SqrtOp>();
+  return size.apply<PowOp>({x.like(order)})
+      .apply<SumOp>({}, axes)
+      .apply<PowOp>({x.like(1 / order)});
 }
 
-static void importCast(OpReader &op) {
-  op.ignore({"in_dtype"});
-  Type type = op.getDtype("out_dtype");
-  op.output("Out", type ? op.create<CastOp>({op.input("X")}, {{"dtype", type}})
-                        : op.fail("cast lacks its out_dtype"));
+static void importPNorm(OpReader &op) {
+  op.ignore({"epsilon"});
+  Expr x = op.input("X");
+  Ints axes = {op.getInt("axis", -1)};
+  if (op.getBool("asvector", false) || x.rank() == 0)
+    axes.clear();
+  op.output("Out", buildNorm(x, op.getReal("porder", 2),
+                             {{"axis", axes},
+                              {"keepdim", op.getBool("keepdim", false)}}));
 }
 
-static void importDropout(OpReader &op) {
-  op.ignore({"fix_seed", "seed"});
-  if (!op.getBool("is_test", false))
-    op.refuse("is_test = false (save the model in eval mode)");
-  bool upscales =
-      op.getString("dropout_implementation", "") == "upscale_in_train";
-  op.output("Out", op.create<DropoutOp>(
-                       {op.input("X")},
-                       {{"p", op.getReal("dropout_prob", 0.5)},
-                        {"mode", StringRef(upscales ? "upscale_in_train"
-                                                    : "downscale_in_infer")}}));
+static void importLogSumExp(OpReader &op) {
+  Expr x = op.input("X");
+  SmallVector<Setting> axes = readAxes(op, x, "axis", "keepdim");
+  Expr peak = x.apply<MaxOp>({}, {axes.front(), {"keepdim", true}});
+  peak = where(peak.apply<IsInfOp>(), 0, peak);
+  Expr sum = (x - peak).apply<ExpOp>().apply<SumOp>({}, axes);
+  op.output("Out", sum.apply<LogOp>() + peak.reshape(sum.sizes()));
 }
 
-static void importPRelu(OpReader &op) {
-  Value x = op.input("X"), alpha = op.input("Alpha");
-  std::string mode = op.getString("mode", "all");
-  bool channelsLast =
-      StringRef(op.getString("data_format", "NCHW")).ends_with("C");
-  if (mode == "all")
-    alpha = op.reshape(alpha, {});
-  else if (mode == "channel" && x)
-    alpha = channelsLast ? op.reshape(alpha, {-1})
-                         : op.alignAt(op.reshape(alpha, {-1}), 1, getRank(x));
-  else if (mode != "element")
-    op.refuse("mode '" + mode + "'");
-  op.output("Out", op.create<PReluOp>({x, alpha}));
+template <typename OpType>
+static void importArg(OpReader &op) {
+  Expr x = op.input("X");
+  int64_t axis = op.getInt("axis", -1);
+  bool keeps = op.getBool("keepdims", false);
+  Expr found =
+      op.getBool("flatten", false) || x.rank() == 0
+          ? x.flatten().apply<OpType>().reshape(Exprs(keeps ? x.rank() : 0, 1))
+          : x.apply<OpType>({}, {{"axis", axis}, {"keepdim", keeps}});
+  op.output("Out", found.cast(op.getDtype("dtype", op.getI64())));
 }
 
-static Value readMatmul(OpReader &op, StringRef transposeX,
-                        StringRef transposeY) {
-  return op.create<MatmulOp>({op.input("X"), op.input("Y")},
-                             {{"transpose_x", op.getBool(transposeX, false)},
-                              {"transpose_y", op.getBool(transposeY, false)}});
+static void importCumSum(OpReader &op) {
+  Expr x = op.input("X");
+  int64_t axis = op.getInt("axis", -1);
+  bool flattens = op.getBool("flatten", false), isScalar = x.rank() == 0;
+  Expr sums =
+      (flattens || isScalar ? x.flatten() : x)
+          .apply<CumSumOp>({}, {{"axis", flattens ? 0 : axis},
+                                {"exclusive", op.getBool("exclusive", false)},
+                                {"reverse", op.getBool("reverse", false)}});
+  op.output("Out", isScalar && !flattens ? sums.reshape({}) : sums);
+}
+
+/// A diagonal of two axes, as the last axis.
+static Expr buildDiagonal(OpReader &op, const Expr &x, int64_t offset,
+                          int64_t rowAxis, int64_t columnAxis) {
+  rowAxis = x.axis(rowAxis);
+  columnAxis = x.axis(columnAxis);
+  if (rowAxis == columnAxis)
+    return op.reject("needs two different axes");
+  Expr row = max(0 - whole(offset), Expr(0)),
+       column = max(whole(offset), Expr(0));
+  Expr step = op.iota(min(x.size(rowAxis) - row, x.size(columnAxis) - column));
+  return x.moveAxis(rowAxis, -1)
+      .moveAxis(columnAxis - (columnAxis > rowAxis), -1)
+      .flatten(-2)
+      .gather((step + row) * x.size(columnAxis) + step + column, -1);
+}
+
+static Expr readDiagonal(OpReader &op) {
+  return buildDiagonal(op, op.input("Input"), op.getInt("offset", 0),
+                       op.getInt("axis1", 0), op.getInt("axis2", 1));
+}
+
+static void importDiag(OpReader &op) {
+  Expr x = op.input("X"), padding = op.getReal("padding_value", 0);
+  int64_t offset = op.getInt("offset", 0);
+  if (x.rank() == 2)
+    return op.output("Out", buildDiagonal(op, x, offset, 0, 1));
+  x = x.flatten();
+  Expr column = op.iota(x.size(0) + std::abs(static_cast<double>(offset))),
+       row = column.unsqueeze(1);
+  op.output("Out", where(equal(column - row, whole(offset)),
+                         x.gather(min(min(row, column), x.size(0) - 1)),
+                         x.like(padding)));
+}
+
+static Expr readMatmul(OpReader &op, StringRef transposeX,
+                       StringRef transposeY) {
+  Expr x = op.input("X"), y = op.input("Y");
+  return x.apply<MatmulOp>(
+      {y}, {{"transpose_x", op.getBool(transposeX, false) && x.rank() > 1},
+            {"transpose_y", op.getBool(transposeY, false) && y.rank() > 1}});
 }
 
 static void importLegacyMatmul(OpReader &op) {
   op.expect("head_number", 1);
-  Value product = readMatmul(op, "transpose_X", "transpose_Y");
+  Expr product = readMatmul(op, "transpose_X", "transpose_Y");
   double alpha = op.getReal("alpha", 1);
-  op.output("Out", alpha == 1
-                       ? product
-                       : op.create<ScaleOp>({product}, {{"scale", alpha}}));
+  op.output("Out", alpha == 1 ? product
+                              : product.apply<ScaleOp>({}, {{"scale", alpha}}));
 }
 
 /// Multiplies the trailing axes of X with the leading axes of Y.
 static void importMul(OpReader &op) {
-  op.expect("y_num_col_dims", 1);
-  Value x = op.create<FlattenOp>(
-      {op.input("X")}, {{"start_axis", op.getInt("x_num_col_dims", 1)}});
-  Value y = op.input("Y");
-  if (y && getRank(y) != 2)
-    op.refuse("a Y that is no matrix");
-  op.output("Out", op.create<MatmulOp>({x, y}));
+  Expr x = op.input("X").flatten(op.getInt("x_num_col_dims", 1)),
+       y = op.input("Y");
+  int64_t split = y.axis(op.getInt("y_num_col_dims", 1));
+  Expr product = matmul(x, y.flatten(split).flatten(0, -2));
+  op.output("Out", y.rank() - split == 1
+                       ? product
+                       : product.unflatten(-1, y.sizes(split)));
 }
 
-static void importLayerNorm(OpReader &op) {
-  Value x = op.input("X");
-  int64_t axis = op.getInt("begin_norm_axis", 1);
-  // The file holds the weights flattened.
-  auto weight = [&](StringRef slot, double absent) {
-    if (!op.has(slot) || !x)
-      return op.scalar(absent, x);
-    if (axis == getRank(x) - 1)
-      return op.input(slot);
-    return op.create<ReshapeOp>(
-        {op.input(slot),
-         op.slice(op.create<ShapeOp>({x}), 0, axis, getRank(x))});
-  };
-  op.output("Y",
-            op.create<LayerNormOp>({x, weight("Scale", 1), weight("Bias", 0)},
-                                   {{"epsilon", op.getReal("epsilon", 1e-5)},
-                                    {"begin_norm_axis", axis}}));
-}
-
-static void importBatchNorm(OpReader &op) {
-  op.ignore({"momentum"});
-  bool isTest = op.getBool("is_test", false),
-       trainable = op.getBool("trainable_statistics", false);
-  if (!op.getBool("use_global_stats", false) && (!isTest || trainable))
-    op.refuse("batch statistics (save the model in eval mode)");
-  Value x = op.input("X");
-  bool channelsLast =
-      op.getString("data_layout", "NCHW") == "NHWC" && x && getRank(x) > 2;
-  Ints toFront, toBack;
-  if (channelsLast) {
-    toFront = toBack = llvm::to_vector(llvm::seq(getRank(x)));
-    std::rotate(toFront.begin() + 1, toFront.end() - 1, toFront.end());
-    std::rotate(toBack.begin() + 1, toBack.begin() + 2, toBack.end());
-    x = op.transpose(x, toFront);
-  }
-  Value y = op.create<BatchNormOp>({x, op.input("Mean"), op.input("Variance"),
-                                    op.input("Scale"), op.input("Bias")},
-                                   {{"epsilon", op.getReal("epsilon", 1e-5)}});
-  op.output("Y", channelsLast ? op.transpose(y, toBack) : y);
+static void importFc(OpReader &op) {
+  op.expect("padding_weights", 0);
+  Expr y = matmul(op.input("Input").flatten(op.getInt("in_num_col_dims", 1)),
+                  op.input("W"));
+  if (op.has("Bias"))
+    y = y + op.input("Bias").flatten();
+  std::string activation = op.getString("activation_type", "");
+  if (!activation.empty() && activation != "relu")
+    op.refuse("activation_type '" + activation + "'");
+  op.output("Out", activation.empty() ? y : y.apply<ReluOp>());
 }
 
 void paddle::addMathImporters(OpImporters &importers) {
-  importers["abs"] = unary<AbsOp>();
-  importers["assign"] = unary<AssignOp>();
-  importers["ceil"] = unary<CeilOp>();
-  importers["clip"] =
-      unary<ClipOp>({{"min", -HUGE_VAL, "min"}, {"max", HUGE_VAL, "max"}});
-  importers["cos"] = unary<CosOp>();
-  importers["erf"] = unary<ErfOp>();
-  importers["exp"] = unary<ExpOp>();
-  importers["floor"] = unary<FloorOp>();
-  importers["hard_sigmoid"] = unary<HardSigmoidOp>(
-      {{"slope", 0.2, "slope"}, {"offset", 0.5, "offset"}});
-  importers["hard_swish"] =
-      unary<HardSwishOp>({{"offset", 3}, {"threshold", 6}, {"scale", 6}});
-  importers["isnan_v2"] = unary<IsNanOp>();
-  importers["leaky_relu"] =
-      unary<LeakyReluOp>({{"alpha", 0.02, "negative_slope"}});
-  importers["log"] = unary<LogOp>();
-  importers["logical_not"] = unary<LogicalNotOp>();
-  importers["reciprocal"] = unary<ReciprocalOp>();
-  importers["relu"] = unary<ReluOp>();
-  importers["relu6"] = unary<Relu6Op>({{"threshold", 6}});
-  importers["rsqrt"] = unary<RsqrtOp>();
-  importers["sigmoid"] = unary<SigmoidOp>();
-  importers["silu"] = unary<SiluOp>();
-  importers["sin"] = unary<SinOp>();
-  importers["sqrt"] = unary<SqrtOp>();
-  importers["square"] = unary<SquareOp>();
-  importers["swish"] = unary<SiluOp>({{"beta", 1}});
-  importers["tanh"] = unary<TanhOp>();
-
-  importers["elementwise_add"] = importBinary<AddOp>;
-  importers["elementwise_div"] = importBinary<DivideOp>;
-  importers["elementwise_max"] = importBinary<MaximumOp>;
-  importers["elementwise_min"] = importBinary<MinimumOp>;
-  importers["elementwise_mul"] = importBinary<MultiplyOp>;
-  importers["elementwise_pow"] = importBinary<PowOp>;
-  importers["elementwise_sub"] = importBinary<SubtractOp>;
-  importers["equal"] = importBinary<EqualOp>;
-  importers["greater_equal"] = importBinary<GreaterEqualOp>;
-  importers["greater_than"] = importBinary<GreaterThanOp>;
-  importers["less_equal"] = importBinary<LessEqualOp>;
-  importers["less_than"] = importBinary<LessThanOp>;
-  importers["logical_and"] = importBinary<LogicalAndOp>;
-  importers["logical_or"] = importBinary<LogicalOrOp>;
-  importers["logical_xor"] = importBinary<LogicalXorOp>;
-  importers["not_equal"] = importBinary<NotEqualOp>;
-
-  importers["reduce_max"] = importReduce<MaxOp>;
+  importers["reduce_all"] = importReduce<AllOp>;
+  importers["reduce_any"] = importReduce<AnyOp>;
+  importers["reduce_max"] = importers["reduce_amax"] = importReduce<MaxOp>;
   importers["reduce_mean"] = importReduce<MeanOp>;
-  importers["reduce_min"] = importReduce<MinOp>;
+  importers["reduce_min"] = importers["reduce_amin"] = importReduce<MinOp>;
   importers["reduce_prod"] = importReduce<ProdOp>;
   importers["reduce_sum"] = importReduce<SumOp>;
+  importers["arg_max"] = importArg<ArgMaxOp>;
+  importers["arg_min"] = importArg<ArgMinOp>;
+  importers["cumsum"] = importCumSum;
+  importers["diag_v2"] = importDiag;
+  importers["logsumexp"] = importLogSumExp;
+  importers["p_norm"] = importPNorm;
+  importers["diagonal"] = [](OpReader &op) {
+    op.output("Out", readDiagonal(op));
+  };
+  importers["trace"] = [](OpReader &op) {
+    op.output("Out", readDiagonal(op).sum(-1));
+  };
+  importers["dist"] = [](OpReader &op) {
+    op.output("Out",
+              buildNorm(op.input("X") - op.input("Y"), op.getReal("p", 2), {}));
+  };
+  importers["frobenius_norm"] = [](OpReader &op) {
+    Expr x = op.input("X");
+    op.expect("out_dtype", -1);
+    op.output("Out", buildNorm(x, 2, readAxes(op, x)));
+  };
+  importers["mean"] = [](OpReader &op) {
+    op.output("Out", op.input("X").apply<MeanOp>());
+  };
+  importers["norm"] = [](OpReader &op) {
+    Expr x = op.input("X");
+    Expr norm =
+        (x.apply<SquareOp>().sum(op.getInt("axis", 1), /*keepdim=*/true) +
+         op.getReal("epsilon", 1e-10))
+            .apply<SqrtOp>();
+    op.output("Out", x / norm);
+    op.sideOutput("Norm", [&] { return norm; });
+  };
+  importers["squared_l2_norm"] = [](OpReader &op) {
+    op.output("Out", op.input("X").apply<SquareOp>().apply<SumOp>().flatten());
+  };
 
-  importers["batch_norm"] = importBatchNorm;
-  importers["cast"] = importCast;
-  importers["dropout"] = importDropout;
-  importers["layer_norm"] = importLayerNorm;
+  importers["fc"] = importFc;
   importers["matmul"] = importLegacyMatmul;
   importers["mul"] = importMul;
-  importers["prelu"] = importPRelu;
-  importers["scale"] = importScale;
-  importers["gelu"] = [](OpReader &op) {
-    op.output("Out", op.create<GeluOp>(
-                         {op.input("X")},
-                         {{"approximate", op.getBool("approximate", false)}}));
+  importers["addmm"] = [](OpReader &op) {
+    op.output("Out",
+              matmul(op.input("X"), op.input("Y")) * op.getReal("Alpha", 1) +
+                  op.input("Input") * op.getReal("Beta", 1));
+  };
+  importers["bmm"] = [](OpReader &op) {
+    op.output("Out", matmul(op.input("X"), op.input("Y")));
+  };
+  importers["dot"] = [](OpReader &op) {
+    op.output("Out", (op.input("X") * op.input("Y")).sum(-1));
+  };
+  importers["einsum"] = [](OpReader &op) {
+    op.output("Out", buildEinsum(op.getString("equation", ""),
+                                 op.someInputs("Operands")));
+  };
+  importers["linear_v2"] = [](OpReader &op) {
+    op.output("out",
+              op.input("input").apply<MatmulOp>(
+                  {op.input("weight")},
+                  {{"transpose_y", op.getBool("transpose_weight", false)}}) +
+                  op.input("bias"));
   };
   importers["matmul_v2"] = [](OpReader &op) {
     op.output("Out", readMatmul(op, "trans_x", "trans_y"));
   };
-  importers["pow"] = [](OpReader &op) {
-    Value x = op.input("X");
-    op.output("Out",
-              op.create<PowOp>({x, op.scalar(op.getReal("factor", 1), x)}));
-  };
-  importers["softmax"] = [](OpReader &op) {
-    op.ignore({"data_format"});
-    op.output("Out", op.create<SoftmaxOp>({op.input("X")},
-                                          {{"axis", op.getInt("axis", -1)}}));
-  };
-  importers["where"] = [](OpReader &op) {
-    op.output("Out", op.create<WhereOp>({op.input("Condition"), op.input("X"),
-                                         op.input("Y")}));
+  importers["mv"] = [](OpReader &op) {
+    op.output("Out", matmul(op.input("X"), op.input("Vec")));
   };
 }

@@ -1,119 +1,224 @@
-// Convolutions, pools and resizes of a ProgramDesc.
+// Convolutions, pools and resizes.
 
+#include "AveragePool.h"
 #include "OpReader.h"
-#include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 using Ints = OpReader::Ints;
 
-/// Runs `build` on the input as NCHW, and gives the result the file's layout.
-static Value withChannelsFirst(OpReader &op, StringRef slot,
-                               StringRef formatAttr,
-                               function_ref<Value(Value)> build) {
-  std::string format = op.getString(formatAttr, "NCHW");
-  if (format == "NHWC")
-    return op.transpose(build(op.transpose(op.input(slot), {0, 3, 1, 2})),
-                        {0, 2, 3, 1});
-  if (format != "NCHW" && format != "AnyLayout")
-    op.refuse(formatAttr + " '" + format + "'");
-  return build(op.input(slot));
-}
+namespace {
+struct Steps {
+  Ints strides, paddings;
+  bool padsSame = false;
 
-static bool padsSame(OpReader &op) {
-  return op.getString("padding_algorithm", "") == "SAME";
-}
+  SmallVector<Setting> getSettings() const {
+    SmallVector<Setting> settings = {{"strides", strides},
+                                     {"paddings", paddings}};
+    if (padsSame)
+      settings.push_back({"padding_algorithm", StringRef("SAME")});
+    return settings;
+  }
+};
+} // namespace
 
-static SmallVector<Setting> readSteps(OpReader &op) {
-  Ints paddings = op.getInts("paddings", {0, 0});
-  if (paddings.size() == 2)
-    paddings = {paddings[0], paddings[0], paddings[1], paddings[1]};
+/// A file has one padding for each axis, or one before and one after it.
+static Steps readSteps(OpReader &op, size_t axes) {
+  Steps steps = {op.getInts("strides", Ints(axes, 1)), {}};
+  Ints listed = op.getInts("paddings", Ints(axes, 0));
+  for (int64_t padding : listed)
+    steps.paddings.append(listed.size() == axes ? 2 : 1, padding);
   std::string algorithm = op.getString("padding_algorithm", "EXPLICIT");
-  if (algorithm == "SAME" || algorithm == "VALID")
-    paddings.assign(4, 0);
+  steps.padsSame = algorithm == "SAME";
+  if (steps.padsSame || algorithm == "VALID")
+    steps.paddings.assign(2 * axes, 0);
   else if (algorithm != "EXPLICIT")
     op.refuse("padding_algorithm '" + algorithm + "'");
-  SmallVector<Setting> settings = {{"strides", op.getInts("strides", {1, 1})},
-                                   {"paddings", paddings}};
-  if (algorithm == "SAME")
-    settings.push_back({"padding_algorithm", StringRef("SAME")});
-  return settings;
+  return steps;
 }
 
-template <typename OpType>
-static void importConv(OpReader &op) {
-  SmallVector<Setting> settings = readSteps(op);
+static Expr buildWindow(OpReader &op, WindowKind kind, size_t axes,
+                        ArrayRef<Value> operands, ArrayRef<Setting> settings) {
+  if (!op.hasFailed() &&
+      op.wrap(operands.front()).rank() != static_cast<int64_t>(axes) + 2)
+    op.reject("needs an input of rank " + Twine(axes + 2));
+  return op.wrap(op.hasFailed() ? Value()
+                                : buildWindowOp(op, kind, operands, settings));
+}
+
+static void appendFilterSettings(OpReader &op, size_t axes, bool padsSame,
+                                 SmallVector<Setting> &settings) {
   // Paddle drops the dilation when it pads SAME.
-  Ints dilations = op.getInts("dilations", {1, 1});
-  settings.append({{"dilations", padsSame(op) ? Ints{1, 1} : dilations},
+  Ints dilations = op.getInts("dilations", Ints(axes, 1));
+  settings.append({{"dilations", padsSame ? Ints(axes, 1) : dilations},
                    {"groups", op.getInt("groups", 1)}});
-  if (std::is_same_v<OpType, Conv2dTransposeOp>) {
-    if (padsSame(op) || !op.getInts("output_size").empty())
-      op.refuse(padsSame(op) ? "SAME padding" : "an output_size");
-    if (Ints extra = op.getInts("output_padding"); !extra.empty())
-      settings.push_back({"output_padding", extra});
-  }
-  op.output("Output",
-            withChannelsFirst(op, "Input", "data_format", [&](Value x) {
-              return op.create<OpType>({x, op.input("Filter")}, settings);
-            }));
 }
 
-static void importPool(OpReader &op) {
-  SmallVector<Setting> settings = readSteps(op);
+template <size_t axes>
+static void importConv(OpReader &op) {
+  Steps steps = readSteps(op, axes);
+  SmallVector<Setting> settings = steps.getSettings();
+  appendFilterSettings(op, axes, steps.padsSame, settings);
+  op.output(
+      "Output",
+      withChannelsFirst(op, op.input("Input"), "data_format", [&](auto &x) {
+        return buildWindow(op, WindowKind::Conv, axes, {x, op.input("Filter")},
+                           settings);
+      }));
+}
+
+/// SAME paddings and an `output_size` may depend on the input's size, so they
+/// cut a result that is large enough.
+template <size_t axes>
+static Expr buildConvTranspose(OpReader &op, const Expr &x) {
+  Steps steps = readSteps(op, axes);
+  bool padsSame = std::exchange(steps.padsSame, false);
+  Expr filter = op.input("Filter");
+  Exprs sizes = op.unpack(op.sizes({}, "output_size"));
+  Ints extra = op.getInts("output_padding");
+  if (steps.strides.size() != axes || llvm::is_contained(steps.strides, 0) ||
+      (!sizes.empty() && sizes.size() != axes))
+    return op.reject("needs a stride and a size for each spatial axis");
+  if (!sizes.empty())
+    extra = llvm::map_to_vector(steps.strides,
+                                [](int64_t stride) { return stride - 1; });
+  SmallVector<Setting> settings = steps.getSettings();
+  appendFilterSettings(op, axes, padsSame, settings);
+  if (!extra.empty())
+    settings.push_back({"output_padding", extra});
+  Expr y =
+      buildWindow(op, WindowKind::ConvTranspose, axes, {x, filter}, settings);
+  for (size_t i = 0; i < axes && (padsSame || !sizes.empty()); ++i) {
+    auto axis = static_cast<int64_t>(i) + 2;
+    Expr total = op.literal(0);
+    if (padsSame)
+      total = max(filter.size(axis) - 1 -
+                      remainder(x.size(axis) - 1, whole(steps.strides[i])),
+                  Expr(0));
+    Expr start = floorDivide(total, 2),
+         size = sizes.empty() ? y.size(axis) - total : sizes[i];
+    y = y.slice(axis, start, size + start).unflatten(axis, size);
+  }
+  return op.has("Bias") ? y + op.input("Bias").alignAt(1, y.rank()) : y;
+}
+
+template <size_t axes>
+static void importConvTranspose(OpReader &op) {
+  op.output("Output", withChannelsFirst(
+                          op, op.input("Input"), "data_format", [&](auto &x) {
+                            return buildConvTranspose<axes>(op, x);
+                          }));
+}
+
+static SmallVector<Setting> readPool(OpReader &op, size_t axes, bool isMax) {
+  SmallVector<Setting> settings = readSteps(op, axes).getSettings();
   bool global = op.getBool("global_pooling", false),
        adaptive = op.getBool("adaptive", false) || global;
   settings.append({{"ceil_mode", op.getBool("ceil_mode", false)},
                    {"exclusive", op.getBool("exclusive", true)}});
   if (adaptive)
     settings = {{"adaptive", true}};
-  Ints kernel = op.getInts("ksize");
-  std::string type = op.getString("pooling_type", "");
-  settings.append({{"kernel_size", global ? Ints{1, 1} : kernel},
-                   {"pooling_type", StringRef(type)}});
-  op.output("Out", withChannelsFirst(op, "X", "data_format", [&](Value x) {
-              return op.create<Pool2dOp>({x}, settings);
-            }));
+  op.ignore({"ksize"});
+  settings.append(
+      {{"kernel_size", global ? Ints(axes, 1) : op.getInts("ksize")},
+       {"pooling_type", StringRef(isMax ? "max" : "avg")}});
+  return settings;
 }
 
-template <typename OpType>
-static void importInterp(OpReader &op) {
-  constexpr bool isNearest = std::is_same_v<OpType, NearestInterpOp>;
-  op.ignore({"out_d", "interp_method"});
-  bool corners = op.getBool("align_corners", true),
-       halfPixel = op.getInt("align_mode", 1) == 0 && !isNearest;
-  SmallVector<Setting> settings = {
-      {"coordinate_mode", StringRef(corners     ? "align_corners"
-                                    : halfPixel ? "pytorch_half_pixel"
-                                                : "asymmetric")}};
-  if (isNearest && corners)
-    settings.push_back({"rounding", StringRef("round_prefer_ceil")});
+template <size_t axes>
+static void importPool(OpReader &op) {
+  std::string type = op.getString("pooling_type", "");
+  if (type != "max" && type != "avg")
+    op.refuse("pooling_type '" + type + "'");
+  op.output(
+      "Out", withChannelsFirst(op, op.input("X"), "data_format", [&](auto &x) {
+        Expr y = buildWindow(op, WindowKind::Pool, axes, {x},
+                             readPool(op, axes, type == "max"));
+        return y ? y * getPaddleAverageFactor(Value(y).getDefiningOp(), y) : y;
+      }));
+}
 
-  auto scale = llvm::to_vector_of<float>(op.getReals("scale"));
-  Ints fixed = {op.getInt("out_h", -1), op.getInt("out_w", -1)};
-  bool hasSize = op.has("SizeTensor") || op.has("OutSize");
-  // Paddle would take the size from one and the coordinates from the other.
-  if (op.has("OutSize") && !op.has("SizeTensor") && !scale.empty())
-    op.refuse("both OutSize and a scale");
-  Value size;
-  if (hasSize)
-    size = op.sizes({"SizeTensor", "OutSize"}, "");
-  else if (scale.empty())
-    size = op.integers(fixed);
-  else
-    settings.push_back(
-        {"scale", Attribute(op.getBuilder().getF32ArrayAttr(scale))});
-  op.output("Out", withChannelsFirst(op, "X", "data_layout", [&](Value x) {
-              return size ? op.create<OpType>({x, size}, settings)
-                          : op.create<OpType>({x}, settings);
-            }));
+template <size_t axes>
+static void importPoolWithIndex(OpReader &op) {
+  Expr x = op.input("X");
+  SmallVector<Setting> settings = readPool(op, axes, /*isMax=*/true);
+  op.output("Out", buildWindow(op, WindowKind::Pool, axes, {x}, settings));
+  if (!op.hasFailed())
+    op.sideOutput("Mask", [&] {
+      return op.cast(buildMaxPoolIndices(op, x, settings), op.getI32());
+    });
+}
+
+static Expr buildInterp(OpReader &op, Expr x, StringRef mode) {
+  op.ignore({"interp_method", "out_d", "out_h", "out_w", "Scale", "scale"});
+  int64_t axes = x.rank() - 2;
+  if (axes < 1 || axes > 3)
+    return op.reject("needs an input of rank 3 to 5");
+  bool corners = op.getBool("align_corners", true),
+       halfPixel = (op.getInt("align_mode", 1) == 0 && mode == "linear") ||
+                   mode == "cubic";
+  ResizeOptions options = {.mode = mode};
+  options.coordinateMode = corners     ? "align_corners"
+                           : halfPixel ? "pytorch_half_pixel"
+                                       : "asymmetric";
+  if (mode == "nearest" && corners)
+    options.rounding = "round_prefer_ceil";
+
+  SmallVector<double> scales;
+  if (!op.has("SizeTensor"))
+    scales = op.getReals("scale", {"Scale"});
+  if (llvm::any_of(scales, [](double scale) { return scale <= 0; }))
+    scales.clear();
+  if (scales.size() == 1)
+    scales.resize(axes, scales.front());
+  if (!scales.empty() && std::ssize(scales) != axes)
+    return op.reject("needs a scale for each spatial axis");
+  if (op.has("SizeTensor") || op.has("OutSize")) {
+    options.size = op.sizes({"SizeTensor", "OutSize"}, "");
+  } else if (scales.empty()) {
+    Ints fixed = {op.getInt("out_d", -1), op.getInt("out_h", -1),
+                  op.getInt("out_w", -1)};
+    options.size = op.integers(ArrayRef(fixed).take_back(axes));
+  }
+  options.scales = llvm::to_vector_of<float>(scales);
+  // Paddle's step is 0 on an axis that shrinks to 1, so its cubic filter is
+  // centred half a pixel before the first.
+  if (mode == "cubic" && !corners && options.size)
+    for (auto [i, size] : llvm::enumerate(op.unpack(op.wrap(options.size))))
+      if (size.getLiteral() == 1 && !op.hasFailed())
+        x = op.wrap(buildResize(op, x,
+                                {.mode = mode,
+                                 .axes = {static_cast<int64_t>(i) + 2},
+                                 .size = op.integers({1}),
+                                 .scales = {1e30F},
+                                 .coordinateMode = "half_pixel"}));
+  return op.wrap(op.hasFailed() ? Value() : buildResize(op, x, options));
+}
+
+static auto interp(StringRef mode) {
+  return [=](OpReader &op) {
+    op.output("Out",
+              withChannelsFirst(op, op.input("X"), "data_layout", [&](auto &x) {
+                return buildInterp(op, x, mode);
+              }));
+  };
 }
 
 void paddle::addWindowImporters(OpImporters &importers) {
-  importers["conv2d"] = importers["depthwise_conv2d"] = importConv<Conv2dOp>;
+  importers["conv2d"] = importers["depthwise_conv2d"] = importConv<2>;
+  importers["conv3d"] = importConv<3>;
   importers["conv2d_transpose"] = importers["depthwise_conv2d_transpose"] =
-      importConv<Conv2dTransposeOp>;
-  importers["pool2d"] = importPool;
-  importers["nearest_interp_v2"] = importInterp<NearestInterpOp>;
-  importers["bilinear_interp_v2"] = importInterp<BilinearInterpOp>;
+      importConvTranspose<2>;
+  importers["conv3d_transpose"] = importConvTranspose<3>;
+  importers["max_pool2d_with_index"] = importPoolWithIndex<2>;
+  importers["max_pool3d_with_index"] = importPoolWithIndex<3>;
+  importers["pool2d"] = importPool<2>;
+  importers["pool3d"] = importPool<3>;
+  importers["bicubic_interp_v2"] = interp("cubic");
+  importers["bilinear_interp"] = importers["bilinear_interp_v2"] =
+      importers["linear_interp_v2"] = importers["trilinear_interp_v2"] =
+          interp("linear");
+  importers["nearest_interp"] = importers["nearest_interp_v2"] =
+      interp("nearest");
 }

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "llvm/Support/DataExtractor.h"
+#include "llvm/Support/EndianStream.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -36,6 +37,22 @@ Type paddle::getPaddleElementType(MLIRContext *context, int64_t dataType) {
   default:
     return {};
   }
+}
+
+int32_t paddle::getPaddleDataType(Type type) {
+  for (int32_t code = 0; code <= VarType::BF16; ++code)
+    if (getPaddleElementType(type.getContext(), code) == type)
+      return code;
+  return -1;
+}
+
+VarType::TensorDesc paddle::describeTensor(RankedTensorType type) {
+  VarType::TensorDesc desc;
+  desc.set_data_type(
+      static_cast<VarType::Type>(getPaddleDataType(type.getElementType())));
+  for (int64_t size : type.getShape())
+    desc.add_dims(std::max<int64_t>(size, -1));
+  return desc;
 }
 
 RankedTensorType paddle::getPaddleTensorType(MLIRContext *context,
@@ -85,6 +102,10 @@ static llvm::Expected<HostTensor> readRecord(const MappedFile &file,
   if (!stored || !stored.hasStaticShape())
     return refuse("is not a Paddle weights file: the record of '" + name +
                   "' is not a tensor");
+  // Paddle saves a tensor that it never filled, such as an RNN's dropout state,
+  // as f32.
+  if (stored.getNumElements() == 0)
+    stored = stored.clone(declared.getElementType());
   if (stored.getElementType() != declared.getElementType() ||
       failed(verifyCompatibleShape(stored, declared)))
     return refuse("does not match the program: the weight '" + name + "' is " +
@@ -134,4 +155,19 @@ paddle::readSeparateParameters(StringRef folder,
     parameters.merge(*one);
   }
   return parameters;
+}
+
+void paddle::writeCombinedParameters(const Parameters &parameters,
+                                     raw_ostream &stream) {
+  for (const HostTensor &tensor : llvm::make_second_range(parameters)) {
+    std::string header = describeTensor(tensor.getType()).SerializeAsString();
+    // The two versions and the count of LoD levels.
+    stream.write_zeros(16);
+    llvm::support::endian::write<uint32_t>(stream, header.size(),
+                                           llvm::endianness::little);
+    stream << header;
+    for (int64_t copies = tensor.isSplat() ? tensor.size() : 1; copies > 0;
+         --copies)
+      stream.write(tensor.getBytes().data(), tensor.getBytes().size());
+  }
 }

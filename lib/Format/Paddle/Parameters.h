@@ -12,6 +12,9 @@ namespace mlir::paddle {
 
 /// The element type for a VarType::Type, or null if we have none.
 Type getPaddleElementType(MLIRContext *context, int64_t dataType);
+/// The VarType::Type for an element type, or -1 if Paddle has none.
+int32_t getPaddleDataType(Type type);
+proto::VarType::TensorDesc describeTensor(RankedTensorType type);
 /// Null if the element type is unsupported or the size absurd.
 RankedTensorType getPaddleTensorType(MLIRContext *context,
                                      const proto::VarType::TensorDesc &desc);
@@ -26,6 +29,7 @@ readCombinedParameters(StringRef path, const ParameterTypes &declared);
 /// Reads each weight from the file of its name in `folder`.
 llvm::Expected<Parameters>
 readSeparateParameters(StringRef folder, const ParameterTypes &declared);
+void writeCombinedParameters(const Parameters &parameters, raw_ostream &stream);
 
 } // namespace mlir::paddle
 
