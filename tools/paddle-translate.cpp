@@ -2,6 +2,7 @@
 
 #include "paddle-mlir/Driver/Model.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -14,6 +15,8 @@ enum class Translation : uint8_t {
   ImportPaddle,
   ImportOnnx,
   ExportOnnx,
+  ExportPaddle,
+  ExportPir,
   ExportPython
 };
 } // namespace
@@ -25,6 +28,28 @@ static ModelFormat getSourceFormat(Translation translation) {
                                                 : ModelFormat::ByName;
 }
 
+static void printPaddleOps() {
+  for (const auto &[type, pirNames] : listPaddleOps())
+    llvm::outs() << type << " " << llvm::join(pirNames, " ") << "\n";
+  std::exit(0);
+}
+
+static llvm::Error write(const Model &model, Translation translation,
+                         StringRef path, const SaveOptions &options) {
+  switch (translation) {
+  case Translation::ExportOnnx:
+    return model.saveOnnx(path, options);
+  case Translation::ExportPaddle:
+    return model.savePaddle(path, PaddleFormat::ProgramDesc);
+  case Translation::ExportPir:
+    return model.savePaddle(path, PaddleFormat::Pir);
+  case Translation::ExportPython:
+    return model.savePython(path);
+  default:
+    return model.saveText(path);
+  }
+}
+
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   cl::OptionCategory category("paddle-translate options");
@@ -32,11 +57,15 @@ int main(int argc, char **argv) {
       cl::desc("Translation"), cl::Required, cl::cat(category),
       cl::values(
           clEnumValN(Translation::ImportPaddle, "import-paddle",
-                     "Read a .pdmodel, or a folder that holds one"),
+                     "Read a Paddle program, given its file, folder or prefix"),
           clEnumValN(Translation::ImportOnnx, "import-onnx",
                      "Read an .onnx file"),
           clEnumValN(Translation::ExportOnnx, "export-onnx",
                      "Write an .onnx file"),
+          clEnumValN(Translation::ExportPaddle, "export-paddle",
+                     "Write a .pdmodel and its .pdiparams"),
+          clEnumValN(Translation::ExportPir, "export-pir",
+                     "Write a PIR .json and its .pdiparams"),
           clEnumValN(Translation::ExportPython, "export-python",
                      "Write a paddle.nn.Layer, with its weights beside it")));
   cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("MODEL"),
@@ -52,6 +81,10 @@ int main(int argc, char **argv) {
   cl::opt<bool> externalData(
       "external-data", cl::desc("Write an .onnx file's weights beside it"),
       cl::cat(category));
+  cl::opt<bool> list(
+      "list-paddle-ops",
+      cl::desc("List the supported Paddle ops, and their names in PIR"),
+      cl::callback([](const bool &) { printPaddleOps(); }), cl::cat(category));
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv,
                               "Turns a model file into MLIR, and back\n");
@@ -59,10 +92,8 @@ int main(int argc, char **argv) {
   llvm::ExitOnError exitOnError;
   std::unique_ptr<Model> model = exitOnError(
       Model::load(input, {.params = params}, getSourceFormat(translation)));
-  exitOnError(translation == Translation::ExportOnnx
-                  ? model->saveOnnx(output, {opset, externalData})
-              : translation == Translation::ExportPython
-                  ? model->savePython(output)
-                  : model->saveText(output));
+  for (const std::string &warning : model->takeWarnings())
+    llvm::errs() << warning << "\n";
+  exitOnError(write(*model, translation, output, {opset, externalData}));
   return 0;
 }
