@@ -1,40 +1,42 @@
 """Times paddle-mlir and its peers in f32 at equal threads, taking turns in one process.
 
 Each time runs from the caller's arrays to the caller's arrays. Every runtime's outputs are
-checked against the unoptimized reference first.
+checked against the unoptimized reference first. A peer that cannot read a model's own file is
+given the one that paddle-mlir writes.
 """
 
 import argparse
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import peers
 from peers import Arrays, Runner
+from workloads import list_workloads
 
 import paddle_mlir
 
+TOOLS = Path(__file__).resolve().parent
 TURN_SECONDS = 0.15
 # Lets the threads of the last runtime stop spinning.
 PAUSE_SECONDS = 0.05
+PEERS = ["onnxruntime", "OpenVINO", "Paddle"]
 
 
-def list_workloads(models: Path, scratch: Path) -> dict[str, Callable[[], tuple[Path, Arrays]]]:
-    def sample(name: str, *shape: int) -> Callable[[], tuple[Path, Arrays]]:
-        return lambda: (models / name / "model.pdmodel", {"x": peers.make_page(shape)})
+class Row(NamedTuple):
+    times: dict[str, float]
+    error: float
+    compile_seconds: float
 
-    image = {"x": np.random.default_rng(0).normal(size=(1, 3, 224, 224)).astype(np.float32)}
-    return {
-        "ppocr_v3_det": sample("ppocr_v3_det", 1, 3, 640, 640),
-        "ppocr_v2_cls": sample("ppocr_v2_cls", 6, 3, 32, 100),
-        "resnet50": lambda: (peers.save_vision_model("resnet50", scratch), image),
-        "minilm": lambda: (peers.download_minilm(), peers.make_tokens(1, 128)),
-    }
+    def ratio(self, *others: str) -> float:
+        return self.times["ours"] / min(self.times.get(other, np.inf) for other in others)
 
 
 def measure(runners: dict[str, Runner], inputs: Arrays, rounds: int) -> dict[str, float]:
@@ -52,65 +54,143 @@ def measure(runners: dict[str, Runner], inputs: Arrays, rounds: int) -> dict[str
     return {name: statistics.median(times) for name, times in turns.items()}
 
 
-def compare(name: str, path: Path, inputs: Arrays, options: argparse.Namespace) -> bool:
-    """Prints one model's table, and returns whether our outputs match."""
+def in_format(path: Path, suffix: str, scratch: Path) -> Path:
+    if path.suffix == suffix:
+        return path
+    written = scratch / f"written{suffix}"
+    paddle_mlir.load(path).optimize().save(written)
+    return written
+
+
+def compare(
+    path: Path, inputs: Arrays, threads: int, options: argparse.Namespace, scratch: Path
+) -> Row:
     shapes = {key: array.shape for key, array in inputs.items()}
     start = time.perf_counter()
-    ours = paddle_mlir.compile(path, options.threads, None if options.dynamic else shapes)
+    ours = paddle_mlir.compile(path, threads, None if options.dynamic else shapes)
     compile_seconds = time.perf_counter() - start
-
-    native, make_runner = (
-        ("onnxruntime", peers.onnxruntime_runner)
-        if path.suffix == ".onnx"
-        else ("Paddle Inference", peers.paddle_runner)
-    )
     runners: dict[str, Runner] = {
-        "paddle-mlir": ours.run,
-        native: make_runner(path, tuned=True, threads=options.threads),
-        "OpenVINO": peers.openvino_runner(path, shapes, options.threads),
+        "ours": ours.run,
+        "dynamic": paddle_mlir.compile(path, threads).run,
     }
-    expected = make_runner(path)(inputs).values()
-    errors = {
-        runtime: max(map(peers.relative_error, run(inputs).values(), expected))
-        for runtime, run in runners.items()
+    is_onnx, as_onnx = path.suffix == ".onnx", in_format(path, ".onnx", scratch)
+    program = in_format(path, ".pdmodel", scratch) if is_onnx else path
+    makers: dict[str, Callable[[], Runner]] = {
+        "onnxruntime": lambda: peers.onnxruntime_runner(as_onnx, tuned=True, threads=threads),
+        "OpenVINO": lambda: peers.openvino_runner(
+            as_onnx if path.suffix == ".json" else path, shapes, threads
+        ),
+        "Paddle": lambda: peers.paddle_runner(program, tuned=True, threads=threads),
     }
-    times = measure(runners, inputs, options.rounds)
+    expected = (peers.onnxruntime_runner if is_onnx else peers.paddle_runner)(path)(inputs).values()
 
-    size = "x".join(map(str, next(iter(shapes.values()))))
-    print(f"\n{name} {size}, {options.threads} thread(s), compiled in {compile_seconds:.1f} s")
-    print(f"  {'':18}{'ms':>9}{'ours/it':>9}{'error':>10}")
-    for runtime, seconds in times.items():
-        ratio, error = times["paddle-mlir"] / seconds, errors[runtime]
-        verdict = "" if error <= peers.TOLERANCE else "  DOES NOT MATCH"
-        print(f"  {runtime:18}{seconds * 1e3:9.2f}{ratio:9.2f}{error:10.1e}{verdict}", flush=True)
-    return errors["paddle-mlir"] <= peers.TOLERANCE
+    def find_error(run: Runner) -> float:
+        return max(map(peers.relative_error, run(inputs).values(), expected))
+
+    error = max(map(find_error, runners.values()))
+    for name, make in makers.items():
+        try:
+            theirs = find_error(runner := make())
+        except (RuntimeError, ValueError) as failure:
+            print(f"{name} cannot run {path.name}: {str(failure).strip()[:160]!r}", file=sys.stderr)
+            continue
+        if theirs > peers.TOLERANCE:
+            print(f"{name} is off by {theirs:.1e} on {path.name}", file=sys.stderr)
+        runners[name] = runner
+    return Row(measure(runners, inputs, options.rounds), error, compile_seconds)
+
+
+def measure_memory(path: Path, inputs: Arrays, scratch: Path) -> list[int]:
+    """The peak MB of a Python process that runs the compiled library, and onnxruntime."""
+    shapes = [f"--shape={name}={'x'.join(map(str, x.shape))}" for name, x in inputs.items()]
+    library = scratch / "libmodel.so"
+    subprocess.run(
+        [TOOLS.parent / "build/bin/paddle-mlir", "compile", path, "-o", library, *shapes],
+        check=True,
+    )
+    np.savez(scratch / "inputs.npz", allow_pickle=False, **inputs)
+    return [
+        int(
+            subprocess.check_output(
+                [sys.executable, TOOLS / "peak_memory.py", model, scratch / "inputs.npz"]
+            )
+        )
+        for model in (library, in_format(path, ".onnx", scratch))
+    ]
+
+
+def print_line(*cells: object) -> None:
+    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(text if text != '0.00' else '' for text in texts)} |", flush=True)
 
 
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="the models to time; by default all")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--threads", type=int, nargs="+", default=[1])
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--dynamic", action="store_true", help="compile without the shapes")
+    parser.add_argument("--memory", action="store_true", help="compare peak memory, not time")
     parser.add_argument(
         "--models",
         type=Path,
         default=os.environ.get("PADDLE_MLIR_MODELS", "models"),
         help="a folder with a subfolder for each PP-OCR model",
     )
+    parser.add_argument(
+        "--transformers",
+        type=Path,
+        default="build/transformers",
+        help="what `make transformers` wrote",
+    )
     options = parser.parse_args()
-    matched = True
-    with tempfile.TemporaryDirectory() as scratch:
-        workloads = list_workloads(options.models, Path(scratch))
+    rows: dict[int, list[Row]] = {threads: [] for threads in options.threads}
+    columns = [
+        "Threads",
+        "Ours, ms",
+        *(f"/ {peer}" for peer in PEERS),
+        "Dynamic / static",
+        "Compile, s",
+        "Error",
+    ]
+    columns = ["Model", *(["Ours, MB", "onnxruntime, MB"] if options.memory else columns)]
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        workloads = list_workloads(options.models, options.transformers, scratch)
+        if unknown := set(options.names) - set(workloads):
+            parser.error(f"unknown model '{min(unknown)}'; choose from {', '.join(workloads)}")
+        print_line(*columns)
+        print("|---" * len(columns) + "|")
         for name in options.names or workloads:
-            if name not in workloads:
-                parser.error(f"unknown model '{name}'; choose from {', '.join(workloads)}")
             path, inputs = workloads[name]()
-            if path.exists():
-                matched &= compare(name, path, inputs, options)
-            else:
-                print(f"\n{name}: skipped, since {path} is missing (see --models)")
-    return matched
+            if not path.exists():
+                print(f"{name}: skipped, since {path} is missing", file=sys.stderr)
+                continue
+            label = f"{name} {'x'.join(map(str, next(iter(inputs.values())).shape))}"
+            if options.memory:
+                print_line(label, *measure_memory(path, inputs, scratch))
+                continue
+            for threads, measured in rows.items():
+                measured.append(row := compare(path, inputs, threads, options, scratch))
+                print_line(
+                    label,
+                    threads,
+                    row.times["ours"] * 1e3,
+                    *map(row.ratio, PEERS),
+                    1 / row.ratio("dynamic"),
+                    f"{row.compile_seconds:.1f}",
+                    f"{row.error:.0e}",
+                )
+    for threads, measured in rows.items():
+        if measured:
+            best = [row.ratio(*PEERS) for row in measured]
+            against = statistics.geometric_mean(row.ratio("onnxruntime") for row in measured)
+            print(
+                f"\n{threads} thread(s), geometric means: {against:.2f} of onnxruntime's time, "
+                f"{statistics.geometric_mean(best):.2f} of the fastest peer's; "
+                f"at worst {max(best):.2f}"
+            )
+    return all(row.error <= peers.TOLERANCE for measured in rows.values() for row in measured)
 
 
 if __name__ == "__main__":

@@ -251,6 +251,7 @@ llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
 
 llvm::Error Model::savePaddle(StringRef path, PaddleFormat format) const {
   llvm::Expected<OwningOpRef<ModuleOp>> copy = runOnCopy([&](PassManager &pm) {
+    pm.addPass(createDygraphToStatic());
     pm.addPass(createBindOnnxDefaults());
     pm.addPass(createConvertOnnxToPaddle());
     pm.addPass(createFoldConstants({.mayGrow = false}));

@@ -6,8 +6,9 @@ import subprocess
 import sys
 
 import numpy as np
+import peers
 import pytest
-from eager import check, paddle, run_eagerly, seeded, specs
+from eager import assert_same, check, paddle, run_eagerly, seeded, specs
 from support import ROOT, normal
 
 import paddle_mlir
@@ -157,6 +158,16 @@ def test_ops_are_located_at_the_users_lines(tmp_path):
         )
         assert f'{alias} = loc("{__file__}":{model.__code__.co_firstlineno + offset}:' in text
     assert paddle_mlir.load(tmp_path / "m.mlir").optimize().count_ops()["paddle.linear"] == 1
+
+
+@pytest.mark.parametrize("suffix", [".onnx", ".pdmodel", ".json", ".mlirbc"])
+def test_a_recorded_model_is_written_in_every_format(tmp_path, suffix):
+    layer, path = seeded(lambda: Base(3, 2)), tmp_path / f"model{suffix}"
+    paddle_mlir.import_dygraph(layer, specs([normal(2, 3)])).save(path)
+    runners = {".onnx": peers.onnxruntime_runner, ".mlirbc": lambda p: paddle_mlir.compile(p).run}
+    run = runners.get(suffix, peers.paddle_runner)(path)
+    for x in (normal(2, 3) * 9, normal(2, 3) * -9):
+        assert_same(list(run({"x": x}).values()), run_eagerly(layer, [x]))
 
 
 def test_paddles_own_decorator_is_looked_through():

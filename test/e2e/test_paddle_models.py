@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import peers
 import pytest
-from paddle_programs import seed_weights
+from seeding import seed_weights
 from support import assert_matches, normal
 
 import paddle_mlir
