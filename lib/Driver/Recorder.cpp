@@ -20,7 +20,7 @@ Recorder::Recorder()
   function = func::FuncOp::create(builder, loc, "main",
                                   builder.getFunctionType({}, {}));
   builder.setInsertionPointToEnd(function.addEntryBlock());
-  // The analysis takes a loop's arguments for what data decides.
+  // A loop, so that the analysis takes its blocks' sizes to depend on data.
   OperationState state(loc, WhileOp::getOperationName());
   state.addRegion();
   loose = Operation::create(state);

@@ -22,6 +22,7 @@ constexpr int64_t rowQuantum = 24;
 /// ones stream past a block of rows of about `rowBlockBytes`.
 constexpr double residentWeightBytes = 200e3, rowBlockBytes = 300e3;
 constexpr int64_t maxTableEntries = 4096;
+constexpr int64_t floatsPerLine = 16;
 
 /// Elements per packed matrix. `sizes` is that of `Contraction::rhs`.
 static Dim getPackedSize(ArrayRef<Dim> sizes, const Panels &panels) {
@@ -126,13 +127,20 @@ private:
   };
 
   int64_t chooseRowBlock() const;
+  int64_t chooseHeight(int64_t vectors) const;
   void fillTable(ArrayRef<Index> batch, const Task &task);
   Value getTableEntry(Index tap, Index row);
   void emitTiles(const Task &task, ArrayRef<Span> spans);
   void emitTile(const Task &task, ArrayRef<Span> spans, Index first,
                 int64_t height);
+  /// The share of the next panel's weights that one tile asks the cache for.
+  struct Lookahead {
+    Index tile;
+    int64_t tiles;
+  };
+  void prefetch(Value weights, int64_t count, Lookahead lookahead);
   Values accumulate(const Values &rows, Value weights, int64_t vectors,
-                    const Values &sums);
+                    const Values &sums, Lookahead lookahead);
 
   VectorKernel k;
   Contraction c;
@@ -140,6 +148,7 @@ private:
   int64_t tapRows, tapColumns, rowBlock;
   Dim channels, rows;
   TensorRef packed;
+  bool streamsWeights = false;
   std::optional<EpilogueWriter> writer;
   /// Rows that no one stride leads to, or that padding may replace, are reached
   /// through a table of addresses by tap and row. All panels of a block use it.
@@ -188,6 +197,9 @@ ContractionKernel::ContractionKernel(Program &program, Contraction contraction,
   }
   rows = packed.layout.sizes.end()[-2];
   rowBlock = chooseRowBlock();
+  streamsWeights =
+      packed.buffer->fill &&
+      Dim::product(packed.buffer->factors).estimate() > residentWeightBytes;
   if (useTable) {
     int64_t taps = std::max<int64_t>(1, tapRows * tapColumns);
     rowBlock = std::min(
@@ -248,8 +260,27 @@ void ContractionKernel::fillTable(ArrayRef<Index> batch, const Task &task) {
   });
 }
 
+/// Weights that stream from memory would stall a panel's first tile and leave
+/// the bus idle for the others. So the tiles take turns at the next panel's
+/// lines.
+void ContractionKernel::prefetch(Value weights, int64_t count,
+                                 Lookahead lookahead) {
+  int64_t lines = count / floatsPerLine;
+  if (!streamsWeights || lines == 0)
+    return;
+  int64_t each = llvm::divideCeilSigned(lines, lookahead.tiles);
+  Value next = k.advance(
+      weights, k.size(channels) * (tapRows * tapColumns * panels.getWidth()));
+  for (int64_t i = 0; i < each; ++i)
+    LLVM::Prefetch::create(
+        k.b,
+        k.advance(next, (lookahead.tile * each + i) % lines * floatsPerLine),
+        /*rw=*/0, /*hint=*/2, /*cache=*/1);
+}
+
 Values ContractionKernel::accumulate(const Values &rows, Value weights,
-                                     int64_t vectors, const Values &sums) {
+                                     int64_t vectors, const Values &sums,
+                                     Lookahead lookahead) {
   int64_t unroll = 4;
   while (unroll > 1 &&
          (!channels.isConstant() || channels.getOffset() % unroll != 0))
@@ -259,6 +290,7 @@ Values ContractionKernel::accumulate(const Values &rows, Value weights,
       0, k.size(channels), unroll, sums, [&](Index first, Values sums) {
         Value panel = k.advance(weights, first * (vectors * k.lanes));
         Index offset = first * stride;
+        prefetch(panel, unroll * vectors * k.lanes, lookahead);
         for (int64_t step = 0; step < unroll; ++step) {
           auto columns =
               llvm::map_to_vector(llvm::seq(vectors), [&](int64_t j) {
@@ -289,10 +321,17 @@ void ContractionKernel::emitTile(const Task &task, ArrayRef<Span> spans,
   Index rowStride = table ? 0 : k.size(c.lhs.layout.strides.end()[-2]),
         tapSize = k.size(channels) * (vectors * k.lanes);
 
+  int64_t fullHeight = chooseHeight(vectors);
+  Lookahead lookahead{
+      (first - task.firstRow) / fullHeight,
+      llvm::divideCeilSigned(
+          std::clamp<int64_t>(std::llround(rows.estimate()), 1, rowBlock),
+          fullHeight)};
   auto addTap = [&](Index tap, function_ref<Value(Index)> getRow,
                     const Values &sums) {
     return accumulate(llvm::map_to_vector(distances, getRow),
-                      k.advance(task.weights, tap * tapSize), vectors, sums);
+                      k.advance(task.weights, tap * tapSize), vectors, sums,
+                      lookahead);
   };
   Values sums(height * vectors, k.splat(0.0));
   if (table) {
@@ -342,13 +381,17 @@ void ContractionKernel::emitTile(const Task &task, ArrayRef<Span> spans,
   });
 }
 
-void ContractionKernel::emitTiles(const Task &task, ArrayRef<Span> spans) {
+int64_t ContractionKernel::chooseHeight(int64_t vectors) const {
   // Beside the sums, the registers hold the panel's weights and one element.
-  int64_t vectors = std::ssize(spans);
   int64_t height = std::min(
       maxTileRows, (k.program.target.vectorRegisters - vectors - 1) / vectors);
   while (rowQuantum % height != 0)
     --height;
+  return height;
+}
+
+void ContractionKernel::emitTiles(const Task &task, ArrayRef<Span> spans) {
+  int64_t height = chooseHeight(std::ssize(spans));
   int64_t rest = rows.isConstant() ? rows.getOffset() % height : 0;
   Index whole = k.size(rows) - rest;
   if (!whole.is(0))
