@@ -136,6 +136,7 @@ Value Exporter::spellConstant(OpWriter &w) {
   if (!absentWeights)
     return {};
   std::vector<OpDesc::Scalar> values;
+  values.reserve(tensor->size());
   for (int64_t i = 0; i < tensor->size(); ++i)
     values.push_back(isa<FloatType>(type) ? OpDesc::Scalar((*tensor)[i].real)
                      : type.isInteger(1)

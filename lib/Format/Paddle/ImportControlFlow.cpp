@@ -216,10 +216,15 @@ void ProgramImporter::importWhile(GraphBuilder &g, const Site &site) {
     if (failed(importBlock(*block)))
       g.fail("a loop cannot be imported");
   };
-  // A trial turn finds the type of what only the loop assigns.
-  if (llvm::any_of(written, [&](const std::string &name) {
-        return isUndefined(read(name));
-      })) {
+  // A trial turn finds the type of what only the loop assigns, or what starts
+  // as a scalar that stands for any shape.
+  auto isOpen = [&](const std::string &name) {
+    Value value = read(name);
+    RankedTensorType declared = getDeclaredType(name);
+    return isUndefined(value) || (declared && hasOneElement(value.getType()) &&
+                                  !joinTypes(value.getType(), declared));
+  };
+  if (llvm::any_of(written, isOpen)) {
     Variables before = variables;
     SmallVector<Type> types;
     Region trial;
@@ -232,10 +237,15 @@ void ProgramImporter::importWhile(GraphBuilder &g, const Site &site) {
     });
     shapes.forget(trial);
     variables = before;
-    for (auto [type, name] : llvm::zip(types, written))
-      if (isa_and_present<RankedTensorType>(type) && isUndefined(read(name)))
+    for (auto [found, name] : llvm::zip(types, written)) {
+      auto type = dyn_cast_if_present<RankedTensorType>(found);
+      if (type && isUndefined(read(name)))
         variables[name] = buildPlaceholder(
             g, type, isArray(name) || !declarations.contains(name));
+      else if (type && isOpen(name))
+        variables[name] = g.reshape(g.cast(read(name), type.getElementType()),
+                                    SmallVector<int64_t>(type.getRank(), 1));
+    }
   }
 
   SmallVector<Value> inits;

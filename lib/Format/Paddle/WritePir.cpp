@@ -31,7 +31,7 @@ public:
 private:
   Object define(Value value);
   /// Adds an op of one new result, and returns the result's id.
-  int64_t add(StringRef name, std::vector<json::Value> attributes,
+  int64_t add(StringRef name, const std::vector<json::Value> &attributes,
               const Ids &operands, json::Value type);
   void append(StringRef name, json::Value attributes, const Ids &operands,
               Array results);
@@ -120,11 +120,12 @@ void PirWriter::append(StringRef name, json::Value attributes,
                        {"OA", Array()}});
 }
 
-int64_t PirWriter::add(StringRef name, std::vector<json::Value> attributes,
+int64_t PirWriter::add(StringRef name,
+                       const std::vector<json::Value> &attributes,
                        const Ids &operands, json::Value type) {
   Array results;
   results.push_back(Object{{"%", ++lastId}, {"TT", std::move(type)}});
-  append(name, std::move(attributes), operands, std::move(results));
+  append(name, attributes, operands, std::move(results));
   return lastId;
 }
 
