@@ -26,7 +26,7 @@ def read_output(*command: str | Path) -> str:
 def find_sources() -> list[Path]:
     folders = ["cmake", "docs", "include", "lib", "python", "test", "tools"]
     files = (path for folder in folders for path in (ROOT / folder).rglob("*"))
-    return sorted(path for path in files if path.suffix in (".cpp", ".h"))
+    return sorted(path for path in files if path.suffix in (".c", ".cpp", ".h"))
 
 
 def find_dependencies() -> dict[Path, set[Path]]:

@@ -1,5 +1,6 @@
 /* Calls one model from four threads at varied sizes, beside a second model.
-   Prints the calls, and the resident kB after the first fifth and at the end. */
+   Prints the calls, and the resident kB after the first fifth and at the end.
+ */
 
 #include "libfirst.h"
 #include "libsecond.h"
