@@ -10,13 +10,21 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import onnx
 
 TOOL = Path(__file__).resolve().parent.parent / "build/bin/paddle-mlir"
-PADDLE_SAMPLES = ["ppocr_v2_cls", "ppocr_v2_rec_en", "ppocr_v3_det"]
+PADDLE_SAMPLES = [
+    "conv_bn_hardswish",
+    "mtcnn_pnet",
+    "ppocr_v2_cls",
+    "ppocr_v2_rec_en",
+    "ppocr_v3_det",
+]
 
 
 def measure(convert: Callable[[], object], output: Path, rounds: int) -> tuple[float, int]:
@@ -36,8 +44,10 @@ def compare(
 ) -> str | None:
     """A row of the table, at the opset that the peer writes. None if the peer fails."""
     try:
-        their_time, their_nodes = measure(peer, output, rounds)
-    except (FileNotFoundError, RuntimeError, ValueError):
+        # In a child, since Paddle2ONNX exits or aborts on some programs.
+        with ProcessPoolExecutor(1, get_context("fork")) as pool:
+            their_time, their_nodes = pool.submit(measure, peer, output, rounds).result()
+    except (FileNotFoundError, RuntimeError, SystemExit, ValueError):
         return None
     sets = onnx.load(output, load_external_data=False).opset_import
     opset = next(entry.version for entry in sets if not entry.domain)

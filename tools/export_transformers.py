@@ -19,7 +19,7 @@ MODELS = {
 }
 
 
-class Encoder(torch.nn.Module):
+class Encoder(torch.nn.Module):  # type: ignore[misc]
     """Takes the inputs by position, and returns the hidden states alone."""
 
     def __init__(self, model: torch.nn.Module, names: list[str]) -> None:

@@ -113,7 +113,8 @@ class PreparedModel(base.BackendRep):
         )
         results = model.run({k: v for k, v in arrays.items() if k not in bound})
         names = [port.name for port in self._model.graph.output]
-        outputs: tuple[Any, ...] = base.namedtupledict("Outputs", names)(*map(results.get, names))
+        kind: Any = base.namedtupledict("Outputs", names)
+        outputs: tuple[Any, ...] = kind(*(results[name] for name in names))
         return outputs
 
 

@@ -140,7 +140,8 @@ def test_names_are_unique_across_subgraphs(tmp_path):
         u = If<then_branch = a() => (float[4] t) { s = Neg(x) t = Exp(s) },
                else_branch = a() => (float[4] t) { t = Identity(x) }>(c)
         y = If<then_branch = a() => (float[4] t) { s = Sin(u) t = Exp(s) },
-               else_branch = a() => (float[4] t) { t = Constant<value = float[4] {1,2,3,4}>() }>(c) }"""
+               else_branch = a() => (float[4] t) { t = Constant<value = float[4] {1,2,3,4}>() }>(c)
+        }"""
 
     def list_names(graph):
         yield from (tensor.name for tensor in graph.initializer)
@@ -221,7 +222,8 @@ def test_function_that_calls_itself_is_refused(tmp_path):
 
 
 DEFAULTS = """g (float[2,2] x, float[2] w, int64[1] axes) => (float[?] y)
-    <float[2] w = {1, 2}, int64[1] axes = {0}> { t = Mul(x, w) y = ReduceSum<keepdims = 0>(t, axes) }"""
+    <float[2] w = {1, 2}, int64[1] axes = {0}> {
+    t = Mul(x, w) y = ReduceSum<keepdims = 0>(t, axes) }"""
 
 
 def test_initializer_that_is_an_input_can_be_overridden(tmp_path):

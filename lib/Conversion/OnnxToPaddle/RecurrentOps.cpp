@@ -23,7 +23,8 @@ static SmallVector<Activation> getActivations(Node &n, ArrayAttr names) {
   };
   auto alpha = readList("activation_alpha"), beta = readList("activation_beta");
   SmallVector<Activation> activations;
-  auto add = [&]<typename OpType>(OpType, SmallVector<Setting> settings = {}) {
+  auto add = [&]<typename OpType>(OpType,
+                                  const SmallVector<Setting> &settings = {}) {
     activations.push_back(
         [=](const Expr &x) { return x.apply<OpType>({}, settings); });
   };

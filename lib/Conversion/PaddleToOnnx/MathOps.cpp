@@ -130,6 +130,22 @@ static Value writeGelu(GeluOp op, Writer &w) {
   return with("Mul", w.node("Mul", {x, with("Add", curve, 1)}), 0.5);
 }
 
+/// Before opset 28, only unsigned integers can be shifted.
+static Value writeSignedShift(Operation *op, Writer &w) {
+  Expr x = w.wrap(op->getOperand(0)), count = w.wrap(op->getOperand(1));
+  if (x.type().isUnsignedInteger())
+    return {};
+  // Shifting a negative number right is shifting its complement.
+  auto flip = [&](const Expr &y) {
+    return isa<BitwiseLeftShiftOp>(op) ? y : where(x < 0, -1 - y, y);
+  };
+  Type wide = w.b.getBuilder().getIntegerType(64, /*isSigned=*/false);
+  Expr shifted =
+      x.like(w.wrap(w.b.rebuild(op, {flip(x).cast(wide), count.cast(wide)})));
+  return flip(where((0 <= count) & (count < x.type().getIntOrFloatBitWidth()),
+                    shifted, 0));
+}
+
 template <typename OpType>
 static Value writeReduce(OpType op, Writer &w, StringRef name) {
   Value x = op.getX();
@@ -161,6 +177,7 @@ static Value writeLogicalReduce(OpType op, Writer &w) {
 }
 
 void to_onnx::addMathHandlers(Handlers &handlers) {
+  handlers.add<BitwiseLeftShiftOp, BitwiseRightShiftOp>(writeSignedShift);
   handlers.add<CastOp>(
       [](CastOp op, Writer &w) { return w.cast(op.getX(), op.getDtype()); });
   handlers.add<ClipOp>([](ClipOp op, Writer &w) {

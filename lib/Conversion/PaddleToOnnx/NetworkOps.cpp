@@ -132,7 +132,7 @@ static Value writeRnn(RnnOp op, Writer &w) {
           open = ShapedType::kDynamic;
   SmallVector<Type> types = {
       RankedTensorType::get({open, 1, open, hidden}, x.type())};
-  for (double i = 0; i < (mode == "LSTM" ? 2 : 1); ++i) {
+  for (int i = 0; i < (mode == "LSTM" ? 2 : 1); ++i) {
     inputs.push_back(state.slice(0, i, i + 1));
     types.push_back(RankedTensorType::get({1, open, hidden}, x.type()));
   }

@@ -150,9 +150,12 @@ static Value writeSlice(SliceOp op, Writer &w) {
     return w.node("Slice", {op.getX()},
                   {{"starts", *starts}, {"ends", *ends}, {"axes", axes}});
   w.require(10, "a slice with steps or computed bounds");
+  // Going backward, onnxruntime reads the largest integer as "to the start".
+  Expr end = w.wrap(w.sizes(op.getEnds()));
+  if (llvm::any_of(op.getSteps(), [](int64_t step) { return step < 0; }))
+    end = min(end, INT32_MAX - 1);
   return w.node("Slice",
-                {op.getX(), w.sizes(op.getStarts()), w.sizes(op.getEnds()),
-                 w.b.integers(axes),
+                {op.getX(), w.sizes(op.getStarts()), end, w.b.integers(axes),
                  hasUnitSteps(op) ? Value() : w.b.integers(op.getSteps())});
 }
 
