@@ -47,7 +47,7 @@ ELEMENTWISE = [
     "op('increment', op('assign', n), step=3.0)",
     "old: op('memcpy', x, dst_place_type=0)",
     "op('print', n, first_n=0, message='', summarize=1)",
-    "old: checked(n)",
+    *each("old: op('memcpy', x, dst_place_type=0, saved_as='memcpy_$')", "d2h h2d"),
     "op('pow', x, factor=3.0)",
     "old: op('pow', x * x, f(n))",
     "op('pow', i, factor=2.0)",

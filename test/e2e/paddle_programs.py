@@ -119,10 +119,6 @@ class Builder:
         )  # fmt: skip
         return results[:-1]
 
-    def checked(self, x):
-        P.static.nn.control_flow.Assert(x > 0, [x])
-        return x + 1
-
     def cond(self, *arguments):
         if P.framework.in_pir_mode():
             return P.static.nn.cond(*arguments)

@@ -87,7 +87,7 @@ def test_an_old_file_lacks_newer_attributes(tmp_path):
     assert_matches(run(path), want, 1e-5)
 
 
-def test_ops_that_paddle_3_has_dropped(tmp_path):
+def test_ops_that_paddle_3_does_not_save(tmp_path):
     path = save(
         tmp_path,
         "op('pad', x, paddings=[0, 0, 0, 0, 1, 2, 3, 0], pad_value=2.0)",
@@ -98,9 +98,24 @@ def test_ops_that_paddle_3_has_dropped(tmp_path):
         pad, one_hot = find_ops(program, "pad", "one_hot_v2")
         pad.type, one_hot.type = "pad2d", "one_hot"
         del next(attr for attr in pad.attrs if attr.name == "paddings").ints[:4]
+        program.blocks[0].ops.add(type="assert").inputs.add(parameter="Cond", arguments=["b"])
     got = list(run(path).values())
     np.testing.assert_array_equal(got[0], padded)
     np.testing.assert_array_equal(got[1], rows[:, 0])
+
+
+def test_rms_norm_which_paddle_has_no_cpu_kernel_for(tmp_path):
+    path = save(tmp_path, "op('elementwise_mul', x, z[0, 0])")
+    with editing(path) as program:
+        [op] = find_ops(program, "elementwise_mul")
+        op.type, op.outputs[0].parameter = "rms_norm", "y"
+        op.inputs[0].parameter, op.inputs[1].parameter = "x", "scale"
+        del op.attrs[:]
+        op.attrs.add(name="normalized_shape", type=framework_pb2.LONGS, longs=[7])
+        op.attrs.add(name="epsilon", type=framework_pb2.FLOAT64, float64=0.1)
+    x = INPUTS["x"]
+    want = x / np.sqrt((x * x).mean(-1, keepdims=True) + 0.1) * INPUTS["z"][0, 0]
+    np.testing.assert_allclose(next(iter(run(path).values())), want, atol=1e-5)
 
 
 def test_inputs_and_outputs_follow_col_and_not_the_order_of_ops(tmp_path):

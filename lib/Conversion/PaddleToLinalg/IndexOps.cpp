@@ -59,7 +59,8 @@ static void sortLine(Generator &g, unsigned keys, const Indices &at,
         {root, root * 2 + 1},
         [&](const Indices &state) { return state[1] < size; },
         [&](const Indices &state) -> Indices {
-          Formula left = state[1], right = min(left + 1, size - 1);
+          const Formula &left = state[1];
+          Formula right = min(left + 1, size - 1);
           Formula child = select(isBefore(get(left), get(right)), right, left);
           Formula rises = get(child), sinks = isBefore(item, rises);
           g.store(rises, with(at, axis, state[0]));

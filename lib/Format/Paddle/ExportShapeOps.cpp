@@ -136,8 +136,8 @@ static Expr spell(SetValueOp op, OpWriter &w) {
     if (std::optional<Ints> known = getKnownIntegers(bounds))
       native.attr(name, longs(*known));
     else
-      for (double i = 0; i < static_cast<double>(axes.size()); ++i)
-        list.push_back(bounds.flatten().slice(0, i, i + 1));
+      for (int64_t i = 0; i < std::ssize(axes); ++i)
+        list.push_back(w.slice(bounds.flatten(), 0, i, i + 1));
     if (!list.empty())
       native.input(slot, list);
   }

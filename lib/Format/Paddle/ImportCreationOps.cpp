@@ -8,8 +8,8 @@ using Ints = OpReader::Ints;
 
 /// Paddle reads the text as a double, where the float attribute may have
 /// rounded or overflowed.
-static Expr readFill(OpReader &op, double fallback = 0) {
-  Expr value = op.number({"ValueTensor"}, "value", fallback);
+static Expr readFill(OpReader &op) {
+  Expr value = op.number({"ValueTensor"}, "value", 0);
   std::string text = op.getString("str_value", "");
   double real = 0;
   if (text.empty() || op.has("ValueTensor"))
@@ -28,12 +28,10 @@ static Value fill(OpReader &op, const Expr &value, const Expr &sizes,
   return value.cast(type).expand(sizes);
 }
 
-static auto filling(double fallback) {
-  return [fallback](OpReader &op) {
-    op.output("Out", fill(op, readFill(op, fallback),
-                          op.sizes({"ShapeTensor", "ShapeTensorList"}, "shape"),
-                          op.getDtype("dtype", op.getF32())));
-  };
+static void importFill(OpReader &op) {
+  op.output("Out", fill(op, readFill(op),
+                        op.sizes({"ShapeTensor", "ShapeTensorList"}, "shape"),
+                        op.getDtype("dtype", op.getF32())));
 }
 
 static void importFillLike(OpReader &op) {
@@ -88,8 +86,7 @@ static void importOneHot(OpReader &op, const Expr &index) {
 }
 
 void paddle::addCreationImporters(OpImporters &importers) {
-  importers["fill_constant"] = importers["empty"] = filling(0);
-  importers["ones"] = filling(1);
+  importers["fill_constant"] = importers["empty"] = importFill;
   importers["eye"] = importEye;
   importers["fill_any_like"] = importers["fill_zeros_like"] = importFillLike;
   importers["fill_constant_batch_size_like"] = importFillBatchLike;

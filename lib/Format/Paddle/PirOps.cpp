@@ -136,7 +136,7 @@ static constexpr Row rows[] = {
   {"shape64", "input", "out"},
 
   // New tensors. An in-place variant takes the tensor to overwrite first.
-  {"full=fill_constant zeros=fill_constant ones", "-", "Out", "dtype:t shape:a place:p"},
+  {"full=fill_constant zeros=fill_constant", "-", "Out", "dtype:t shape:a place:p"},
   {"full_with_tensor=fill_constant", "ValueTensor ShapeTensor@shape", "Out", "dtype:t"},
   {"full_int_array", "", "out", "dtype:t"},
   {"assign_value", "-", "Out", "dtype:t place:p"},
