@@ -28,7 +28,7 @@ test: build
 	tools/setup.sh test
 	/usr/lib/llvm-22/bin/lit --succinct build/test
 	build/bin/paddle-mlir-unit-tests --gtest_brief=1
-	$(PYTHON) -m pytest
+	$(PYTHON) -m pytest --numprocesses=auto --dist=worksteal
 
 lint: build
 	tools/setup.sh lint
