@@ -108,11 +108,21 @@ static size_t addConstant(Session &self, uintptr_t address,
                           const TypeSpec &spec, const std::string &name,
                           bool isSplat) {
   RankedTensorType type = self.toType(spec);
-  HostTensor tensor(type, isSplat);
-  // The new tensor's bytes are its own, and there to be set.
-  llvm::copy(
-      ArrayRef(std::bit_cast<const char *>(address), tensor.getBytes().size()),
-      const_cast<char *>(tensor.getBytes().data()));
+  int64_t width = getByteWidth(type.getElementType());
+  size_t size = width * (isSplat ? 1 : type.getNumElements());
+  // On huge pages, a large weight is copied with few page faults.
+  std::shared_ptr<void> memory = runtime::allocateAligned(size);
+  if (!memory)
+    throw Refusal{"there is not enough memory for the weights"};
+  auto *bytes = static_cast<char *>(memory.get());
+  std::copy_n(std::bit_cast<const char *>(address), size, bytes);
+  HostTensor tensor(isSplat ? type.clone(ArrayRef<int64_t>()) : type,
+                    {bytes, size}, memory);
+  if (isSplat) {
+    HostTensor splat(type, /*splat=*/true);
+    splat.copy(0, tensor, 0);
+    tensor = splat;
+  }
   auto build = [&](GraphBuilder &g) {
     Value value = g.constant(tensor.toAttribute(name));
     if (value && !name.empty())

@@ -42,7 +42,10 @@ NativeOp &NativeOp::dtype(StringRef name, Type type) {
 
 NativeOp &NativeOp::sizes(StringRef slot, StringRef name, const Expr &vector) {
   std::optional<SmallVector<int64_t>> known = getKnownIntegers(vector);
-  return known ? integers(name, *known) : input(slot, vector.flatten());
+  // The predictor's passes read the attribute even where the tensor overrides
+  // it.
+  return known ? integers(name, *known)
+               : integers(name, {}).input(slot, vector.flatten());
 }
 
 NativeOp &NativeOp::output(StringRef slot, TypeRange results) {

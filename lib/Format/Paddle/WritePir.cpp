@@ -238,7 +238,8 @@ void PirWriter::writeNative(OpaqueOp op, proto::OpDesc &message) {
   Ids operands;
   for (const PirOp::Port &port : target.operands) {
     Group group = collect(message.inputs(), op.getOperands(), port);
-    if (auto value = llvm::expectedToOptional(desc.getAttr(port.attribute)))
+    if (auto value = llvm::expectedToOptional(desc.getAttr(port.attribute));
+        value && group.values.empty())
       operands.push_back(addConstant(*value));
     else if (!port.slot.empty())
       operands.push_back(use(group));

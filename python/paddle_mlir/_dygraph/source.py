@@ -5,6 +5,7 @@ import __future__
 import ast
 import copy
 import dis
+import inspect
 import linecache
 import warnings
 from collections.abc import Iterator
@@ -66,6 +67,15 @@ def _spans(node: ast.expr, code: CodeType) -> bool:
     )
 
 
+def _cut_out(code: CodeType, text: str) -> Function:
+    """Parses one `def` alone. Paddle's files are long, and nobody edits them."""
+    first = code.co_firstlineno
+    lines = inspect.getblock(text.splitlines(keepends=True)[first - 1 :])
+    opening = "if 1:\n" if lines[0][0].isspace() else "\n"
+    tree = ast.parse("\n" * (first - 2) + opening + "".join(lines))
+    return next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+
+
 def _find(code: CodeType, text: str) -> Function | None:
     """None also if the file has been edited since the function was loaded."""
     nodes, codes = _parse(text, code.co_filename, code.co_flags & _ANNOTATIONS)
@@ -89,8 +99,8 @@ def _find(code: CodeType, text: str) -> Function | None:
 
 
 @lru_cache(1024)
-def _rewritten(code: CodeType, file: str, text: str) -> CodeType | None:
-    node = _find(code, text)
+def _rewritten(code: CodeType, file: str, text: str, is_paddles: bool) -> CodeType | None:
+    node = (_cut_out if is_paddles and code.co_name != "<lambda>" else _find)(code, text)
     if node is None:
         return None
     node = copy.deepcopy(node)
@@ -129,7 +139,8 @@ def convert(function: FunctionType, hooks: ModuleType) -> FunctionType:
     """`function` itself if its source is not at hand."""
     code = function.__code__
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    new = _rewritten(code, code.co_filename, text)
+    is_paddles = str(function.__globals__.get("__name__")).startswith("paddle.")
+    new = _rewritten(code, code.co_filename, text, is_paddles and bool(text))
     if new is None:
         return function
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))

@@ -174,7 +174,10 @@ class Trace:
                 "pass it on in a variable, a list or a tuple"
             )
         with eagerly():
-            array = content.constant.numpy()
+            tensor = content.constant
+            # The recorder makes the one copy of a weight.
+            is_weight = content.name and tensor.size > 0 and "float" in content.dtype
+            array = np.from_dlpack(tensor.detach().cpu()) if is_weight else tensor.numpy()
         value = self.literal(array, content.dtype, content.name)
         if content.to_tensor is not None:
             (value,) = self.dygraph("to_tensor", [value.id], 1, **content.to_tensor)
