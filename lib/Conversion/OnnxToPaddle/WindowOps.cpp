@@ -144,7 +144,8 @@ static Exprs convertMaxPool(Node &n) {
   Expr index(n.b, buildMaxPoolIndices(n.b, x, settings));
   if (n.getInt("storage_order")) {
     Expr rest = std::exchange(index, 0);
-    for (const Expr &size : llvm::reverse(x.sizes(2))) {
+    Exprs sizes = x.sizes(2);
+    for (const Expr &size : llvm::reverse(sizes)) {
       index = index * size + remainder(rest, size);
       rest = floorDivide(rest, size);
     }

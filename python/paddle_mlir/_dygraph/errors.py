@@ -29,15 +29,18 @@ class Refusal(BaseException):
 
 def package_of(frame: FrameType) -> str:
     """Ours, Paddle's or the standard library's name; "" for the user's code and ready models."""
-    module = str(frame.f_globals.get("__name__"))
+    return _package(str(frame.f_globals.get("__name__")), frame.f_code.co_filename)
+
+
+@lru_cache(4096)
+def _package(module: str, file: str) -> str:
     top = module.partition(".")[0]
     if top in ("paddle", "paddle_mlir"):
         return "" if module.startswith("paddle.vision.models") else top
-    return top if is_standard(frame.f_code) else ""
+    return top if is_standard(file) else ""
 
 
-def is_standard(code: CodeType) -> bool:
-    file = code.co_filename
+def is_standard(file: str) -> bool:
     in_folder = file.startswith(os.path.dirname(os.__file__) + os.sep) and "-packages" not in file
     return in_folder or file.startswith("<frozen")
 

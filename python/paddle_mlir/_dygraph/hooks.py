@@ -154,7 +154,7 @@ def _python_function(function: FunctionType) -> Any:
         return source.convert(cast(FunctionType, recurrence.rnn), sys.modules[__name__])
     module = str(function.__globals__.get("__name__"))
     top = module.partition(".")[0]
-    if top in ("paddle_mlir", "numpy") or is_standard(function.__code__):
+    if top in ("paddle_mlir", "numpy") or is_standard(function.__code__.co_filename):
         return function if top == "paddle_mlir" else _without_runs(function)
     is_wrapper = not str(function.__module__).startswith("paddle.")
     if (

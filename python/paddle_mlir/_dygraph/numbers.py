@@ -76,12 +76,12 @@ def truth(value: Any) -> Any:
     if any(size not in (1, None) for size in content.shape):
         refuse(f"a tensor of shape {list(content.shape)} has no truth value; use any() or all()")
     if content.constant is not None:
-        return bool(number(content))
-    return (
-        value
-        if is_number(value) and content.dtype == "bool"
-        else number(content_of(content, "bool"))
-    )
+        return bool(number(content) > 0)
+    if content.dtype == "bool":
+        return value if is_number(value) else number(content)
+    # Unlike a negative number, a negative tensor is false in Paddle.
+    relation = "not_equal" if is_number(value) else "greater_than"
+    return number(op(relation, content, content_of(0, content.dtype)))
 
 
 def negate(value: Any) -> Any:

@@ -87,11 +87,12 @@ def _store(name: str, value: ast.expr) -> ast.stmt:
 
 def _at_start(new: Node, old: ast.stmt | ast.expr) -> Node:
     """A message then names the line of the `if`, and not the last line of its body."""
-    for node in _walk([new], ()):
-        if not hasattr(node, "lineno"):
-            for end in ("", "end_"):
-                setattr(node, f"{end}lineno", old.lineno)
-                setattr(node, f"{end}col_offset", old.col_offset)
+    if not hasattr(new, "lineno"):
+        for end in ("", "end_"):
+            setattr(new, f"{end}lineno", old.lineno)
+            setattr(new, f"{end}col_offset", old.col_offset)
+        for child in ast.iter_child_nodes(new):
+            _at_start(child, old)
     return new
 
 
@@ -151,7 +152,7 @@ class _Expressions(ast.NodeTransformer):
             # Without arguments it would look for them in a body's nested function.
             if not node.args and self._first_parameter:
                 node.args = [_name("__class__"), _name(self._first_parameter)]
-            return _at_start(node, node)
+            return node
         node.func = _at_start(_hook("call", node.func), node)
         return node
 

@@ -99,8 +99,11 @@ def _find(code: CodeType, text: str) -> Function | None:
 
 
 @lru_cache(1024)
-def _rewritten(code: CodeType, file: str, text: str, is_paddles: bool) -> CodeType | None:
-    node = (_cut_out if is_paddles and code.co_name != "<lambda>" else _find)(code, text)
+def _rewritten(code: CodeType, file: str, is_paddles: bool) -> CodeType | None:
+    linecache.checkcache(file)
+    text = "".join(linecache.getlines(file))
+    is_whole_def = is_paddles and text and code.co_name != "<lambda>"
+    node = (_cut_out if is_whole_def else _find)(code, text)
     if node is None:
         return None
     node = copy.deepcopy(node)
@@ -138,9 +141,9 @@ def is_rewritten(function: FunctionType) -> bool:
 def convert(function: FunctionType, hooks: ModuleType) -> FunctionType:
     """`function` itself if its source is not at hand."""
     code = function.__code__
-    text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+    linecache.lazycache(code.co_filename, function.__globals__)
     is_paddles = str(function.__globals__.get("__name__")).startswith("paddle.")
-    new = _rewritten(code, code.co_filename, text, is_paddles and bool(text))
+    new = _rewritten(code, code.co_filename, is_paddles)
     if new is None:
         return function
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))

@@ -94,7 +94,7 @@ class Symbolic(Tracked):
         return (self[i] for i in range(len(self)))  # type: ignore[index]
 
     def __bool__(self) -> bool:
-        return bool(_concrete(self.content, "truth value"))
+        return bool(_concrete(self.content, "truth value") > 0)
 
     def __int__(self) -> int:
         return int(_concrete(self.content, "value"))
