@@ -236,7 +236,7 @@ llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
               {.keepWhole = true, .opset = options.opset}));
           pm.addPass(createFoldConstants());
         }
-        bool converts = pm.size() > 0 || holdsOpsOf(*module, "paddle");
+        bool converts = !pm.empty() || holdsOpsOf(*module, "paddle");
         pm.addPass(createConvertPaddleToOnnx({options.opset}));
         if (converts)
           pm.addPass(createCSEPass());

@@ -146,6 +146,13 @@ REWRITES = [
         # Whole rows are masked, so the softmax gives NaN there.
         for masking, extra in [("b,s,lowest", ""), ("b,lowest,s", " logical_not")]
     ),
+    *(
+        (
+            f"m1=Sin(x) m2=Cos(x) s=MatMul(x,z) t=Add(s,m1) u=Add(t,m2) p=Softmax(u) {tail}",
+            "add attention cos sin transpose",
+        )
+        for tail in ["y=MatMul(p,z)", "q=IsNaN(p) w=Where(q,zero,p) y=MatMul(w,z)"]
+    ),
     ("y=Sub(zero,x)", "subtract"),
     ("t=Transpose<perm=[0,2,3,1]>(x) y=Transpose<perm=[0,3,1,2]>(t)", ""),
     ("t=Transpose<perm=[0,2,3,1]>(x) y=Transpose<perm=[0,2,3,1]>(t)", "transpose"),
@@ -265,4 +272,5 @@ def test_every_builtin_fusion_fires_in_these_tests(tmp_path, recwarn):
     paddle_mlir.load(ROOT / "test/Transforms/paddle-spellings.mlir").optimize(explain_misses=True)
     fired = set(re.findall(r"(\w+): \d+ hit", " ".join(str(w.message) for w in recwarn)))
     sources = "".join(path.read_text() for path in ROOT.glob("lib/Transforms/*/*.pdll"))
-    assert set(re.findall(r"^Pattern (\w+)", sources, re.M)) - fired == {"RemoveDefaultAttrs"}
+    no_fusions = {"RemoveDefaultAttrs", "CollapseUniformLists"}
+    assert set(re.findall(r"^Pattern (\w+)", sources, re.M)) - fired == no_fusions

@@ -5,7 +5,7 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-static const Setting firstAxis = {"axis", SmallVector<int64_t>{0}};
+static Setting firstAxis() { return {"axis", SmallVector<int64_t>{0}}; }
 
 static Value sliceBy(GraphBuilder &g, Value x, Value start, Value end) {
   return g.create<SliceOp>({x, start, end},
@@ -127,7 +127,7 @@ Value paddle::expandRnn(GraphBuilder &g, Operation *rnn) {
   SmallVector<Value> inits = {zero, g.slice(start, 0, 0, 0)};
   for (int64_t i = 0; i < (op.getMode() == "LSTM" ? 2 : 1); ++i)
     inits.push_back(
-        g.create<SqueezeOp>({g.slice(start, 0, i, i + 1)}, {firstAxis}));
+        g.create<SqueezeOp>({g.slice(start, 0, i, i + 1)}, {firstAxis()}));
 
   SmallVector<Value> results = buildWhile(
       g, g.create<LessThanOp>({zero, time}), inits, [&](ValueRange values) {
@@ -137,7 +137,7 @@ Value paddle::expandRnn(GraphBuilder &g, Operation *rnn) {
         SmallVector<Value> states =
             step(g, op,
                  g.create<SqueezeOp>({sliceBy(g, fromInputs, turn, next)},
-                                     {firstAxis}),
+                                     {firstAxis()}),
                  before, weight);
         Value output = states[0];
         if (lengths) {
@@ -154,7 +154,7 @@ Value paddle::expandRnn(GraphBuilder &g, Operation *rnn) {
       });
   SmallVector<Value> parts = {orient(results[1])};
   for (Value state : ArrayRef(results).drop_front(2))
-    parts.push_back(g.create<UnsqueezeOp>({state}, {firstAxis}));
+    parts.push_back(g.create<UnsqueezeOp>({state}, {firstAxis()}));
   // The loop hides how many turns it takes.
   Value count = g.create<AddOp>({time, g.size(start, 0)});
   return g.create<ReshapeOp>(

@@ -7,8 +7,8 @@ using Ints = SmallVector<int64_t>;
 
 /// A line is an image of one row.
 static Value buildOnLine(GraphBuilder &b, WindowKind kind,
-                         SmallVector<Value> operands,
-                         SmallVector<Setting> settings) {
+                         ArrayRef<Value> lines, SmallVector<Setting> settings) {
+  SmallVector<Value> operands(lines);
   for (Value &operand : MutableArrayRef(operands).take_front(2))
     operand = b.create<UnsqueezeOp>({operand}, {{"axis", Ints{2}}});
   for (Setting &setting : settings)
@@ -27,8 +27,7 @@ Value paddle::buildWindowOp(GraphBuilder &b, WindowKind kind,
     return b.fail("a window slides over 1 to 3 axes, so the input must have "
                   "rank 3 to 5");
   if (axes == 1)
-    return buildOnLine(b, kind, SmallVector<Value>(operands),
-                       SmallVector<Setting>(settings));
+    return buildOnLine(b, kind, operands, SmallVector<Setting>(settings));
   std::string name =
       ("paddle." + Twine(kind == WindowKind::Pool ? "pool" : "conv") +
        Twine(axes) + (kind == WindowKind::ConvTranspose ? "d_transpose" : "d"))
