@@ -15,3 +15,11 @@ endforeach()
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS paddle_mlir/Native.cpp paddle_mlir/NativeRecorder.cpp)
 target_link_libraries(_native PRIVATE PaddleMLIR)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+# Bytecode, as pip would make it. Without it, each import may compile the front end anew.
+list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE originals)
+add_custom_command(OUTPUT bytecode.stamp
+  COMMAND Python::Interpreter -m compileall -q ${package}
+  COMMAND ${CMAKE_COMMAND} -E touch bytecode.stamp
+  DEPENDS ${originals} VERBATIM)
+add_custom_target(PaddleMLIRBytecode ALL DEPENDS bytecode.stamp)
