@@ -13,6 +13,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(PADDLE_MLIR_PYTHON "Build the Python extension" ON)
 option(PADDLE_MLIR_TESTS "Build the tests" ON)
+option(PADDLE_MLIR_FUZZ "Build the fuzzers and nothing else" OFF)
 
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 find_package(Protobuf REQUIRED)
@@ -20,6 +21,10 @@ find_package(Threads REQUIRED)
 include(cmake/PaddleMLIR.cmake)
 
 add_subdirectory(dialects)
+if(PADDLE_MLIR_FUZZ)
+  add_subdirectory(test/fuzz)
+  return()
+endif()
 add_subdirectory(lib)
 add_subdirectory(tools)
 if(PADDLE_MLIR_PYTHON)
