@@ -2,6 +2,7 @@
 #include "../Runtime/Library/Image.h"
 #include "Description.h"
 #include "Object.h"
+#include "paddle-mlir/Format/Output.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -22,13 +23,6 @@ constexpr StringLiteral header =
 constexpr StringLiteral functions[] = {"input_count", "output_count", "input",
                                        "output",      "create",       "destroy",
                                        "run",         "error"};
-
-static llvm::Error writeFile(const Twine &path, StringRef bytes) {
-  return llvm::writeToOutput(path.str(), [&](raw_ostream &stream) {
-    stream << bytes;
-    return llvm::Error::success();
-  });
-}
 
 /// "m" for libm.so.
 static std::string getPrefix(StringRef path) {
@@ -150,7 +144,8 @@ llvm::Error paddle::writeLibrary(ModuleOp module, const Target &target,
           .getData();
   if (llvm::Error error = llvm::joinErrors(
           writeFile(folder + "/image", bytes),
-          writeFile(folder + "/weights", {weights.data(), weights.size()})))
+          writeFile(folder + "/weights",
+                    StringRef(weights.data(), weights.size()))))
     return error;
   Objects objects = compileObjects(
       module, target, isObject,
@@ -171,9 +166,14 @@ llvm::Error paddle::writeLibrary(ModuleOp module, const Target &target,
   }
   SmallString<128> headerPath(path);
   llvm::sys::path::replace_extension(headerPath, ".h");
-  // Neither file is replaced before both are complete.
-  return llvm::writeToOutput(path, [&](raw_ostream &stream) {
+  auto writeHeader = [&](raw_ostream &stream) {
+    stream << spellHeader(prefix);
+    return llvm::Error::success();
+  };
+  auto writeCode = [&](raw_ostream &stream) {
     stream << objects.front()->getBuffer();
-    return writeFile(headerPath, spellHeader(prefix));
-  });
+    return llvm::Error::success();
+  };
+  return writeFiles(
+      {{headerPath.str().str(), writeHeader}, {path.str(), writeCode}});
 }

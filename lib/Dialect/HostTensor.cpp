@@ -1,4 +1,5 @@
 #include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Dialect/Limits.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -20,10 +21,15 @@ int64_t paddle::getByteWidth(Type elementType) {
 
 std::optional<int64_t> paddle::getByteSize(ArrayRef<int64_t> shape,
                                            Type elementType) {
+  // The other axes of an empty tensor are bounded too: strides multiply them.
   std::optional<int64_t> total = getByteWidth(elementType);
   for (int64_t size : shape)
-    total = total && size >= 0 ? llvm::checkedMul(*total, size) : std::nullopt;
-  return total;
+    total = total && size >= 0
+                ? llvm::checkedMul(*total, std::max<int64_t>(size, 1))
+                : std::nullopt;
+  if (!total || *total > maxTensorBytes || shape.size() > maxRank)
+    return std::nullopt;
+  return llvm::is_contained(shape, 0) ? 0 : *total;
 }
 
 HostTensor::HostTensor(RankedTensorType type, ArrayRef<char> bytes,

@@ -1,4 +1,4 @@
-#include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/ShapeAnalysis.h"
 
@@ -98,15 +98,11 @@ LogicalResult Inference::fail(const Twine &message) {
 }
 
 LogicalResult Inference::setResult(ArrayRef<Dim> sizes, Type type) {
-  SmallVector<int64_t> known;
-  for (Dim size : sizes) {
+  for (Dim size : sizes)
     requireAtLeast(size, 0, "would give a result of size {0}");
-    if (size.isConstant())
-      known.push_back(size.getOffset());
-  }
-  if (type.isIntOrFloat() && !getByteSize(known, type))
-    return fail("would give a result of shape " +
-                describeShape(getStatic(sizes)) + ", which is too large");
+  if (std::string excess = findShapeExcess(getStatic(sizes), type);
+      !excess.empty())
+    return fail("would give a result of " + excess);
   shape = Shape(sizes);
   return setUnrankedResult(type);
 }

@@ -1,6 +1,8 @@
 #include "paddle-mlir/Driver/Library.h"
+#include "paddle-mlir/Format/MappedFile.h"
 #include "paddle-mlir/Runtime/CApi.h"
 
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
@@ -101,6 +103,18 @@ LoadedLibrary::run(std::span<const runtime::Input> inputs,
   return "";
 }
 
+/// The loader would fault on the pages that a truncated file lacks.
+static llvm::Error checkWhole(StringRef path) {
+  llvm::Expected<MappedFile> file = mapFile(path);
+  if (!file)
+    return file.takeError();
+  if (llvm::errorToBool(
+          llvm::object::ObjectFile::createELFObjectFile(**file).takeError()))
+    return llvm::createStringError(
+        "the file is truncated, or is not a library");
+  return llvm::Error::success();
+}
+
 bool paddle::isLibrary(StringRef path) {
   return llvm::sys::path::extension(path).equals_insensitive(".so");
 }
@@ -113,6 +127,10 @@ paddle::loadLibrary(StringRef path, int threads) {
   int file = open(path.str().c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0)
     return refuse(llvm::errnoAsErrorCode().message());
+  if (llvm::Error error = checkWhole(path)) {
+    close(file);
+    return refuse(llvm::toString(std::move(error)));
+  }
   // By its descriptor, since a path that is open already gives the old library
   // even if the file has been compiled anew.
   void *library = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(),

@@ -1,7 +1,9 @@
 #include "paddle-mlir/Format/Npy.h"
 #include "paddle-mlir/Dialect/Layout.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Format/MappedFile.h"
+#include "paddle-mlir/Format/Output.h"
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
@@ -62,6 +64,10 @@ llvm::Expected<HostTensor> paddle::readNpy(MLIRContext *context,
 
   llvm::DataExtractor bytes((*file)->getBuffer(), /*IsLittleEndian=*/true, 8);
   uint64_t offset = 0;
+  if (bytes.size() == 0)
+    return refuse("is empty");
+  if (bytes.getData().starts_with("PK\3\4"))
+    return refuse("is an archive such as .npz: save one array with numpy.save");
   if (bytes.getBytes(&offset, magic.size()) != magic)
     return refuse("is not a .npy file");
   bool isVersion1 = bytes.getU16(&offset) == 1;
@@ -81,10 +87,12 @@ llvm::Expected<HostTensor> paddle::readNpy(MLIRContext *context,
     if (!size.trim().empty() &&
         size.trim().getAsInteger(10, shape.emplace_back()))
       return refuse("has a damaged shape");
+  if (std::string excess = findShapeExcess(shape, type); !excess.empty())
+    return refuse("has " + excess);
 
   StringRef data = (*file)->getBuffer().drop_front(offset);
   if (getByteSize(shape, type) != data.size())
-    return refuse("holds " + Twine(data.size()) +
+    return refuse("is truncated or damaged: it holds " + Twine(data.size()) +
                   " bytes of data, which does not fit its shape " +
                   describeShape(shape));
   HostTensor tensor(RankedTensorType::get(shape, type),
@@ -111,7 +119,7 @@ llvm::Error paddle::writeNpy(const HostTensor &tensor, StringRef path) {
                 ' ');
   header += '\n';
 
-  return llvm::writeToOutput(path, [&](raw_ostream &os) {
+  return writeFile(path, [&](raw_ostream &os) {
     os << magic;
     llvm::support::endian::Writer(os, llvm::endianness::little)
         .write(ArrayRef<uint16_t>{1, static_cast<uint16_t>(header.size())});

@@ -3,6 +3,7 @@
 
 #include "Pattern.h"
 #include "paddle-mlir/Format/MappedFile.h"
+#include "paddle-mlir/Format/Output.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 
 #include "Patterns/Tool.inc"
@@ -24,13 +25,6 @@ constexpr StringLiteral library =
 constexpr StringLiteral layerLibrary =
 #include "Patterns/LayerLibrary.inc"
     ;
-
-static llvm::Error writeFile(const Twine &path, StringRef text) {
-  return llvm::writeToOutput(path.str(), [&](raw_ostream &stream) {
-    stream << text;
-    return llvm::Error::success();
-  });
-}
 
 static std::string replaceAll(StringRef text, StringRef from, StringRef to) {
   return llvm::join(llvm::split(text, from), to);
@@ -68,8 +62,9 @@ static llvm::Expected<std::string> compile(StringRef path,
   llvm::Expected<MappedFile> source = mapFile(path);
   if (!source)
     return source.takeError();
-  StringRef text = (*source)->getBuffer();
-  text.consume_front("\xEF\xBB\xBF");
+  StringRef text;
+  if (llvm::Error error = getText(**source).moveInto(text))
+    return error;
   // PDLL has no include guards. The library is always included, so the file
   // that a user may include for an editor's sake is empty.
   std::string copy = folder + "/user.pdll", main = folder + "/main.pdll",

@@ -4,6 +4,7 @@
 #include "paddle-mlir/Dialect/HostTensor.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Format/Output.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -138,7 +139,7 @@ static std::string writeReproducer(const LoadedPattern &pattern,
   std::string path = pattern.name;
   std::ranges::replace_if(path, [](char c) { return !llvm::isAlnum(c); }, '_');
   path += ".repro.mlir";
-  llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &stream) {
+  llvm::Error error = writeFile(path, [&](raw_ostream &stream) {
     sample.before->print(stream);
     return llvm::Error::success();
   });

@@ -60,7 +60,7 @@ def test_weights_of_another_model(paddle, program, tmp_path):
     weights = program.with_suffix(".pdiparams")
     weights.write_bytes(weights.read_bytes() + b"more")
     assert "4 bytes follow the last weight" in try_model(program)
-    weights.write_text("version https://git-lfs.github.com/spec/v1\n")
+    weights.write_text("<html>Sign in to download this file</html>")
     assert "is not a Paddle weights file" in try_model(program)
 
 

@@ -1,4 +1,5 @@
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
+#include "paddle-mlir/Dialect/Version.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/StringExtras.h"
@@ -14,6 +15,7 @@ using namespace mlir::dygraph;
 #include "Dialect/Dygraph/Types.cpp.inc"
 
 void DygraphDialect::initialize() {
+  addInterface<paddle::VersionedBytecode>(/*current=*/1);
   addTypes<LayerType>();
   addCallOps();
   addLayerOps();

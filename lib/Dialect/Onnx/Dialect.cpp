@@ -1,4 +1,5 @@
 #include "paddle-mlir/Dialect/Onnx/Base.h"
+#include "paddle-mlir/Dialect/Version.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -8,6 +9,7 @@ using namespace mlir::onnx;
 #include "Dialect/Onnx/Dialect.cpp.inc"
 
 void OnnxDialect::initialize() {
+  addInterface<paddle::VersionedBytecode>(/*current=*/1);
   addGraphOps();
   addElementwiseOps();
   addShapeOps();

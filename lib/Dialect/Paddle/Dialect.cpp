@@ -1,4 +1,5 @@
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Version.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -6,6 +7,7 @@ using namespace mlir::paddle;
 #include "Dialect/Paddle/Dialect.cpp.inc"
 
 void PaddleDialect::initialize() {
+  addInterface<VersionedBytecode>(/*current=*/1);
   addConstantOps();
   addUnaryOps();
   addBinaryOps();

@@ -1,5 +1,6 @@
 #include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
@@ -135,6 +136,8 @@ Value GraphBuilder::constant(const HostTensor &value) {
 
 Value GraphBuilder::full(ArrayRef<int64_t> shape, Type elementType,
                          Number value) {
+  if (std::string excess = findShapeExcess(shape, elementType); !excess.empty())
+    return fail("full would have " + excess);
   if (!getByteSize(shape, elementType))
     return fail("full cannot have the shape " + describeShape(shape));
   HostTensor tensor(RankedTensorType::get(shape, elementType),

@@ -7,6 +7,7 @@
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
+#include "paddle-mlir/Format/Output.h"
 
 #include "llvm/Support/LEB128.h"
 #include "llvm/Support/Path.h"
@@ -67,29 +68,26 @@ static uint64_t countBytes(const onnx_file::Graph &graph,
   return total;
 }
 
-/// Moves the data of the large weights to a file.
-static llvm::Error writeExternal(MutableArrayRef<OnnxWeight> weights,
-                                 StringRef path) {
-  return llvm::writeToOutput(path, [&](raw_ostream &stream) {
-    for (OnnxWeight &weight : weights) {
-      if (!weight.data || countBytes(weight) < minExternalBytes)
-        continue;
-      stream.write_zeros(llvm::alignTo(stream.tell(), externalAlignment) -
-                         stream.tell());
-      for (const auto &[key, value] :
-           {std::pair("location", llvm::sys::path::filename(path).str()),
-            std::pair("offset", std::to_string(stream.tell())),
-            std::pair("length", std::to_string(countBytes(weight)))}) {
-        onnx_file::Entry &entry = *weight.header.add_external_data();
-        entry.set_key(key);
-        entry.set_value(value);
-      }
-      weight.header.set_data_location(1);
-      writeData(*weight.data, stream);
-      weight.data.reset();
+/// Moves the data of the large weights to the file `name`.
+static void writeExternal(MutableArrayRef<OnnxWeight> weights, StringRef name,
+                          raw_ostream &stream) {
+  for (OnnxWeight &weight : weights) {
+    if (!weight.data || countBytes(weight) < minExternalBytes)
+      continue;
+    stream.write_zeros(llvm::alignTo(stream.tell(), externalAlignment) -
+                       stream.tell());
+    for (const auto &[key, value] :
+         {std::pair("location", name.str()),
+          std::pair("offset", std::to_string(stream.tell())),
+          std::pair("length", std::to_string(countBytes(weight)))}) {
+      onnx_file::Entry &entry = *weight.header.add_external_data();
+      entry.set_key(key);
+      entry.set_value(value);
     }
-    return llvm::Error::success();
-  });
+    weight.header.set_data_location(1);
+    writeData(*weight.data, stream);
+    weight.data.reset();
+  }
 }
 
 /// All of the model but its graph.
@@ -160,27 +158,35 @@ LogicalResult paddle::exportOnnx(ModuleOp module, StringRef path,
     return model->ByteSizeLong() + countBytes(graph, exporter.weights) >
            maxFileBytes;
   };
+  std::string dataPath = (path + ".data").str();
+  auto writeWeights = [&](raw_ostream &stream) {
+    writeExternal(exporter.weights, llvm::sys::path::filename(dataPath),
+                  stream);
+    return llvm::Error::success();
+  };
+  auto writeModel = [&](raw_ostream &stream) -> llvm::Error {
+    if (isTooLarge())
+      return llvm::createStringError(
+          "'" + path + "': even without its weights it is over 2 GB");
+    stream << model->SerializeAsString()
+           << beginField(onnx_file::Model::kGraphFieldNumber,
+                         countBytes(graph, exporter.weights))
+           << graph.SerializeAsString();
+    for (const OnnxWeight &weight : exporter.weights) {
+      stream << beginWeight(weight);
+      if (weight.data)
+        writeData(*weight.data, stream);
+    }
+    return llvm::Error::success();
+  };
+  std::vector<OutputFile> files;
   if (externalData || isTooLarge()) {
     if (path == "-")
       return refuse("external data to standard output");
-    if (llvm::Error error =
-            writeExternal(exporter.weights, (path + ".data").str()))
-      return refuse(llvm::toString(std::move(error)));
+    files.push_back({dataPath, writeWeights});
   }
-  if (isTooLarge())
-    return refuse("'" + path + "': even without its weights it is over 2 GB");
-  if (llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &stream) {
-        stream << model->SerializeAsString()
-               << beginField(onnx_file::Model::kGraphFieldNumber,
-                             countBytes(graph, exporter.weights))
-               << graph.SerializeAsString();
-        for (const OnnxWeight &weight : exporter.weights) {
-          stream << beginWeight(weight);
-          if (weight.data)
-            writeData(*weight.data, stream);
-        }
-        return llvm::Error::success();
-      }))
+  files.push_back({path.str(), writeModel});
+  if (llvm::Error error = writeFiles(files))
     return refuse(llvm::toString(std::move(error)));
   return success();
 }

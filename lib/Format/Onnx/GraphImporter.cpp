@@ -1,16 +1,33 @@
 #include "GraphImporter.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// Nested calls multiply, so a small file could otherwise fill the memory.
-constexpr int64_t maxInlinedNodes = 4'000'000;
 constexpr int maxCallDepth = 100;
+
+static SmallVector<int64_t> getDeclaredShape(const onnx_file::ValueInfo &info) {
+  SmallVector<int64_t> shape;
+  for (const auto &dim : info.type().tensor_type().shape().dim())
+    shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0
+                        ? dim.dim_value()
+                        : ShapedType::kDynamic);
+  return shape;
+}
+
+/// Why the declared type is past a limit, or "".
+static std::string findDeclaredExcess(MLIRContext *context,
+                                      const onnx_file::ValueInfo &info) {
+  Type element =
+      onnx::getElementType(context, info.type().tensor_type().elem_type());
+  return element ? findShapeExcess(getDeclaredShape(info), element) : "";
+}
 
 TensorType paddle::getDeclaredType(MLIRContext *context,
                                    const onnx_file::ValueInfo &info) {
@@ -20,14 +37,9 @@ TensorType paddle::getDeclaredType(MLIRContext *context,
     return {};
   if (!tensor.has_shape())
     return UnrankedTensorType::get(element);
-  SmallVector<int64_t> shape, known;
-  for (const auto &dim : tensor.shape().dim()) {
-    bool isKnown = dim.has_dim_value() && dim.dim_value() >= 0;
-    shape.push_back(isKnown ? dim.dim_value() : ShapedType::kDynamic);
-    known.push_back(isKnown ? dim.dim_value() : 1);
-  }
-  return getByteSize(known, element) ? RankedTensorType::get(shape, element)
-                                     : nullptr;
+  return findDeclaredExcess(context, info).empty()
+             ? RankedTensorType::get(getDeclaredShape(info), element)
+             : nullptr;
 }
 
 /// The element type of an op's first result, where its operands tell.
@@ -227,6 +239,11 @@ Operation *GraphImporter::createGeneric(const onnx_file::Node &node,
   for (auto [name, bound] : bindAttributes(node)) {
     if (bound.first->type() != onnx_file::Attribute::GRAPH)
       continue;
+    llvm::SaveAndRestore nested(source.depth, source.depth + 1);
+    if (source.depth > maxRegionDepth) {
+      emitError(loc, describeDeepRegions());
+      return nullptr;
+    }
     names.push_back(name);
     OpBuilder inner(builder.getContext());
     inner.setInsertionPointToEnd(
@@ -296,9 +313,9 @@ LogicalResult GraphImporter::expand(const onnx_file::Function &function,
   for (const Call *outer = call; outer; outer = outer->caller, ++depth)
     if (outer->function == &function)
       return refuse() << "calls itself";
-  source.inlinedNodes += function.node_size();
-  if (depth > maxCallDepth || source.inlinedNodes > maxInlinedNodes)
-    return refuse() << "expands to too many nodes";
+  if (depth >= maxCallDepth)
+    return refuse() << "nests too deeply: the limit is " << maxCallDepth
+                    << " calls";
   if (node.input_size() > function.input_size() ||
       node.output_size() > function.output_size())
     return refuse() << "has fewer inputs or outputs than this call";
@@ -338,6 +355,16 @@ LogicalResult GraphImporter::importNode(const onnx_file::Node &node,
                       (node.name().empty() ? "" : " '" + node.name() + "'");
   Location loc =
       getLoc(place, node.output().empty() ? "" : StringRef(node.output(0)));
+  // Nested calls multiply, so a small file could otherwise fill the memory.
+  if (++source.nodes > maxOps)
+    return emitError(loc, describeTooManyOps());
+  for (const onnx_file::Attribute &attribute : node.attribute())
+    if (!call && !attribute.ref_attr_name().empty())
+      return emitError(loc) << "the attribute '" << attribute.name()
+                            << "' refers to a function's, outside any function";
+  for (const std::string &name : node.output())
+    if (!name.empty() && initializers.contains(name))
+      return emitError(loc) << "'" << name << "' is defined twice";
   SmallVector<Value> operands;
   for (const std::string &name : node.input())
     if (!operands.emplace_back(name.empty() ? getNone(loc) : read(name, loc)))
@@ -346,6 +373,8 @@ LogicalResult GraphImporter::importNode(const onnx_file::Node &node,
           {node.domain(), node.op_type(), node.overload()});
       function != source.functions.end())
     return expand(*function->second, node, operands, place, loc);
+  if (isDefaultDomain(node.domain()) && source.opset == INT64_MAX)
+    return emitError(loc) << "the model gives no opset for " << node.op_type();
 
   Operation *op = create(node, operands, loc);
   if (!op)
@@ -375,8 +404,17 @@ GraphImporter::import(const onnx_file::Graph &graph) {
   if (!graph.sparse_initializer().empty())
     return emitError(getLoc("graph", graph.name()),
                      "sparse initializers are not supported");
+  // Names must be unique, but some exporters repeat a shared weight.
   for (const onnx_file::Tensor &tensor : graph.initializer())
-    initializers[tensor.name()] = &tensor;
+    if (auto [entry, isNew] = initializers.try_emplace(tensor.name(), &tensor);
+        !isNew && !source.file.areEqual(*entry->second, tensor))
+      return emitError(getLoc("initializer", tensor.name()))
+             << "'" << tensor.name() << "' is defined twice";
+  for (const auto &info : llvm::concat<const onnx_file::ValueInfo>(
+           graph.input(), graph.value_info(), graph.output()))
+    if (std::string excess = findDeclaredExcess(context, info); !excess.empty())
+      return emitError(getLoc("graph", info.name()),
+                       "the tensor has " + excess);
   for (const auto &info : llvm::concat<const onnx_file::ValueInfo>(
            graph.value_info(), graph.output()))
     declaredTypes[info.name()] = getDeclaredType(context, info);

@@ -19,8 +19,10 @@ struct OnnxSource {
   /// By domain, name and overload.
   std::map<std::array<std::string, 3>, const onnx_file::Function *> functions =
       {};
-  /// The nodes that calls have expanded to so far.
-  int64_t inlinedNodes = 0;
+  /// The nodes so far, with those that calls have expanded to.
+  int64_t nodes = 0;
+  /// The subgraphs around the current node.
+  int depth = 0;
 };
 
 /// Null unless the value is a tensor of a type that we have.

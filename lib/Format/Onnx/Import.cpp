@@ -16,12 +16,19 @@ static void setText(NamedAttrList &attributes, StringRef name, StringRef text,
 /// What the file says beside its graph.
 static NamedAttrList describeModel(const onnx_file::Model &model, Builder &b) {
   NamedAttrList attributes, domains;
+  // Of several versions that one list gives for a domain, the highest counts.
   auto addSets = [&](const auto &sets) {
-    for (const onnx_file::OperatorSet &set : sets)
-      (isDefaultDomain(set.domain()) ? attributes : domains)
-          .set(isDefaultDomain(set.domain()) ? StringRef(onnx::opsetAttrName)
-                                             : set.domain(),
-               b.getI64IntegerAttr(set.version()));
+    std::map<StringRef, int64_t> versions;
+    for (const onnx_file::OperatorSet &set : sets) {
+      int64_t &version =
+          versions[isDefaultDomain(set.domain()) ? StringRef()
+                                                 : StringRef(set.domain())];
+      version = std::max(version, set.version());
+    }
+    for (auto [domain, version] : versions)
+      (domain.empty() ? attributes : domains)
+          .set(domain.empty() ? StringRef(onnx::opsetAttrName) : domain,
+               b.getI64IntegerAttr(version));
   };
   for (const onnx_file::Function &function : model.functions())
     addSets(function.opset_import());
@@ -116,8 +123,16 @@ OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
   }
   if (!model.training_info().empty())
     emitWarning(loc, "the model's training information is left out");
-  for (const onnx_file::Function &local : model.functions())
-    source.functions[{local.domain(), local.name(), local.overload()}] = &local;
+  for (const onnx_file::Function &local : model.functions()) {
+    const onnx_file::Function *&entry =
+        source.functions[{local.domain(), local.name(), local.overload()}];
+    if (entry && entry->SerializeAsString() != local.SerializeAsString()) {
+      emitError(loc) << "the function '" << local.name()
+                     << "' is defined twice";
+      return nullptr;
+    }
+    entry = &local;
+  }
 
   builder.setInsertionPointToEnd(function.addEntryBlock());
   GraphImporter importer(source, builder);

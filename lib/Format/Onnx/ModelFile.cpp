@@ -1,40 +1,65 @@
 #include "ModelFile.h"
+#include "../Wire.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SHA1.h"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
 
 using namespace mlir;
 using namespace mlir::paddle;
-using google::protobuf::internal::WireFormatLite;
 
 /// Merges `bytes` into `message`, but hands each occurrence of one
 /// length-delimited field to `take` instead.
 static bool parseExcept(StringRef bytes, google::protobuf::MessageLite &message,
                         int field, function_ref<bool(StringRef)> take) {
-  google::protobuf::io::CodedInputStream stream(bytes.bytes_begin(),
-                                                static_cast<int>(bytes.size()));
   std::string rest;
-  for (size_t start = 0; start < bytes.size();
-       start = stream.CurrentPosition()) {
-    uint32_t tag = stream.ReadTag();
-    if (tag != WireFormatLite::MakeTag(
-                   field, WireFormatLite::WIRETYPE_LENGTH_DELIMITED)) {
-      if (!WireFormatLite::SkipField(&stream, tag))
-        return false;
-      rest += bytes.slice(start, stream.CurrentPosition());
-      continue;
-    }
-    int length = 0;
-    if (!stream.ReadVarintSizeAsInt(&length) || !stream.Skip(length) ||
-        !take(bytes.substr(stream.CurrentPosition() - length, length)))
-      return false;
-  }
-  return message.MergeFromString(rest);
+  if (!forEachField(bytes, field, take,
+                    [&](StringRef other) { rest += other; }))
+    return false;
+  google::protobuf::io::CodedInputStream stream(StringRef(rest).bytes_begin(),
+                                                static_cast<int>(rest.size()));
+  // A subgraph lies in an attribute of a node, and a type nests a few more.
+  stream.SetRecursionLimit(3 * maxRegionDepth + 16);
+  return message.MergeFromCodedStream(&stream) &&
+         stream.ConsumedEntireMessage();
+}
+
+/// Why the model is past a limit, or "". Parsed, it would take a hundred times
+/// the file's size.
+static std::string findExcess(StringRef model) {
+  using namespace onnx_file;
+  std::string excess;
+  int64_t count = 0;
+  auto visit = [&](auto &self, StringRef graph, int field, int depth) -> bool {
+    if (depth > maxRegionDepth)
+      excess = describeDeepRegions();
+    return excess.empty() && forEachField(graph, field, [&](StringRef node) {
+             if (++count > maxOps)
+               excess = describeTooManyOps();
+             auto enter = [&](StringRef inner) {
+               return self(self, inner, Graph::kNodeFieldNumber, depth + 1);
+             };
+             return excess.empty() &&
+                    forEachField(node, Node::kAttributeFieldNumber,
+                                 [&](StringRef attribute) {
+                                   return forEachField(
+                                       attribute,
+                                       onnx_file::Attribute::kGFieldNumber,
+                                       enter);
+                                 });
+           });
+  };
+  forEachField(model, Model::kGraphFieldNumber, [&](StringRef graph) {
+    return visit(visit, graph, Graph::kNodeFieldNumber, 0);
+  });
+  forEachField(model, Model::kFunctionsFieldNumber, [&](StringRef function) {
+    return visit(visit, function, Function::kNodeFieldNumber, 0);
+  });
+  return excess;
 }
 
 bool OnnxModelFile::parseGraph(StringRef bytes) {
@@ -58,70 +83,72 @@ llvm::Error OnnxModelFile::open(StringRef path) {
   StringRef bytes = file->getBuffer();
   if (bytes.empty())
     return llvm::createStringError("'" + path + "' is empty");
-  if (bytes.size() > INT_MAX ||
-      !parseExcept(bytes, model, onnx_file::Model::kGraphFieldNumber,
-                   [&](StringRef graph) { return parseGraph(graph); }) ||
-      !model.has_graph() || model.opset_import().empty())
+  if (bytes.size() > INT_MAX)
+    return llvm::createStringError(
+        "'" + path + "' is over 2 GB, which an ONNX model cannot be: its " +
+        "weights must be saved as external data");
+  if (std::string excess = findExcess(bytes); !excess.empty())
+    return llvm::createStringError("cannot read '" + path + "': " + excess);
+  bool isParsed =
+      parseExcept(bytes, model, onnx_file::Model::kGraphFieldNumber,
+                  [&](StringRef graph) { return parseGraph(graph); });
+  // Operator sets came with IR version 3. Before it there was only the first.
+  if (model.opset_import().empty() &&
+      llvm::is_contained({1, 2}, model.ir_version()))
+    model.add_opset_import()->set_version(1);
+  if (!isParsed || !model.has_graph() || model.opset_import().empty())
     return llvm::createStringError("'" + path +
                                    "' is truncated, or is not an ONNX model");
   return llvm::Error::success();
 }
 
-/// With links followed, and with a separator at the end. Empty on failure.
-static SmallString<128> getRealFolder(const Twine &path, bool ofFile) {
-  SmallString<128> real;
-  if (llvm::sys::fs::real_path(path, real))
-    return {};
-  if (ofFile)
-    llvm::sys::path::remove_filename(real);
-  if (!real.ends_with("/"))
-    real += '/';
-  return real;
-}
-
-llvm::Expected<MappedFile> OnnxModelFile::mapExternal(StringRef location) {
-  StringRef modelPath = file->getBufferIdentifier(),
-            folder = llvm::sys::path::parent_path(modelPath);
-  llvm::Expected<std::string> path = resolveInFolder(folder, location);
-  if (!path)
-    return path.takeError();
-  // A download cache links the model and its data into one other folder.
-  SmallString<128> real = getRealFolder(*path, /*ofFile=*/true);
-  auto isIn = [&](StringRef root) {
-    return !root.empty() && real.starts_with(root);
-  };
-  if (!real.empty() &&
-      !isIn(getRealFolder(folder.empty() ? "." : folder, /*ofFile=*/false)) &&
-      !isIn(getRealFolder(modelPath, /*ofFile=*/true)))
-    return llvm::createStringError("'" + location +
-                                   "' is a link to outside the model's folder");
-  return mapFile(*path);
+bool OnnxModelFile::areEqual(const onnx_file::Tensor &a,
+                             const onnx_file::Tensor &b) const {
+  return a.SerializeAsString() == b.SerializeAsString() &&
+         rawData.lookup(&a) == rawData.lookup(&b);
 }
 
 llvm::Expected<std::pair<StringRef, MappedFile>>
 OnnxModelFile::findExternalData(const onnx_file::Tensor &tensor,
                                 std::optional<uint64_t> size) {
-  StringRef location;
+  StringRef location, checksum;
   uint64_t offset = 0;
   for (const onnx_file::Entry &entry : tensor.external_data()) {
     StringRef value = entry.value();
     if (entry.key() == "location")
       location = value;
+    else if (entry.key() == "checksum")
+      checksum = value;
     else if ((entry.key() == "offset" && value.getAsInteger(10, offset)) ||
              (entry.key() == "length" &&
               value.getAsInteger(10, size.emplace())))
       return llvm::createStringError("its external " + entry.key() + " '" +
                                      value + "' is no number");
   }
+  if (location.empty())
+    return llvm::createStringError("its external data has no location");
   MappedFile &external = externalFiles[location];
-  if (llvm::Error error = external ? llvm::Error::success()
-                                   : mapExternal(location).moveInto(external))
+  if (llvm::Error error =
+          external ? llvm::Error::success()
+                   : mapFileBeside(file->getBufferIdentifier(), location)
+                         .moveInto(external))
     return error;
   StringRef data =
       external->getBuffer().substr(offset, size.value_or(StringRef::npos));
-  if (data.size() < size.value_or(0))
+  if (data.size() < size.value_or(0) ||
+      (!size && offset > external->getBufferSize()))
     return llvm::createStringError("its data file '" + location +
                                    "' is truncated");
+  if (!checksum.empty()) {
+    std::string &digest = digests[location];
+    if (digest.empty())
+      digest = llvm::toHex(
+          llvm::SHA1::hash(llvm::arrayRefFromStringRef(external->getBuffer())));
+    if (!checksum.equals_insensitive(digest))
+      return llvm::createStringError(
+          "its data file '" + location +
+          "' has another checksum: it is damaged or belongs to another model");
+  }
   return std::pair(data, external);
 }
 
@@ -158,9 +185,11 @@ OnnxModelFile::readTensor(MLIRContext *context,
         "its data type " + Twine(tensor.data_type()) + " is not supported");
   SmallVector<int64_t> shape(tensor.dims().begin(), tensor.dims().end());
   std::optional<int64_t> size = getByteSize(shape, element);
-  if (!size)
-    return llvm::createStringError("its shape " + describeShape(shape) +
-                                   " is impossible");
+  if (!size) {
+    // The mark of a dynamic size is to be refused as any negative one.
+    std::ranges::replace(shape, ShapedType::kDynamic, -1);
+    return llvm::createStringError("it has " + findShapeExcess(shape, element));
+  }
 
   std::pair<StringRef, std::shared_ptr<const void>> data(
       rawData.lookup(&tensor), file);

@@ -56,18 +56,22 @@ public:
   llvm::Expected<std::optional<HostTensor>>
   readBytes(MLIRContext *context, const onnx_file::Tensor &tensor);
 
+  /// Whether two initializers are stored alike.
+  bool areEqual(const onnx_file::Tensor &a, const onnx_file::Tensor &b) const;
+
 private:
   bool parseGraph(StringRef bytes);
   llvm::Expected<std::pair<StringRef, MappedFile>>
   findExternalData(const onnx_file::Tensor &tensor,
                    std::optional<uint64_t> size);
-  llvm::Expected<MappedFile> mapExternal(StringRef location);
 
   MappedFile file;
   onnx_file::Model model;
   /// The `raw_data` of the main graph's initializers, which is never copied.
   DenseMap<const onnx_file::Tensor *, StringRef> rawData;
   llvm::StringMap<MappedFile> externalFiles;
+  /// The SHA-1 of each external file that a tensor states one for.
+  llvm::StringMap<std::string> digests;
 };
 
 } // namespace mlir::paddle

@@ -5,9 +5,12 @@
 #include "Program.h"
 #include "Writers.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
+#include "paddle-mlir/Format/MappedFile.h"
+#include "paddle-mlir/Format/Output.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -297,23 +300,66 @@ Parameters Exporter::nameWeights() {
   return values;
 }
 
+/// The file that the model was read from, if that is not `path` but has the
+/// same weights file, as model.pdmodel has beside model.json.
+static StringRef findSharingSource(ModuleOp module, StringRef path,
+                                   StringRef paramsPath) {
+  auto loc = dyn_cast<NameLoc>(module.getLoc());
+  StringRef source = loc ? loc.getName().getValue() : "",
+            extension = llvm::sys::path::extension(source);
+  bool isShared =
+      llvm::is_contained({".pdmodel", ".json"}, extension.lower()) &&
+      llvm::sys::fs::exists(source) &&
+      !llvm::sys::fs::equivalent(source, path) &&
+      llvm::sys::fs::equivalent(
+          addExtension(source.drop_back(extension.size()), ".pdiparams"),
+          paramsPath);
+  return isShared ? source : "";
+}
+
+static bool holdsExactly(StringRef path, const Parameters &values,
+                         const ParameterTypes &types) {
+  std::optional<Parameters> stored =
+      llvm::expectedToOptional(readCombinedParameters(path, types));
+  return stored && llvm::all_of(values, [&](const auto &entry) {
+           const HostTensor &value = entry.second,
+                            &old = stored->at(entry.first);
+           return value.isSplat() && !old.isSplat()
+                      ? llvm::all_of(llvm::seq(old.size()),
+                                     [&](int64_t i) {
+                                       return value.getBytes() ==
+                                              ArrayRef(old.getAddress(i),
+                                                       value.getBytes().size());
+                                     })
+                      : value.getBytes() == old.getBytes();
+         });
+}
+
 LogicalResult Exporter::write(StringRef path) {
   Parameters values = nameWeights();
-  SmallString<128> paramsPath(path);
-  llvm::sys::path::replace_extension(paramsPath, "pdiparams");
-  // The program gets its name last, and only if the weights were written.
-  llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &stream) {
+  std::string paramsPath = addExtension(
+      path.drop_back(llvm::sys::path::extension(path).size()), ".pdiparams");
+  auto writeWeights = [&](raw_ostream &stream) -> llvm::Error {
+    StringRef source = findSharingSource(function->getParentOfType<ModuleOp>(),
+                                         path, paramsPath);
+    if (!source.empty() && !holdsExactly(paramsPath, values, weights.types))
+      return llvm::createStringError("'" + paramsPath + "': '" + source +
+                                     "' needs the weights that are in it; " +
+                                     "give the output another name or folder");
+    writeCombinedParameters(values, stream);
+    return llvm::Error::success();
+  };
+  auto writeProgram = [&](raw_ostream &stream) {
     if (isPir)
       writePir(function, weights, pirVersion, stream);
     else
       writeProgramDesc(function, weights, stream);
-    if (absentWeights)
-      return llvm::Error(llvm::Error::success());
-    return llvm::writeToOutput(paramsPath, [&](raw_ostream &params) {
-      writeCombinedParameters(values, params);
-      return llvm::Error::success();
-    });
-  });
+    return llvm::Error::success();
+  };
+  const OutputFile files[] = {{paramsPath, writeWeights},
+                              {path.str(), writeProgram}};
+  llvm::Error error =
+      writeFiles(ArrayRef(files).drop_front(absentWeights ? 1 : 0));
   if (!error)
     return success();
   return emitError(UnknownLoc::get(function.getContext()),
@@ -322,7 +368,7 @@ LogicalResult Exporter::write(StringRef path) {
 
 LogicalResult paddle::exportPaddle(ModuleOp module, StringRef path,
                                    PaddleFormat format) {
-  if (path == "-" || path.ends_with(".pdiparams"))
+  if (path == "-" || path.ends_with_insensitive(".pdiparams"))
     return emitError(UnknownLoc::get(module.getContext()))
            << "cannot write a program to '" << path
            << "': name a .pdmodel or .json file, and the weights go beside it";

@@ -1,8 +1,10 @@
 // Reads a program's files, and gives its function inputs, weights and outputs.
 
 #include "paddle-mlir/Format/Paddle/Import.h"
+#include "../Wire.h"
 #include "PirOps.h"
 #include "ProgramImporter.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Format/MappedFile.h"
 
@@ -12,23 +14,29 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-constexpr int maxBlockDepth = 64;
-
 LogicalResult ProgramImporter::index(Location loc) {
   // Each block has one owner before it, so the blocks form a shallow tree.
   std::vector<int> depths(file.desc.blocks_size());
   for (auto [position, block] : llvm::enumerate(*file.desc.mutable_blocks())) {
     block.set_idx(static_cast<int32_t>(position));
-    for (const proto::VarDesc &variable : block.vars())
+    for (const proto::VarDesc &variable : block.vars()) {
       declarations.try_emplace(variable.name(), &variable);
+      if (std::string excess = findPaddleTensorExcess(
+              loc.getContext(), variable.type().dense_tensor().tensor());
+          !excess.empty())
+        return emitError(loc)
+               << "the variable '" << variable.name() << "' has " << excess;
+    }
     for (proto::OpDesc &op : *block.mutable_ops()) {
       used.insert_range(getInputs(op));
-      for (int32_t inner : getSubBlocks(op))
+      for (int32_t inner : getSubBlocks(op)) {
         if (inner <= block.idx() || inner >= file.desc.blocks_size() ||
-            std::exchange(depths[inner], depths[position] + 1) != 0 ||
-            depths[inner] > maxBlockDepth)
+            std::exchange(depths[inner], depths[position] + 1) != 0)
           return emitError(loc) << op.type() << " names block " << inner
                                 << ", which cannot be nested in it";
+        if (depths[inner] > maxRegionDepth)
+          return emitError(loc, describeDeepRegions());
+      }
     }
   }
   return success();
@@ -51,13 +59,14 @@ LogicalResult ProgramImporter::loadParameters(ModuleOp module) {
   if (parameterTypes.empty())
     return success();
 
-  StringRef folder = llvm::sys::path::parent_path(path);
+  StringRef folder = llvm::sys::path::parent_path(path),
+            stem = path.drop_back(llvm::sys::path::extension(path).size());
   SmallString<128> combined(options.params), first;
   if (combined.empty() && llvm::sys::path::filename(path) == "__model__") {
     llvm::sys::path::append(combined, folder, "__params__");
     llvm::sys::path::append(first, folder, parameterTypes.begin()->first);
   } else if (combined.empty()) {
-    llvm::sys::path::replace_extension(combined = path, "pdiparams");
+    combined = addExtension(stem, ".pdiparams");
   }
   bool separate = options.params.empty() && !llvm::sys::fs::exists(combined);
   if (separate && (first.empty() || !llvm::sys::fs::exists(first))) {
@@ -66,14 +75,19 @@ LogicalResult ProgramImporter::loadParameters(ModuleOp module) {
       types.append(name, TypeAttr::get(type));
     module->setAttr(absentWeightsAttrName,
                     types.getDictionary(module.getContext()));
+    std::string checkpoint = addExtension(stem, ".pdparams");
     if (!options.forInspection)
-      emitWarning(loc) << "cannot read '" << combined
-                       << "': No such file; without its weights the program "
-                          "can be rewritten, but not compiled";
+      emitWarning(loc) << "cannot read '" << combined << "': No such file"
+                       << (llvm::sys::fs::exists(checkpoint)
+                               ? ", and '" + checkpoint +
+                                     "' is a training checkpoint"
+                               : "")
+                       << "; without its weights the program can be "
+                          "rewritten, but not compiled";
     return success();
   }
   llvm::Error failure =
-      (separate ? readSeparateParameters(folder, parameterTypes)
+      (separate ? readSeparateParameters(path, parameterTypes)
                 : readCombinedParameters(combined, parameterTypes))
           .moveInto(parameters);
   return failure ? emitError(loc, "cannot load the weights: " +
@@ -155,13 +169,31 @@ LogicalResult ProgramImporter::import(ModuleOp module) {
   return success();
 }
 
-static llvm::Error parseProgram(StringRef path, StringRef bytes,
+/// Parsed, they could take a hundred times the file's size.
+static bool hasTooManyOps(StringRef program) {
+  int64_t count = 0;
+  forEachField(
+      program, proto::ProgramDesc::kBlocksFieldNumber, [&](StringRef block) {
+        return forEachField(block, proto::BlockDesc::kOpsFieldNumber,
+                            [&](StringRef) { return ++count <= maxOps; });
+      });
+  return count > maxOps;
+}
+
+static llvm::Error parseProgram(const llvm::MemoryBuffer &source,
                                 ProgramFile &file) {
+  StringRef bytes = source.getBuffer();
   if (bytes.empty())
     return llvm::createStringError("the file is empty");
+  llvm::Expected<StringRef> text = getText(source);
+  if (!text)
+    return text.takeError();
   // A ProgramDesc begins with the tag of a field, which is never a brace.
-  if (bytes.front() == '{' || path.ends_with_insensitive(".json"))
-    return readPir(bytes, file);
+  if (text->starts_with("{") ||
+      source.getBufferIdentifier().ends_with_insensitive(".json"))
+    return readPir(*text, file);
+  if (bytes.size() <= INT_MAX && hasTooManyOps(bytes))
+    return llvm::createStringError(describeTooManyOps());
   if (bytes.size() > INT_MAX ||
       !file.desc.ParsePartialFromArray(bytes.data(),
                                        static_cast<int>(bytes.size())) ||
@@ -181,7 +213,7 @@ OwningOpRef<ModuleOp> paddle::importPaddle(MLIRContext *context, StringRef path,
     return nullptr;
   }
   ProgramFile file;
-  if (llvm::Error error = parseProgram(path, (*bytes)->getBuffer(), file)) {
+  if (llvm::Error error = parseProgram(**bytes, file)) {
     emitError(loc, llvm::toString(std::move(error)));
     return nullptr;
   }

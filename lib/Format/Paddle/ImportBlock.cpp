@@ -102,13 +102,8 @@ LogicalResult ProgramImporter::standIn(const Site &site, StringRef reason) {
     operands = origin.operands;
     results = origin.results;
     name = origin.getMnemonic();
-    source = {std::nullopt,
-              origin.name,
-              origin.attributes ? llvm::formatv("{0}", *origin.attributes).str()
-                                : "[]",
-              file.pirVersion,
-              origin.operandGroups,
-              origin.resultGroups};
+    source = {std::nullopt,    origin.name,          origin.attributes,
+              file.pirVersion, origin.operandGroups, origin.resultGroups};
   } else {
     OpDesc(source.desc.emplace(desc)).removeAttr("op_callstack");
   }

@@ -1,4 +1,5 @@
 #include "Parameters.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Format/MappedFile.h"
 #include "paddle-mlir/Format/Npy.h"
@@ -55,16 +56,23 @@ VarType::TensorDesc paddle::describeTensor(RankedTensorType type) {
   return desc;
 }
 
+static SmallVector<int64_t> getShape(const VarType::TensorDesc &desc) {
+  return llvm::map_to_vector(desc.dims(), [](int64_t size) {
+    return size < 0 ? ShapedType::kDynamic : size;
+  });
+}
+
+std::string paddle::findPaddleTensorExcess(MLIRContext *context,
+                                           const VarType::TensorDesc &desc) {
+  Type element = getPaddleElementType(context, desc.data_type());
+  return element ? findShapeExcess(getShape(desc), element) : "";
+}
+
 RankedTensorType paddle::getPaddleTensorType(MLIRContext *context,
                                              const VarType::TensorDesc &desc) {
   Type element = getPaddleElementType(context, desc.data_type());
-  SmallVector<int64_t> shape, known;
-  for (int64_t size : desc.dims()) {
-    shape.push_back(size < 0 ? ShapedType::kDynamic : size);
-    known.push_back(size < 0 ? 1 : size);
-  }
-  return element && getByteSize(known, element)
-             ? RankedTensorType::get(shape, element)
+  return element && findPaddleTensorExcess(context, desc).empty()
+             ? RankedTensorType::get(getShape(desc), element)
              : nullptr;
 }
 
@@ -81,6 +89,10 @@ static llvm::Expected<HostTensor> readRecord(const MappedFile &file,
     return llvm::createStringError("'" + file->getBufferIdentifier() + "' " +
                                    why);
   };
+  // A pickle begins with its protocol, and a record with zeros.
+  if (file->getBuffer().starts_with("\x80"))
+    return refuse("is a training checkpoint, as in a .pdparams file: a program "
+                  "needs the .pdiparams file that paddle.jit.save writes");
   llvm::DataExtractor bytes(file->getBuffer(), /*IsLittleEndian=*/true, 8);
   llvm::DataExtractor::Cursor cursor(offset);
   uint32_t versions = bytes.getU32(cursor);
@@ -121,9 +133,8 @@ static llvm::Expected<HostTensor> readRecord(const MappedFile &file,
   return HostTensor(stored, ArrayRef(data.begin(), data.end()), file);
 }
 
-llvm::Expected<Parameters>
-paddle::readCombinedParameters(StringRef path, const ParameterTypes &declared) {
-  llvm::Expected<MappedFile> file = mapFile(path);
+static llvm::Expected<Parameters> readRecords(llvm::Expected<MappedFile> file,
+                                              const ParameterTypes &declared) {
   if (!file)
     return file.takeError();
   Parameters parameters;
@@ -136,20 +147,24 @@ paddle::readCombinedParameters(StringRef path, const ParameterTypes &declared) {
   }
   if (uint64_t left = (*file)->getBufferSize() - offset)
     return llvm::createStringError(
-        "'" + path + "' does not match the program: " + Twine(left) +
+        "'" + (*file)->getBufferIdentifier() +
+        "' does not match the program: " + Twine(left) +
         " bytes follow the last weight");
   return parameters;
 }
 
 llvm::Expected<Parameters>
-paddle::readSeparateParameters(StringRef folder,
+paddle::readCombinedParameters(StringRef path, const ParameterTypes &declared) {
+  return readRecords(mapFile(path), declared);
+}
+
+llvm::Expected<Parameters>
+paddle::readSeparateParameters(StringRef program,
                                const ParameterTypes &declared) {
   Parameters parameters;
   for (const auto &entry : declared) {
-    llvm::Expected<std::string> path = resolveInFolder(folder, entry.first);
-    if (!path)
-      return path.takeError();
-    llvm::Expected<Parameters> one = readCombinedParameters(*path, {entry});
+    llvm::Expected<Parameters> one =
+        readRecords(mapFileBeside(program, entry.first), {entry});
     if (!one)
       return one.takeError();
     parameters.merge(*one);

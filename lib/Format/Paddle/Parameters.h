@@ -15,7 +15,10 @@ Type getPaddleElementType(MLIRContext *context, int64_t dataType);
 /// The VarType::Type for an element type, or -1 if Paddle has none.
 int32_t getPaddleDataType(Type type);
 proto::VarType::TensorDesc describeTensor(RankedTensorType type);
-/// Null if the element type is unsupported or the size absurd.
+/// Why the type is past a limit, or "".
+std::string findPaddleTensorExcess(MLIRContext *context,
+                                   const proto::VarType::TensorDesc &desc);
+/// Null if the element type is unsupported or the size past a limit.
 RankedTensorType getPaddleTensorType(MLIRContext *context,
                                      const proto::VarType::TensorDesc &desc);
 
@@ -26,9 +29,9 @@ using Parameters = std::map<std::string, HostTensor>;
 /// Reads a file that holds exactly the `declared` weights, back to back.
 llvm::Expected<Parameters>
 readCombinedParameters(StringRef path, const ParameterTypes &declared);
-/// Reads each weight from the file of its name in `folder`.
+/// Reads each weight from the file of its name beside `program`.
 llvm::Expected<Parameters>
-readSeparateParameters(StringRef folder, const ParameterTypes &declared);
+readSeparateParameters(StringRef program, const ParameterTypes &declared);
 void writeCombinedParameters(const Parameters &parameters, raw_ostream &stream);
 
 } // namespace mlir::paddle

@@ -34,7 +34,8 @@ struct PirOrigin {
   /// As "1.conv2d".
   std::string name;
   std::string place;
-  const llvm::json::Value *attributes = nullptr;
+  /// In JSON.
+  std::string attributes = "[]";
   SmallVector<int64_t> operandGroups, resultGroups;
   std::vector<std::string> operands, results;
   /// Whether the translation is an op of a ProgramDesc.
@@ -48,7 +49,6 @@ struct ProgramFile {
   proto::ProgramDesc desc;
   // Only for PIR.
   int64_t pirVersion = 0;
-  std::optional<llvm::json::Value> document;
   DenseMap<const proto::OpDesc *, PirOrigin> origins;
 };
 

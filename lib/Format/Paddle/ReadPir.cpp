@@ -3,6 +3,8 @@
 #include "PirOps.h"
 #include "Program.h"
 
+#include "JsonOutline.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -12,8 +14,8 @@ namespace json = llvm::json;
 using Names = std::vector<std::string>;
 using proto::VarType;
 
-/// Far more than any program nests, and far less than overflows the stack.
-constexpr int maxNesting = 512;
+/// The brackets around an op of the entry block.
+constexpr int opDepth = 7;
 
 namespace {
 /// A place in the document. Where it is missing or of another kind, it reads as
@@ -58,7 +60,8 @@ struct Variables {
 
 class PirReader {
 public:
-  explicit PirReader(ProgramFile &file) : file(file) {}
+  PirReader(const JsonOutline &outline, ProgramFile &file)
+      : outline(outline), file(file) {}
 
   /// Returns what the block yields.
   Names readBlock(Node block, proto::BlockDesc &into);
@@ -80,12 +83,15 @@ private:
   void readControlFlow(Node op, const Names &operands);
   void readOrdinary(Node op, SmallVector<Variables> operands);
   Names readOp(Node op);
+  Names readPiece(Node stub);
 
+  const JsonOutline &outline;
   ProgramFile &file;
   proto::BlockDesc *block = nullptr;
   std::map<int64_t, Variables> values;
   llvm::StringSet<> publicNames;
   std::string place;
+  int64_t opCount = 0;
   int32_t inputCount = 0, outputCount = 0;
 };
 } // namespace
@@ -280,7 +286,10 @@ void PirReader::readOrdinary(Node op, SmallVector<Variables> operands) {
     known = nullptr;
   OpDesc desc = addOp(known ? known->legacyType : name);
   PirOrigin &origin = file.origins[&*block->ops().rbegin()];
-  origin = {name.str(), place, op["A"].value, {}, {}, {}, {}, known != nullptr};
+  origin.name = name.str();
+  origin.isKnown = known != nullptr;
+  if (op["A"].value)
+    origin.attributes = llvm::formatv("{0}", *op["A"].value);
   for (const Variables &operand : operands) {
     origin.operandGroups.push_back(operand.getGroup());
     llvm::append_range(origin.operands, operand.names);
@@ -373,6 +382,17 @@ Names PirReader::readOp(Node op) {
   return {};
 }
 
+Names PirReader::readPiece(Node stub) {
+  std::optional<int64_t> index = stub.at(0).integer();
+  if (!index)
+    return readOp({});
+  llvm::Expected<json::Value> op = outline.parsePiece(*index);
+  if (op)
+    return readOp({&*op});
+  fail(llvm::toString(op.takeError()));
+  return {};
+}
+
 Names PirReader::readBlock(Node node, proto::BlockDesc &into) {
   block = &into;
   Names yielded;
@@ -380,33 +400,21 @@ Names PirReader::readBlock(Node node, proto::BlockDesc &into) {
     place =
         (into.idx() == 0 ? "" : "block " + std::to_string(into.idx()) + " ") +
         "op " + std::to_string(position);
-    if (error.empty())
-      yielded = readOp(op);
+    if (++opCount > maxOps)
+      fail(describeTooManyOps());
+    if (!error.empty())
+      break;
+    yielded = into.idx() == 0 ? readPiece(op) : readOp(op);
   }
   return yielded;
 }
 
-/// LLVM's parser recurses without a limit.
-static bool nestsTooDeeply(StringRef text) {
-  int depth = 0;
-  bool inString = false;
-  for (size_t i = 0; i < text.size() && depth <= maxNesting; ++i) {
-    char next = text[i];
-    i += next == '\\';
-    inString ^= next == '"';
-    if (!inString)
-      depth += (next == '[' || next == '{') - (next == ']' || next == '}');
-  }
-  return depth > maxNesting;
-}
-
 llvm::Error paddle::readPir(StringRef text, ProgramFile &file) {
-  if (nestsTooDeeply(text))
-    return llvm::createStringError("the file nests too deeply for a program");
-  if (llvm::Error error = json::parse(text).moveInto(file.document))
-    return llvm::createStringError("the file is truncated, or is not JSON: " +
-                                   llvm::toString(std::move(error)));
-  Node root{file.document ? &*file.document : nullptr};
+  JsonOutline outline;
+  llvm::Expected<json::Value> document = outline.parse(text, opDepth);
+  if (!document)
+    return document.takeError();
+  Node root{&*document};
   Node entry = root["program"]["regions"].at(0)["blocks"].at(0);
   std::optional<int64_t> version = root["base_code"]["version"].integer();
   if (root["base_code"]["magic"].text() != "pir" || !version || !entry.value)
@@ -419,7 +427,9 @@ llvm::Error paddle::readPir(StringRef text, ProgramFile &file) {
   proto::BlockDesc &block = *file.desc.add_blocks();
   block.set_idx(0);
   block.set_parent_idx(-1);
-  PirReader reader(file);
+  if (std::ssize(entry["ops"].items()) > maxOps)
+    return llvm::createStringError(describeTooManyOps());
+  PirReader reader(outline, file);
   reader.readBlock(entry, block);
   return reader.error.empty() ? llvm::Error::success()
                               : llvm::createStringError(reader.error);

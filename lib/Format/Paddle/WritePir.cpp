@@ -6,6 +6,8 @@
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 namespace json = llvm::json;
@@ -26,7 +28,7 @@ public:
   PirWriter(MLIRContext *context, int64_t version)
       : b(context), version(version) {}
 
-  json::Value write(func::FuncOp function, const WeightTable &weights);
+  std::string write(func::FuncOp function, const WeightTable &weights);
 
 private:
   Object define(Value value);
@@ -44,12 +46,13 @@ private:
   void writeForeign(OpaqueOp op, const OpSource &source);
   void writeControlFlow(Operation *op);
   void writeOps(Block &block);
-  json::Value makeRegion(int64_t index, Array arguments, Array body);
+  void print(const json::Value &op);
 
   Builder b;
   int64_t version, lastId = 0, lastArgument = 0, regions = 1;
   DenseMap<Value, int64_t> ids;
-  Array ops;
+  /// The current block so far. As JSON values, each op would take 40 KB.
+  std::string ops;
 };
 } // namespace
 
@@ -108,16 +111,21 @@ Object PirWriter::define(Value value) {
                 {"TT", describe(value.getType())}};
 }
 
+void PirWriter::print(const json::Value &op) {
+  llvm::raw_string_ostream stream(ops);
+  stream << (ops.empty() ? "" : ",") << op;
+}
+
 void PirWriter::append(StringRef name, json::Value attributes,
                        const Ids &operands, Array results) {
   Array inputs;
   for (int64_t id : operands)
     inputs.push_back(Object{{"%", id}});
-  ops.push_back(Object{{"#", name.str()},
-                       {"A", std::move(attributes)},
-                       {"I", std::move(inputs)},
-                       {"O", std::move(results)},
-                       {"OA", Array()}});
+  print(Object{{"#", name.str()},
+               {"A", std::move(attributes)},
+               {"I", std::move(inputs)},
+               {"O", std::move(results)},
+               {"OA", Array()}});
 }
 
 int64_t PirWriter::add(StringRef name,
@@ -289,28 +297,27 @@ void PirWriter::writeForeign(OpaqueOp op, const OpSource &source) {
                    operands, regroup(op.getResults(), source.resultGroups));
 }
 
-json::Value PirWriter::makeRegion(int64_t index, Array arguments, Array body) {
-  Array blocks;
-  blocks.push_back(Object{{"#", "block_" + std::to_string(index)},
-                          {"args", std::move(arguments)},
-                          {"ops", std::move(body)}});
-  return Object{{"#", "region_" + std::to_string(index)},
-                {"blocks", std::move(blocks)}};
+static std::string printRegion(int64_t index, Array arguments, StringRef ops) {
+  return llvm::formatv(
+      R"({{"#":"region_{0}","blocks":[{{"#":"block_{0}","args":{1},"ops":[{2}]}]})",
+      index, json::Value(std::move(arguments)), ops);
 }
 
 void PirWriter::writeControlFlow(Operation *op) {
-  Array results, written;
+  Array results;
+  SmallVector<std::string> written;
   for (Value result : op->getResults())
     results.push_back(define(result));
   for (Region &region : op->getRegions()) {
     int64_t index = regions++;
-    Array arguments, outer = std::exchange(ops, {});
+    Array arguments;
+    std::string outer = std::exchange(ops, {});
     for (Value argument : region.getArguments())
       arguments.push_back(Object{{"#", ids[argument] = --lastArgument},
                                  {"TT", describe(argument.getType())}});
     writeOps(region.front());
-    written.push_back(makeRegion(index, std::move(arguments),
-                                 std::exchange(ops, std::move(outer))));
+    written.push_back(printRegion(index, std::move(arguments),
+                                  std::exchange(ops, std::move(outer))));
   }
   append(isa<YieldOp>(op) ? "2.yield"
          : isa<IfOp>(op)  ? "1.if"
@@ -320,7 +327,8 @@ void PirWriter::writeControlFlow(Operation *op) {
                              [&](Value value) { return ids.lookup(value); }),
          std::move(results));
   if (!written.empty())
-    (*ops.back().getAsObject())["regions"] = std::move(written);
+    ops.insert(ops.size() - 1,
+               R"(,"regions":[)" + llvm::join(written, ",") + "]");
 }
 
 void PirWriter::writeOps(Block &block) {
@@ -335,17 +343,17 @@ void PirWriter::writeOps(Block &block) {
   }
 }
 
-json::Value PirWriter::write(func::FuncOp function,
+std::string PirWriter::write(func::FuncOp function,
                              const WeightTable &weights) {
   llvm::StringMap<int64_t> weightIds;
   for (const auto &[name, type] : weights.types)
-    ops.push_back(Object{{"#", "p"},
-                         {"A", Array{0, 1, 1, name}},
-                         {"DA", Array()},
-                         {"O", Object{{"%", weightIds[name] = ++lastId},
-                                      {"TT", describe(type)}}},
-                         {"OA", Array{1, 1, 0}},
-                         {"QA", Array()}});
+    print(Object{{"#", "p"},
+                 {"A", Array{0, 1, 1, name}},
+                 {"DA", Array()},
+                 {"O", Object{{"%", weightIds[name] = ++lastId},
+                              {"TT", describe(type)}}},
+                 {"OA", Array{1, 1, 0}},
+                 {"QA", Array()}});
   for (const auto &[value, name] : weights.names)
     ids[value] = weightIds.lookup(name);
   for (BlockArgument input : function.getArguments())
@@ -377,12 +385,11 @@ json::Value PirWriter::write(func::FuncOp function,
          named("col", tagged("0.a_i32", i))},
         {id}, describe(output.getType()));
   }
-  Array top;
-  top.push_back(makeRegion(0, Array(), std::move(ops)));
-  return Object{
-      {"base_code",
-       Object{{"magic", "pir"}, {"trainable", true}, {"version", version}}},
-      {"program", Object{{"regions", std::move(top)}}}};
+  return llvm::formatv(
+      R"({{"base_code":{0},"program":{{"regions":[{1}]}})",
+      json::Value(
+          Object{{"magic", "pir"}, {"trainable", true}, {"version", version}}),
+      printRegion(0, Array(), ops));
 }
 
 void paddle::writePir(func::FuncOp function, const WeightTable &weights,

@@ -6,6 +6,7 @@
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Format/Npy.h"
+#include "paddle-mlir/Format/Output.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -226,14 +227,16 @@ LogicalResult paddle::exportPython(ModuleOp module, StringRef path) {
   Writer writer;
   if (failed(function) || failed(writer.write(*function)))
     return failure();
-  // Neither file is replaced before both are complete.
-  llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &stream) {
+  auto writeWeights = [&](raw_ostream &stream) {
+    writeStateDict(stream, writer.state);
+    return llvm::Error::success();
+  };
+  auto writeSource = [&](raw_ostream &stream) {
     stream << writer.source;
-    return llvm::writeToOutput(weightsPath, [&](raw_ostream &weights) {
-      writeStateDict(weights, writer.state);
-      return llvm::Error::success();
-    });
-  });
+    return llvm::Error::success();
+  };
+  llvm::Error error = writeFiles(
+      {{weightsPath.str().str(), writeWeights}, {path.str(), writeSource}});
   if (error)
     return emitError(nowhere,
                      "cannot write " + llvm::toString(std::move(error)));
