@@ -10,6 +10,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 LLVM = Path("/usr/lib/llvm-22")
+# The importer knows these by their names in PIR, and no release of Paddle has them in a .pdmodel.
+ONLY_IN_PIR = {"`create_array`", "`tril`", "`triu`"}
 Record = dict[str, Any]
 
 
@@ -110,7 +112,7 @@ def document_paddle_ops() -> str:
     page = f"# Supported Paddle ops\n\nEach of these {len(ops)} ops is read, compiled and written. "
     page += "[Paddle files](../paddle.md) lists the forms that are not. "
     page += "PIR's in-place ops, such as `add_`, count as the plain ones.\n\n"
-    rows = ([old, ", ".join(new)] for old, *new in ops)
+    rows = (["" if old in ONLY_IN_PIR else old, ", ".join(new)] for old, *new in ops)
     return page + table(["In a `.pdmodel`", "In a `.json`"], rows)
 
 
@@ -129,7 +131,7 @@ def main() -> int:
         if sys.argv[1:] != ["--check"]:
             path.write_text(text)
         elif path.read_text() != text:
-            print(f"{path} is out of date: run tools/generate_docs.py")
+            print(f"{path} is out of date: run make docs")
             return 1
     return 0
 

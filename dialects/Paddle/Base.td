@@ -74,6 +74,11 @@ class Paddle_ElementwiseOp<string mnemonic, string text, list<string> names,
                            string formula, string resultElement, list<Trait> traits>
     : Paddle_Op<mnemonic, text,
         traits # [DeclareOpInterfaceMethods<ElementwiseOpInterface>]> {
+  // Set for a function of floats without attributes, if Paddle has it under this
+  // name in both file formats and as `paddle.NAME`: its input slots and then its
+  // output slot in a .pdmodel. It is then read and written with no more code.
+  string slots = "";
+  let familyDeclarations = "static constexpr ::llvm::StringLiteral slots = \"" # slots # "\";";
   let description = "Computes `" # formula # "` for each element.";
   let inferBody = "return inferElementwise(op.getOperands(), " # resultElement # ", in);";
   let opDefinitions = "Formula $cppClass::getFormula(::llvm::ArrayRef<Formula> operands) {" #

@@ -29,6 +29,10 @@ def Paddle_MaximumOp : Paddle_BinaryOp<"maximum", "The larger; NaN if either is"
 def Paddle_MinimumOp : Paddle_BinaryOp<"minimum", "The smaller; NaN if either is", "min(x, y)", [Commutative]>;
 def Paddle_PReluOp : Paddle_BinaryOp<"prelu", "ReLU with learned slopes", "select(x < 0, x * y, x)">;
 
+let slots = "x y out" in
+def Paddle_CopySignOp : Paddle_BinaryOp<"copysign", "The magnitude of x with the sign of y, where any NaN is positive",
+    "select((y < 0) | (1 / y < 0), abs(x) * -1, abs(x))", [], Paddle_FloatTensor>;
+
 def Paddle_EqualOp : Paddle_CompareOp<"equal", "x == y", "equal(x, y)", [Commutative]>;
 def Paddle_NotEqualOp : Paddle_CompareOp<"not_equal", "x != y", "!equal(x, y)", [Commutative]>;
 def Paddle_LessThanOp : Paddle_CompareOp<"less_than", "x < y", "x < y">;

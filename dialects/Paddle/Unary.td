@@ -34,6 +34,7 @@ def Paddle_ScaleOp : Paddle_NumberUnaryOp<"scale", "Affine function with constan
 def Paddle_ClipOp : Paddle_NumberUnaryOp<"clip", "Clamp to a range", "clamp(x, getMin(), getMax())",
     (ins Default<Double, "-HUGE_VAL">:$min, Default<Double, "HUGE_VAL">:$max)>;
 
+let slots = "X Out" in {
 def Paddle_ExpOp : Paddle_FloatUnaryOp<"exp", "Exponential", "exp(x)">;
 def Paddle_LogOp : Paddle_FloatUnaryOp<"log", "Natural logarithm", "log(x)">;
 def Paddle_SqrtOp : Paddle_FloatUnaryOp<"sqrt", "Square root", "sqrt(x)">;
@@ -54,6 +55,8 @@ def Paddle_AcoshOp : Paddle_FloatUnaryOp<"acosh", "Inverse hyperbolic cosine", "
 def Paddle_AtanhOp : Paddle_FloatUnaryOp<"atanh", "Inverse hyperbolic tangent", "(log1p(x) - log1p(x * -1)) * 0.5">;
 def Paddle_Log1pOp : Paddle_FloatUnaryOp<"log1p", "log(1 + x), precise near 0", "log1p(x)">;
 def Paddle_Expm1Op : Paddle_FloatUnaryOp<"expm1", "exp(x) - 1, precise near 0", "expm1(x)">;
+}
+
 def Paddle_TruncOp : Paddle_FloatUnaryOp<"trunc", "Round toward zero", "trunc(x)">;
 def Paddle_RoundOp : Paddle_FloatUnaryOp<"round", "Round to nearest; halves go to even or away from zero",
     "getHalfAway() ? roundAway(x) : roundEven(x)", (ins Default<BoolAttr, "false">:$half_away)>;

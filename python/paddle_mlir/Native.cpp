@@ -1,6 +1,7 @@
 // The extension module under the paddle_mlir package.
 
 #include "Binding.h"
+#include "paddle-mlir/Dialect/Paddle/Functions.h"
 #include "paddle-mlir/Driver/Library.h"
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Driver/Verify.h"
@@ -172,6 +173,12 @@ NB_MODULE(_native, m) {
       });
 
   bindRecorder(m);
+  m.def("list_functions", [] {
+    std::map<std::string, size_t> operandCounts;
+    for (const PaddleFunction &function : getPaddleFunctions())
+      operandCounts[function.name.str()] = function.operands.size();
+    return operandCounts;
+  });
 
   nb::class_<Executable>(m, "Executable")
       .def_static("load",

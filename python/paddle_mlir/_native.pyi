@@ -40,6 +40,9 @@ class Model:
     def text(self) -> str: ...
     def take_warnings(self) -> list[str]: ...
 
+# The ops that are `paddle.NAME` as they are, each with its number of operands.
+def list_functions() -> dict[str, int]: ...
+
 # NumPy's kind and item size, and sizes with -1 for a dynamic one.
 _Type = tuple[str, list[int]]
 

@@ -78,6 +78,7 @@ ELEMENTWISE = [
     *each("op('bitwise_$_shift', i, op('abs', k))", "left right"),
     "op('bitwise_right_shift', i32(i), i32(op('abs', k)), is_arithmetic=False)",
     "op('atan2', x, x * x - 1)",
+    *each("op('copysign', x, $)", "z f(i)*c([0.0])"),
     "op('lerp', x, z, x * x)",
     "op('masked_fill', x, b, c(2.5))",
     "op('sum', [x, x * x, f(i)])",

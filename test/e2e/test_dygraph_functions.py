@@ -25,7 +25,7 @@ x > y, x >= 0, 0 < x, x <= y, i == 1, i != i[:, :1], i > 1.5, (x > 0) & (y > 0),
 x.astype('float64') + y, (x > 0) + 1, x * np.float32(2), x.sum() * i, i.astype('int32') + i.sum(),
 
 paddle.add(x, y), x.subtract(y), paddle.multiply(input=x, other=y), x.divide(y), x.pow(3),
-x.maximum(y), x.minimum(y), paddle.mod(i, i + 1), x.atan2(y),
+x.maximum(y), x.minimum(y), paddle.mod(i, i + 1), x.atan2(y), x.copysign(y),
 
 paddle.equal(i, i), x.less_than(y), x.greater_equal(y), paddle.logical_and(x > 0, y > 0),
 paddle.logical_xor(x > 0, y > 0), (x > 0).logical_not(), paddle.equal_all(i[0], i[-1]),

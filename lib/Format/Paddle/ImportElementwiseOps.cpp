@@ -1,6 +1,7 @@
 // Ops that work on each element alone.
 
 #include "OpReader.h"
+#include "paddle-mlir/Dialect/Paddle/Functions.h"
 
 #include <numeric>
 
@@ -39,6 +40,17 @@ static auto unary(std::vector<Coefficient> coefficients = {}) {
     Expr x = keepsIntegers ? op.input("X") : readReal(op);
     op.output("Out", x.apply<OpType>({}, settings));
   };
+}
+
+static void importFunction(OpReader &op, const PaddleFunction &function) {
+  SmallVector<Value> operands;
+  for (StringRef slot : function.operands) {
+    Expr x =
+        function.operands.size() == 1 ? readReal(op, slot) : op.input(slot);
+    operands.push_back(isFloat(x) ? x : op.refuse("integer operands"));
+  }
+  OperationName name(("paddle." + function.name).str(), op.getContext());
+  op.output(function.result, op.create(name, operands, {}));
 }
 
 static auto real(Expr (*build)(OpReader &, const Expr &)) {
@@ -226,24 +238,13 @@ static void importSwiglu(OpReader &op) {
 
 static void addUnaryImporters(OpImporters &importers) {
   importers["abs"] = unary<AbsOp, true>();
-  importers["acos"] = unary<AcosOp>();
-  importers["acosh"] = unary<AcoshOp>();
-  importers["asin"] = unary<AsinOp>();
-  importers["asinh"] = unary<AsinhOp>();
   importers["assign"] = importers["share_data"] = unary<AssignOp, true>();
-  importers["atan"] = unary<AtanOp>();
-  importers["atanh"] = unary<AtanhOp>();
   importers["bitwise_not"] = unary<BitwiseNotOp, true>();
   importers["brelu"] =
       unary<ClipOp>({{"t_min", 0, "min"}, {"t_max", 24, "max"}});
   importers["ceil"] = importRounding<CeilOp>;
   importers["celu"] = unary<CeluOp>({{"alpha", 1, "alpha"}});
-  importers["cos"] = unary<CosOp>();
-  importers["cosh"] = unary<CoshOp>();
   importers["elu"] = unary<EluOp>({{"alpha", 1, "alpha"}});
-  importers["erf"] = unary<ErfOp>();
-  importers["exp"] = unary<ExpOp>();
-  importers["expm1"] = unary<Expm1Op>();
   importers["floor"] = importRounding<FloorOp>;
   importers["hard_shrink"] =
       unary<HardShrinkOp>({{"threshold", 0.5, "threshold"}});
@@ -256,29 +257,20 @@ static void addUnaryImporters(OpImporters &importers) {
   importers["isnan_v2"] = unary<IsNanOp>();
   importers["leaky_relu"] =
       unary<LeakyReluOp>({{"alpha", 0.02, "negative_slope"}});
-  importers["log"] = unary<LogOp>();
-  importers["log1p"] = unary<Log1pOp>();
-  importers["reciprocal"] = unary<ReciprocalOp>();
   importers["relu"] = unary<ReluOp, true>();
   importers["relu6"] = unary<Relu6Op>({{"threshold", 6}});
   importers["sign"] = unary<SignOp, true>();
   importers["round"] = importRound;
-  importers["rsqrt"] = unary<RsqrtOp>();
   importers["selu"] = unary<SeluOp>({{"scale", 1.0507009873554805, "scale"},
                                      {"alpha", 1.6732632423543772, "alpha"}});
   importers["sigmoid"] = unary<SigmoidOp>();
   importers["silu"] = unary<SiluOp>();
-  importers["sin"] = unary<SinOp>();
-  importers["sinh"] = unary<SinhOp>();
   importers["softplus"] =
       unary<SoftplusOp>({{"beta", 1, "beta"}, {"threshold", 20, "threshold"}});
   importers["softshrink"] = unary<SoftShrinkOp>({{"lambda", 0.5, "threshold"}});
   importers["softsign"] = unary<SoftsignOp>();
-  importers["sqrt"] = unary<SqrtOp>();
   importers["square"] = unary<SquareOp, true>();
   importers["swish"] = unary<SiluOp>({{"beta", 1}});
-  importers["tan"] = unary<TanOp>();
-  importers["tanh"] = unary<TanhOp>();
   importers["thresholded_relu"] = unary<ThresholdedReluOp>(
       {{"threshold", 1, "threshold"}, {"value", 0, "value"}});
   importers["trunc"] = importRounding<TruncOp>;
@@ -347,6 +339,10 @@ static void addUnaryImporters(OpImporters &importers) {
 }
 
 void paddle::addElementwiseImporters(OpImporters &importers) {
+  for (const PaddleFunction &function : getPaddleFunctions())
+    importers[function.name] = [&function](OpReader &op) {
+      importFunction(op, function);
+    };
   addUnaryImporters(importers);
   importers["bitwise_and"] = importBinary<BitwiseAndOp>;
   importers["bitwise_or"] = importBinary<BitwiseOrOp>;

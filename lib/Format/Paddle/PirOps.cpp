@@ -1,6 +1,8 @@
 #include "PirOps.h"
+#include "paddle-mlir/Dialect/Paddle/Functions.h"
 #include "paddle-mlir/Format/Paddle/OpDesc.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -20,11 +22,10 @@ struct Row {
 // clang-format off
 static constexpr Row rows[] = {
   // Elementwise.
-  {"abs acos acosh asin asinh assign atan atanh bitwise_not ceil celu cos cosh elu erf exp expm1 floor gelu "
-   "hardshrink=hard_shrink hardsigmoid=hard_sigmoid hardswish=hard_swish hardtanh=brelu isfinite=isfinite_v2 "
-   "isinf=isinf_v2 isnan=isnan_v2 log log10 log1p log2 logical_not logit logsigmoid memcpy memcpy_d2h memcpy_h2d "
-   "reciprocal relu relu6 round rsqrt selu share_data sigmoid sign silu sin sinh softsign sqrt square stanh "
-   "swish tan tanh tanh_shrink thresholded_relu trunc"},
+  {"abs assign bitwise_not ceil celu elu floor gelu hardshrink=hard_shrink hardsigmoid=hard_sigmoid "
+   "hardswish=hard_swish hardtanh=brelu isfinite=isfinite_v2 isinf=isinf_v2 isnan=isnan_v2 log10 log2 logical_not "
+   "logit logsigmoid memcpy memcpy_d2h memcpy_h2d relu relu6 round selu share_data sigmoid sign silu softsign "
+   "square stanh swish tanh_shrink thresholded_relu trunc"},
   {"cast", "X", "Out", "dtype=out_dtype:t in_dtype:x"},
   {"clip", "X Min@min Max@max"},
   {"dropout", "X Seed @dropout_prob", "Out Mask", "p=dropout_prob mode=dropout_implementation"},
@@ -219,6 +220,12 @@ static PirOp::Attribute parseAttribute(StringRef word) {
 ArrayRef<PirOp> paddle::getPirOps() {
   static const std::vector<PirOp> ops = [] {
     std::vector<PirOp> all;
+    for (const PaddleFunction &function : getPaddleFunctions())
+      all.push_back({function.name,
+                     function.name,
+                     llvm::map_to_vector(function.operands, parsePort),
+                     {parsePort(function.result)},
+                     {}});
     for (const Row &row : rows) {
       for (StringRef word : splitWords(row.names)) {
         PirOp &op = all.emplace_back();

@@ -1,5 +1,6 @@
 #include "Expressions.h"
 #include "Syntax.h"
+#include "paddle-mlir/Dialect/Paddle/Functions.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Format/Python/Export.h"
 
@@ -13,11 +14,11 @@ using python::spell;
 // is one that may be a plain number, {0l} one as a list of ints, and {0s} its
 // static shape. {name} is an attribute, and {*} all operands.
 
-/// Ops that Paddle has under their own name, with no attributes.
+/// Ops that Paddle has under their own name, with no attributes, besides those
+/// of `getPaddleFunctions`.
 constexpr StringLiteral functions =
-    "abs square exp log sqrt rsqrt reciprocal erf tanh sin cos tan asin acos "
-    "atan sinh cosh asinh acosh atanh log1p expm1 floor ceil trunc sign isnan "
-    "isinf logical_not bitwise_not pow maximum minimum floor_divide remainder "
+    "abs square floor ceil trunc sign isnan isinf logical_not bitwise_not pow "
+    "maximum minimum floor_divide remainder "
     "atan2 logical_and logical_or logical_xor bitwise_and bitwise_or "
     "bitwise_xor bitwise_left_shift bitwise_right_shift where gather_nd shape";
 constexpr StringLiteral activations =
@@ -229,7 +230,10 @@ static std::string chooseTemplate(Operation *op) {
   std::string name = op->getName().stripDialect().str();
   if (!isa<ShapeOpInterface>(op))
     return "";
-  if (llvm::is_contained(llvm::split(functions, ' '), name))
+  if (llvm::is_contained(llvm::split(functions, ' '), name) ||
+      llvm::is_contained(llvm::map_range(getPaddleFunctions(),
+                                         std::mem_fn(&PaddleFunction::name)),
+                         name))
     return "paddle." + name + "({*})";
   if (llvm::is_contained(llvm::split(activations, ' '), name))
     return "F." + name + "({*})";

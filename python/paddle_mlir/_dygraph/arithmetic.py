@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import paddle
 
+from paddle_mlir import _native
 from paddle_mlir._dygraph.dispatch import handles, register
 from paddle_mlir._dygraph.numbers import ARITHMETIC, BITWISE, COMPARISONS
 from paddle_mlir._dygraph.trace import Content, current, dtype_name, eagerly, refuse
@@ -108,14 +109,12 @@ def _rounding(name: str, x: Any) -> Content:
     return op(name, x)
 
 
-def _register_unary() -> None:
-    names = (
-        "abs neg square exp log sqrt rsqrt reciprocal erf tanh sin cos tan asin acos atan sinh cosh"
-    )
-    for (
-        name
-    ) in f"{names} asinh acosh atanh log1p expm1 sign isnan isinf logical_not bitwise_not".split():
+def _register_functions() -> None:
+    for name in ("abs", "neg", "square", "sign", "isnan", "isinf", "logical_not", "bitwise_not"):
         register(paddle, name, partial(_unary, name, getattr(paddle, name)))
+    for name, operands in _native.list_functions().items():
+        handler = _unary if operands == 1 else _binary
+        register(paddle, name, partial(handler, name, getattr(paddle, name)))
     for name in ("floor", "ceil", "round", "trunc"):
         register(paddle, name, partial(_rounding, name))
     register(Tensor, "__neg__", partial(op, "neg"))
@@ -295,7 +294,7 @@ def _equal_all(x: Any, y: Any) -> Any:
 
 
 _register_binary()
-_register_unary()
+_register_functions()
 for _name in ("mean", "prod", "max", "min", "any", "all"):
     register(paddle, _name, partial(_reduce, _name))
 for _name in ("max", "min"):
