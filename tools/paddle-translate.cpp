@@ -1,5 +1,7 @@
 // Turns a model file into MLIR, and MLIR into a model file.
 
+#include "Help.h"
+#include "Progress.h"
 #include "paddle-mlir/Driver/Model.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -20,6 +22,16 @@ enum class Translation : uint8_t {
   ExportPython
 };
 } // namespace
+
+constexpr StringLiteral help =
+    R"(Turns a model file into MLIR, and back, without optimizing it.
+
+usage: paddle-translate TRANSLATION MODEL [-o FILE] [options]
+
+Examples:
+  paddle-translate --import-paddle model.pdmodel -o out.mlir
+  paddle-translate --export-onnx model.mlir -o out.onnx --opset 17
+)";
 
 static ModelFormat getSourceFormat(Translation translation) {
   if (translation == Translation::ImportPaddle)
@@ -52,7 +64,7 @@ static llvm::Error write(const Model &model, Translation translation,
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
-  cl::OptionCategory category("paddle-translate options");
+  cl::OptionCategory category("Options");
   cl::opt<Translation> translation(
       cl::desc("Translation"), cl::Required, cl::cat(category),
       cl::values(
@@ -70,9 +82,9 @@ int main(int argc, char **argv) {
                      "Write a paddle.nn.Layer, with its weights beside it")));
   cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("MODEL"),
                              cl::cat(category));
-  cl::opt<std::string> output("o", cl::desc("Output file"),
-                              cl::value_desc("FILE"), cl::init("-"),
-                              cl::cat(category));
+  cl::opt<std::string> output(
+      "o", cl::desc("The file to write; standard output by default"),
+      cl::value_desc("FILE"), cl::init("-"), cl::cat(category));
   cl::opt<std::string> params("params",
                               cl::desc("A Paddle model's weights file"),
                               cl::value_desc("FILE"), cl::cat(category));
@@ -85,15 +97,30 @@ int main(int argc, char **argv) {
       "list-paddle-ops",
       cl::desc("List the supported Paddle ops, and their names in PIR"),
       cl::callback([](const bool &) { printPaddleOps(); }), cl::cat(category));
+  if (asksForHelp(argc, argv)) {
+    llvm::outs() << help;
+    printOptions(category);
+    return 0;
+  }
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv,
                               "Turns a model file into MLIR, and back\n");
 
   llvm::ExitOnError exitOnError;
-  std::unique_ptr<Model> model = exitOnError(
-      Model::load(input, {.params = params}, getSourceFormat(translation)));
+  std::unique_ptr<Model> model =
+      exitOnError(withProgress("Reading", nullptr, [&] {
+        return Model::load(input, {.params = params},
+                           getSourceFormat(translation));
+      }));
   for (const std::string &warning : model->takeWarnings())
     llvm::errs() << warning << "\n";
-  exitOnError(write(*model, translation, output, {opset, externalData}));
+  auto save = [&] {
+    return write(*model, translation, output, {opset, externalData});
+  };
+  // Standard output may be the same terminal.
+  exitOnError(
+      output == "-"
+          ? save()
+          : withProgress("Writing", model->getModule().getContext(), save));
   return 0;
 }

@@ -187,17 +187,20 @@ std::vector<std::string> Model::findInputs(StringRef attribute) const {
   return names;
 }
 
+std::string paddle::getCountedName(Operation *op) {
+  if (auto node = dyn_cast<onnx::NodeOp>(op))
+    return (node.getDomain().value_or("onnx") + "." + node.getOpType()).str();
+  if (auto opaque = dyn_cast<OpaqueOp>(op))
+    return ("paddle." + opaque.getOpType()).str();
+  return op->getName().getStringRef().str();
+}
+
 std::map<std::string, int64_t> Model::countOps() const {
   std::map<std::string, int64_t> counts;
   getModule().walk([&](Operation *op) {
-    if (auto node = dyn_cast<onnx::NodeOp>(op))
-      ++counts[(node.getDomain().value_or("onnx") + "." + node.getOpType())
-                   .str()];
-    else if (auto opaque = dyn_cast<OpaqueOp>(op))
-      ++counts[("paddle." + opaque.getOpType()).str()];
-    else if (!isa<ModuleOp, func::FuncOp, func::ReturnOp, onnx::NoneOp,
-                  onnx::YieldOp, YieldOp>(op))
-      ++counts[op->getName().getStringRef().str()];
+    if (!isa<ModuleOp, func::FuncOp, func::ReturnOp, onnx::NoneOp,
+             onnx::YieldOp, YieldOp>(op))
+      ++counts[getCountedName(op)];
   });
   return counts;
 }

@@ -1,3 +1,6 @@
+// `bench`: times runs, and each kernel.
+
+#include "../Progress.h"
 #include "Commands.h"
 
 #include "mlir/Parser/Parser.h"
@@ -63,25 +66,37 @@ static void printProfile(ArrayRef<std::string> names,
           steps[i].operations / steps[i].seconds / peak, names[i]);
 }
 
-llvm::Error paddle::bench(const runtime::Executable &executable,
-                          const Inputs &inputs, double seconds, bool profile,
-                          int threads) {
+/// The seconds of each run. Adds to `steps` unless that is null.
+static llvm::Expected<std::vector<double>>
+timeRuns(const runtime::Executable &executable, const Inputs &inputs,
+         double seconds, std::vector<runtime::StepProfile> *steps) {
   for (int i = 0; i < warmUpRuns; ++i)
     if (llvm::Error error = inputs.run(executable).takeError())
       return error;
-  std::vector<runtime::StepProfile> steps;
   std::vector<double> times;
   double spent = 0;
   while (spent < seconds || times.size() < minRuns) {
     auto start = std::chrono::steady_clock::now();
-    if (llvm::Error error =
-            inputs.run(executable, profile ? &steps : nullptr).takeError())
+    if (llvm::Error error = inputs.run(executable, steps).takeError())
       return error;
     times.push_back(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
             .count());
     spent += times.back();
   }
+  return times;
+}
+
+llvm::Error paddle::bench(const runtime::Executable &executable,
+                          const Inputs &inputs, double seconds, bool profile,
+                          int threads) {
+  std::vector<runtime::StepProfile> steps;
+  std::vector<double> times;
+  if (llvm::Error error = withProgress("Measuring", nullptr, [&] {
+        return timeRuns(executable, inputs, seconds, profile ? &steps : nullptr)
+            .moveInto(times);
+      }))
+    return error;
   if (profile) {
     llvm::Expected<double> peak = measurePeak(threads);
     if (!peak)

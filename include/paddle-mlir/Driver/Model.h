@@ -40,6 +40,9 @@ struct SaveOptions {
   bool externalData = false;
 };
 
+/// "paddle.relu". An op that no dialect has goes by its name in the file.
+std::string getCountedName(Operation *op);
+
 /// Each error holds the diagnostics as its text. A model that a step refuses
 /// stays as it was. One thread at a time may use a model.
 class Model {
