@@ -1,4 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
+
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_CXX_COMPILER clang++-22)
+  find_program(CMAKE_C_COMPILER clang-22)
+  if(NOT CMAKE_CXX_COMPILER)
+    message(FATAL_ERROR "The build needs clang++-22, from the package clang-22")
+  endif()
+endif()
 project(PaddleMLIR VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -15,9 +23,7 @@ option(PADDLE_MLIR_PYTHON "Build the Python extension" ON)
 option(PADDLE_MLIR_TESTS "Build the tests" ON)
 option(PADDLE_MLIR_FUZZ "Build the fuzzers and nothing else" OFF)
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
-find_package(Protobuf REQUIRED)
-find_package(Threads REQUIRED)
+include(cmake/Requirements.cmake)
 include(cmake/PaddleMLIR.cmake)
 
 add_subdirectory(dialects)

@@ -6,7 +6,8 @@ PYTHON := .venv/bin/python
 TORCH ?= build/torch
 TRANSFORMERS ?= build/transformers
 
-.PHONY: build demo test test-slow lint format bench bench-convert bench-import transformers
+.PHONY: build demo test test-slow test-install wheel docs lint format
+.PHONY: bench bench-convert bench-import transformers
 
 build:
 	tools/setup.sh build
@@ -29,6 +30,18 @@ test: build
 	/usr/lib/llvm-22/bin/lit --succinct build/test
 	build/bin/paddle-mlir-unit-tests --gtest_brief=1
 	$(PYTHON) -m pytest --numprocesses=auto --dist=worksteal
+
+wheel: build
+	tools/setup.sh wheel
+	$(PYTHON) -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist \
+	  --config-settings cmake.source-dir=cmake/wheel .
+
+test-install: wheel
+	tools/setup.sh test
+	$(PYTHON) -m pytest test/install
+
+docs: build
+	$(PYTHON) tools/generate_docs.py
 
 lint: build
 	tools/setup.sh lint

@@ -1,4 +1,3 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
@@ -14,7 +13,12 @@ endforeach()
 
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS paddle_mlir/Native.cpp paddle_mlir/NativeRecorder.cpp)
 target_link_libraries(_native PRIVATE PaddleMLIR)
-set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH "$ORIGIN/lib;${LLVM_LIBRARY_DIR}")
+
+# Only in a wheel, where the package's folder is the prefix.
+install(TARGETS _native DESTINATION . COMPONENT Python EXCLUDE_FROM_ALL)
+install(FILES _paddle_mlir_tools.py DESTINATION .. COMPONENT Python EXCLUDE_FROM_ALL)
 
 # Bytecode, as pip would make it. Without it, each import may compile the front end anew.
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE originals)

@@ -3,9 +3,15 @@
 import importlib
 from types import ModuleType
 
+try:
+    from paddle_mlir._native import Error
+except ImportError as error:
+    from paddle_mlir._libraries import explain
+
+    raise explain(error) from None
+
 from paddle_mlir._compiled import CompiledModel, TensorSpec
 from paddle_mlir._module import Module, compile, import_dygraph, load, to_static
-from paddle_mlir._native import Error
 
 __all__ = [
     "CompiledModel",
