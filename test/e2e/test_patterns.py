@@ -1,10 +1,8 @@
-"""Writing a pattern: the tutorial, the other ways to load one, the plugin and the editor."""
+"""Writing a pattern: the ways to load one, the plugin and the editor."""
 
 import json
-import os
 import re
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -19,36 +17,6 @@ RSQRT = """func.func @main(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>) 
   %2 = paddle.reciprocal %x : tensor<4xf32>
   return %1, %2 : tensor<4xf32>, tensor<4xf32>
 }"""
-
-
-def test_tutorial(tmp_path):
-    """Each code block is saved under the name that precedes it, or is run if it is a console."""
-    path = os.pathsep.join([str(ROOT / "build/bin"), "/usr/lib/llvm-22/bin", os.environ["PATH"]])
-    text = (ROOT / "docs/tutorial.md").read_text()
-    commands = 0
-    for prose, kind, block in re.findall(r"(.*?)```(\w+)\n(.*?)```", text, re.DOTALL):
-        if kind != "console":
-            (tmp_path / re.findall(rf"`(\w+\.{kind})`", prose)[-1]).write_text(block)
-            continue
-        for command, *expected in (step.splitlines() for step in block.split("$ ")[1:]):
-            done = subprocess.run(
-                ["bash", "-o", "pipefail", "-c", command],
-                cwd=tmp_path,
-                env={"PATH": path},
-                text=True,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                check=False,
-            )
-            assert done.returncode == 0, done.stdout
-            for line in expected:
-                assert line in done.stdout
-            commands += 1
-    assert commands == 5
-
-
-def test_references_are_current():
-    subprocess.run([sys.executable, ROOT / "tools/generate_docs.py", "--check"], check=True)
 
 
 @pytest.mark.parametrize("dialect", ["onnx", "paddle"])

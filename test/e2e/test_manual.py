@@ -1,0 +1,165 @@
+"""What the README, docs/ and --help say: their commands run, and their claims on the tree hold."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from support import ROOT, normal, save_onnx, tool
+
+import paddle_mlir
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+WALKS = {"getting-started.md": 8, "tutorial.md": 5}
+FOLDERS = [ROOT / "build/bin", "/usr/lib/llvm-22/bin", Path(sys.executable).parent]
+PATH = os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]])
+COMMANDS = ["", "info", "convert", "run", "bench", "compile"]
+HELPS = [f"paddle-mlir {command}".strip() for command in COMMANDS]
+HELPS += ["paddle-opt", "paddle-translate"]
+X = normal(1, 3, 64, 64)
+
+
+def shell(command, folder):
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command],
+        cwd=folder,
+        env={"PATH": PATH},
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        check=False,
+    )
+    assert done.returncode == 0, f"{command}\n{done.stdout}"
+    return done.stdout
+
+
+def find_blocks(page, kind):
+    return re.findall(rf"```{kind}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def find_tool_commands(page):
+    """The others need an installed copy, or are make targets, and have tests of their own."""
+    lines = (line for block in find_blocks(page, "sh") for line in block.splitlines())
+    return [line for line in lines if re.match("(paddle-|cc )", line) and "plugin" not in line]
+
+
+@pytest.fixture
+def files(tmp_path):
+    """One model, under each name that an example gives it."""
+    body, weights = "c=Conv(x,w) n=Neg(c) y=Abs(n)", {"w": normal(4, 3, 3, 3)}
+    module = paddle_mlir.load(save_onnx(tmp_path, body, {"x": X}, weights, dynamic=(0, 2, 3)))
+    for folder in ("inference", "paddle_model"):
+        (tmp_path / folder).mkdir()
+        module.save(tmp_path / folder / "model.pdmodel")
+    for name in ("model.pdmodel", "model.json", "inference.json", "model.mlir", "m.mlir"):
+        module.save(tmp_path / name)
+    shutil.copy(tmp_path / "model.pdmodel", tmp_path / "model")
+    shutil.copy(tmp_path / "model.pdiparams", tmp_path / "params")
+    shutil.copy(ROOT / "docs/examples/c/main.c", tmp_path)
+    np.save(tmp_path / "x.npy", X)
+    (tmp_path / "mine.pdll").write_text(
+        "Pattern DropNeg => replace op<paddle.abs>(op<paddle.neg>(x: Value)) with op<paddle.abs>(x);"
+    )
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", WALKS)
+def test_walk_through(name, tmp_path):
+    """Each code block is saved under the name that precedes it, or is run if it is a console."""
+    shutil.copytree(ROOT / "docs/examples", tmp_path, dirs_exist_ok=True)
+    text = (ROOT / "docs" / name).read_text()
+    commands = 0
+    for prose, kind, block in re.findall(r"(.*?)```(\w+)\n(.*?)```", text, re.DOTALL):
+        if kind != "console":
+            suffix = "py" if kind == "python" else kind
+            (tmp_path / re.findall(rf"`(\w+\.{suffix})`", prose)[-1]).write_text(block)
+            continue
+        for command, *expected in (step.splitlines() for step in block.split("$ ")[1:]):
+            output = shell(command, tmp_path)
+            for line in expected:
+                assert line in output
+            commands += 1
+    assert commands == WALKS[name]
+
+
+@pytest.mark.parametrize("page", list(filter(find_tool_commands, PAGES)), ids=lambda page: page.name)
+def test_commands_of_a_page(page, files):
+    for command in find_tool_commands(page):
+        shell(command, files)
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/usage.md", "docs/onnx.md"])
+def test_python_of_a_page(name, files, monkeypatch):
+    monkeypatch.chdir(files)
+    blocks = find_blocks(ROOT / name, "python")
+    assert blocks
+    for block in blocks:
+        exec(block, {"paddle_mlir": paddle_mlir, "onnx": onnx, "array": X, "x": X})
+
+
+@pytest.mark.parametrize("command", HELPS)
+def test_help_is_short_and_its_examples_run(command, files):
+    text = shell(f"{command} --help", files)
+    assert len(text.splitlines()) <= 40
+    examples = text.split("Examples:\n")[1].partition("\n\n")[0].splitlines()
+    assert examples
+    for example in examples:
+        shell(example + " --seconds 0" * (" bench " in example), files)
+    known = shell(f"{command} --help-hidden", files)
+    for flag in re.findall(r"^ +(--[-a-z0-9]+)", text, re.MULTILINE):
+        assert flag in known
+
+
+def test_paddle_opt_keeps_the_flags_of_mlir_opt():
+    assert "--mlir-print-ir-after-all" not in tool("paddle-opt", "--help").stdout
+    ours, theirs = (
+        set(re.findall(r"^  (--[-\w]+)", shell(f"{name} --help-hidden", ROOT), re.MULTILINE))
+        for name in ("paddle-opt", "mlir-opt")
+    )
+    assert {"--mlir-print-ir-after-all", "--split-input-file"} <= ours & theirs
+    assert {flag for flag in theirs - ours if "test" not in flag} == set()
+
+
+def test_references_are_current():
+    subprocess.run([sys.executable, ROOT / "tools/generate_docs.py", "--check"], check=True)
+
+
+def test_links_lead_somewhere():
+    for page in [*PAGES, *ROOT.glob("docs/reference/*.md")]:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+        for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in anchors, (page.name, file)
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_make_targets_are_those_of_the_manual():
+    targets = set(re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
+    named = r"(?:^|`)make ([a-z-]+)"
+    assert set(re.findall(named, (ROOT / "docs/development.md").read_text())) == targets
+    for page in PAGES:
+        assert set(re.findall(named, page.read_text(), re.MULTILINE)) <= targets, page.name
+
+
+def test_includes_run_one_way():
+    text = (ROOT / "docs/architecture.md").read_text()
+    order = re.findall(r"^\| `lib/(\w+)/` \|", text, re.MULTILINE)
+    assert set(order) == {path.name for path in (ROOT / "lib").iterdir() if path.is_dir()}
+    for position, name in enumerate(order):
+        for folder in (ROOT / "lib" / name, ROOT / "include/paddle-mlir" / name):
+            for file in filter(Path.is_file, folder.rglob("*")):
+                included = re.findall(
+                    r'#include ["<](?:paddle-mlir/|(?:\.\./)*)([-\w]+)/', file.read_text()
+                )
+                foreign = ["llvm", "mlir", "google", "Proto"] if name == "Runtime" else []
+                assert not set(included) & {*order[position + 1 :], *foreign}, file
