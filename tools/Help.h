@@ -1,4 +1,4 @@
-// The tools' --help. LLVM's own stays behind --help-hidden.
+// The tools' --help and --version. LLVM's own help stays behind --help-hidden.
 
 #ifndef PADDLE_MLIR_TOOLS_HELP_H
 #define PADDLE_MLIR_TOOLS_HELP_H
@@ -7,6 +7,14 @@
 #include "llvm/Support/CommandLine.h"
 
 namespace mlir::paddle {
+
+inline void addVersion() {
+  llvm::cl::AddExtraVersionPrinter([](llvm::raw_ostream &stream) {
+    stream << "paddle-mlir version "
+#include "Version.inc"
+              "\n";
+  });
+}
 
 inline bool asksForHelp(int argc, char **argv) {
   for (llvm::StringRef argument : llvm::ArrayRef(argv, argc).drop_front()) {

@@ -78,6 +78,7 @@ int main(int argc, char **argv) {
 
   llvm::cl::OptionCategory category("Pattern engine options");
   EngineFlags flags{llvm::cl::cat(category)};
+  addVersion();
   if (asksForHelp(argc, argv)) {
     llvm::outs() << help;
     printOptions(category);

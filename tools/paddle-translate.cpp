@@ -97,6 +97,7 @@ int main(int argc, char **argv) {
       "list-paddle-ops",
       cl::desc("List the supported Paddle ops, and their names in PIR"),
       cl::callback([](const bool &) { printPaddleOps(); }), cl::cat(category));
+  addVersion();
   if (asksForHelp(argc, argv)) {
     llvm::outs() << help;
     printOptions(category);

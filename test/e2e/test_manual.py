@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +114,12 @@ def test_help_is_short_and_its_examples_run(command, files):
     known = shell(f"{command} --help-hidden", files)
     for flag in re.findall(r"^ +(--[-a-z0-9]+)", text, re.MULTILINE):
         assert flag in known
+
+
+@pytest.mark.parametrize("name", ["paddle-mlir", "paddle-opt", "paddle-translate"])
+def test_version_is_the_wheel_s(name):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert f"paddle-mlir version {version}\n" in tool(name, "--version").stdout
 
 
 def test_paddle_opt_keeps_the_flags_of_mlir_opt():

@@ -5,6 +5,7 @@
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Format/Npy.h"
+#include "paddle-mlir/Format/Output.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -157,7 +158,7 @@ void DotWriter::write(func::FuncOp function) {
 }
 
 static llvm::Error writeDot(func::FuncOp function, StringRef path) {
-  return llvm::writeToOutput(path, [&](raw_ostream &stream) {
+  return writeFile(path, [&](raw_ostream &stream) {
     DotWriter(stream).write(function);
     return llvm::Error::success();
   });
@@ -181,10 +182,7 @@ static llvm::Error writeSvg(func::FuncOp function, StringRef path) {
   auto svg = llvm::MemoryBuffer::getFile(drawing);
   if (status != 0 || !svg)
     return llvm::createStringError("'" + path + "': '" + *dot + "' failed");
-  return llvm::writeToOutput(path, [&](raw_ostream &stream) {
-    stream << (*svg)->getBuffer();
-    return llvm::Error::success();
-  });
+  return writeFile(path, (*svg)->getBuffer());
 }
 
 llvm::Error paddle::drawGraph(const Model &model, StringRef path) {

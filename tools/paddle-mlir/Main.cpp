@@ -92,6 +92,7 @@ static llvm::Error execute(Model &model, const CommandLine &line) {
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   CommandLine line;
+  addVersion();
   if (asksForHelp(argc, argv)) {
     line.printHelp(argv[1]);
     return 0;
