@@ -125,6 +125,14 @@ def test_convert_counts_what_the_file_holds(tmp_path, name, fused):
     assert (rows["paddle.multiply"], rows[fused], rows["total"]) == ((2, 0), (0, 1), (8, 1))
 
 
+def test_convert_warns_of_other_weights_beside_the_output(path, tmp_path):
+    assert tool("paddle-mlir", "convert", path, "-o", tmp_path / "a.pdmodel").returncode == 0
+    (tmp_path / "a.pdiparams").unlink()
+    (tmp_path / "b.pdiparams").write_bytes(bytes(64))
+    done = tool("paddle-mlir", "convert", tmp_path / "a.pdmodel", "-o", tmp_path / "b.pdmodel")
+    assert done.returncode == 0 and "cannot be read back" in done.stderr
+
+
 def check(model, output, *flags):
     return tool("paddle-mlir", "convert", model, "-o", output, "--check", *flags)
 

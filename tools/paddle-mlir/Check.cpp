@@ -119,8 +119,12 @@ llvm::Error Checker::run() const {
          llvm::zip_equal(ports.outputs, want, *got, worst)) {
       double error = measureError(a, b);
       if (error > getTolerance(a))
-        return mismatch(options, "output '" + port.name + "' " +
-                                     describeMismatch(a, b, error));
+        return mismatch(
+            options,
+            "output '" + port.name + "' " + describeMismatch(a, b, error) +
+                (draws == 1
+                     ? ""
+                     : "\nnote: inputs were random; --input gives real ones"));
       largest = std::max(largest, error);
     }
   }

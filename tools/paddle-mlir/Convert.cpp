@@ -65,10 +65,15 @@ llvm::Error paddle::convert(Model &model, const ConvertOptions &options) {
   // The other formats spell ops in their own ways, so the file is counted.
   auto written = withProgress("Reading back", nullptr,
                               [&] { return Model::load(options.path); });
-  if (!written)
-    return refuse("'" + options.path +
-                  "' was written, but cannot be read back:\n" +
-                  llvm::toString(written.takeError()));
+  if (!written) {
+    std::string message = "'" + options.path +
+                          "' was written, but cannot be read back:\n" +
+                          llvm::toString(written.takeError());
+    if (options.check)
+      return refuse(message);
+    llvm::errs() << "warning: " << message << "\n";
+    return llvm::Error::success();
+  }
   printCounts(before, (*written)->countOps());
   return options.check ? checkConversion(model, *source, **written, options)
                        : llvm::Error::success();
