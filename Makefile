@@ -7,7 +7,7 @@ TORCH ?= build/torch
 TRANSFORMERS ?= build/transformers
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
-.PHONY: bench bench-convert bench-import transformers
+.PHONY: fuzz bench bench-convert bench-import transformers
 
 build:
 	tools/setup.sh build
@@ -39,6 +39,12 @@ wheel: build
 test-install: wheel
 	tools/setup.sh test
 	$(PYTHON) -m pytest test/install
+
+fuzz: build
+	tools/setup.sh fuzz
+	cmake --preset fuzz > /dev/null
+	cmake --build build/fuzz
+	$(PYTHON) test/fuzz/run.py $(ARGS)
 
 docs: build
 	$(PYTHON) tools/generate_docs.py

@@ -17,6 +17,11 @@ static std::string makeFileName(std::string name, llvm::StringSet<> &taken) {
   std::ranges::replace_if(
       name, [](unsigned char c) { return c == '/' || c == '\\' || c < ' '; },
       '_');
+  // A file's name has at most 255 bytes. The cut splits no character of UTF-8.
+  size_t length = std::min<size_t>(name.size(), 240);
+  while (length > 0 && (name[length] & 0xC0) == 0x80)
+    --length;
+  name.resize(length);
   std::string result = name + ".npy";
   for (int copy = 2; !taken.insert(result).second; ++copy)
     result = name + "_" + std::to_string(copy) + ".npy";
