@@ -134,12 +134,19 @@ Model::lower(const CompileOptions &options, ModuleOp source) {
       source);
 }
 
-llvm::Error Model::compileToFile(const CompileOptions &options,
-                                 StringRef path) {
-  llvm::Expected<Target> target = Target::get(options.cpu);
+static llvm::Expected<Target> findTarget(StringRef cpu) {
+  llvm::Expected<Target> target = Target::get(cpu);
   if (!target)
     return llvm::createStringError("error: " +
                                    llvm::toString(target.takeError()));
+  return target;
+}
+
+llvm::Error Model::compileToFile(const CompileOptions &options,
+                                 StringRef path) {
+  llvm::Expected<Target> target = findTarget(options.cpu);
+  if (!target)
+    return target.takeError();
   llvm::Expected<OwningOpRef<ModuleOp>> lowered = lower(options, {});
   if (!lowered)
     return lowered.takeError();
@@ -156,10 +163,9 @@ Model::compile(const CompileOptions &options, ModuleOp source) {
     return llvm::createStringError("error: threads must be from 1 to " +
                                    Twine(maxThreads) + ", not " +
                                    Twine(options.threads));
-  llvm::Expected<Target> target = Target::get(options.cpu);
+  llvm::Expected<Target> target = findTarget(options.cpu);
   if (!target)
-    return llvm::createStringError("error: " +
-                                   llvm::toString(target.takeError()));
+    return target.takeError();
   if (std::string missing = target->findMissingFeature(); !missing.empty())
     return llvm::createStringError(
         "error: code for '" + options.cpu +

@@ -32,8 +32,8 @@ def make_batches(size=24):
 BATCHES = {case: batch for batch in make_batches() for case in batch}
 
 
-def run_routes(folder, cases, dynamic):
-    """Paddle's outputs, each route's, how many each case has, and the ops that were used."""
+def save_cases(folder, cases, dynamic):
+    """The program, Paddle's outputs, how many each case has, and the ops that were used."""
     kind = split_kind(cases[0])[0]
     expressions = [split_kind(case)[1] for case in cases]
     path, counts, renamed = save_program(folder, expressions, dynamic=dynamic, pir=kind == "pir")
@@ -45,7 +45,13 @@ def run_routes(folder, cases, dynamic):
                 for name in (name for slot in op.outputs for name in slot.arguments):
                     op.type = renamed.get(name, op.type)
                 used.add(op.type)
+    return path, want, counts, used
 
+
+def run_routes(folder, cases, dynamic):
+    """As `save_cases`, but with each route's outputs."""
+    kind = split_kind(cases[0])[0]
+    path, want, counts, used = save_cases(folder, cases, dynamic)
     module = paddle_mlir.load(path)
     routes = {"compiled": paddle_mlir.compile(module, optimize=not dynamic).run(INPUTS)}
     pir = path if kind == "pir" else translate_to_pir(path) if dynamic and not kind else None

@@ -8,10 +8,10 @@ import onnx
 import peers
 import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
-from paddle_programs import INPUTS, editing, save_program
+from paddle_programs import INPUTS
 from support import assert_matches
 from test_paddle_models import SAMPLES, prepare
-from test_paddle_ops import BATCHES, TOLERANCE, split_kind
+from test_paddle_ops import BATCHES, TOLERANCE, save_cases
 
 import paddle_mlir
 
@@ -35,15 +35,7 @@ def test_sample_keeps_its_dynamic_sizes_and_matches_paddle(models, tmp_path, nam
 
 
 def find_errors(folder, cases, opset):
-    kind = split_kind(cases[0])[0]
-    expressions = [split_kind(case)[1] for case in cases]
-    path, counts, renamed = save_program(folder, expressions, dynamic=True, pir=kind == "pir")
-    want = peers.paddle_runner(path)(INPUTS)
-    if kind != "pir":
-        with editing(path) as program:
-            for op in (op for block in program.blocks for op in block.ops):
-                for name in (name for slot in op.outputs for name in slot.arguments):
-                    op.type = renamed.get(name, op.type)
+    path, want, counts, _ = save_cases(folder, cases, dynamic=True)
     paddle_mlir.load(path).optimize().save(folder / "model.onnx", opset=opset)
     onnx.checker.check_model(folder / "model.onnx", full_check=True)
     try:
