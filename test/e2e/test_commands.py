@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import subprocess
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -26,7 +27,7 @@ def path(tmp_path):
 def save_with_names(folder, names):
     """A chain of ops through tensors of these names."""
     helper = onnx.helper
-    nodes = [helper.make_node("Neg", [a], [b]) for a, b in zip(names, names[1:], strict=False)]
+    nodes = [helper.make_node("Neg", [a], [b]) for a, b in pairwise(names)]
     first, last = (helper.make_tensor_value_info(name, 1, [2]) for name in (names[0], names[-1]))
     graph = helper.make_graph(nodes, "g", [first], [last])
     onnx.save(helper.make_model(graph), folder / "names.onnx")
@@ -114,7 +115,8 @@ def test_only_svg_needs_graphviz(path, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "fused"), [("m.mlir", "paddle.gelu"), ("m.json", "paddle.gelu"), ("m.onnx", "onnx.Gelu")]
+    ("name", "fused"),
+    [("m.mlir", "paddle.gelu"), ("m.json", "paddle.gelu"), ("m.onnx", "onnx.Gelu")],
 )
 def test_convert_counts_what_the_file_holds(tmp_path, name, fused):
     flags = ["--opset=20"] * name.endswith(".onnx")
@@ -185,16 +187,22 @@ def test_check_says_why_it_cannot(tmp_path, body, name, message):
 @pytest.mark.parametrize(
     ("command", "steps"),
     [
-        ("paddle-mlir convert {} -o m.onnx --check", "Reading Optimizing Writing Compiling Running"),
+        (
+            "paddle-mlir convert {} -o m.onnx --check",
+            "Reading Optimizing Writing Compiling Running",
+        ),
         ("paddle-mlir bench {} --seconds=0 --shape=x=1x8", "Compiling Measuring"),
         ("paddle-translate --export-onnx {} -o m.onnx", "Reading Writing"),
     ],
 )
 def test_progress_is_only_for_a_terminal(tmp_path, command, steps):
     name, *arguments = (word.format(GELU) for word in command.split())
-    assert "\r" not in subprocess.check_output(
-        [ROOT / "build/bin" / name, *arguments], cwd=tmp_path, stderr=subprocess.STDOUT
-    ).decode()
+    assert (
+        "\r"
+        not in subprocess.check_output(
+            [ROOT / "build/bin" / name, *arguments], cwd=tmp_path, stderr=subprocess.STDOUT
+        ).decode()
+    )
 
     screen, terminal = pty.openpty()
     with subprocess.Popen(

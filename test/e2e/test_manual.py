@@ -64,7 +64,7 @@ def files(tmp_path):
     shutil.copy(ROOT / "docs/examples/c/main.c", tmp_path)
     np.save(tmp_path / "x.npy", X)
     (tmp_path / "mine.pdll").write_text(
-        "Pattern DropNeg => replace op<paddle.abs>(op<paddle.neg>(x: Value)) with op<paddle.abs>(x);"
+        "Pattern P => replace op<paddle.abs>(op<paddle.neg>(x: Value)) with op<paddle.abs>(x);"
     )
     return tmp_path
 
@@ -88,7 +88,9 @@ def test_walk_through(name, tmp_path):
     assert commands == WALKS[name]
 
 
-@pytest.mark.parametrize("page", list(filter(find_tool_commands, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", list(filter(find_tool_commands, PAGES)), ids=lambda page: page.name
+)
 def test_commands_of_a_page(page, files):
     for command in find_tool_commands(page):
         shell(command, files)

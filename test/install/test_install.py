@@ -150,6 +150,20 @@ def test_find_package(place, tmp_path):
     assert done.returncode == 1 and "libmlir-22-dev" in done.stderr
 
 
+def test_runtime_sources_build_for_another_architecture(cmake, tmp_path):
+    """As the last block of docs/deploying.md has it."""
+    shutil.copytree(cmake, tmp_path / "prefix")
+    block = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/deploying.md").read_text(), re.DOTALL)[-1]
+    example = (ROOT / "docs/examples/c/main.c").read_text().replace("model_", "paddle_mlir_")
+    (tmp_path / "main.c").write_text(example.replace("libmodel.h", "model.h"))
+    script = f"""PREFIX=$PWD/prefix PATH=$PWD/prefix/bin:$PATH
+paddle-mlir convert "$0" -o model.onnx > counts
+{block}
+qemu-aarch64 -L /usr/aarch64-linux-gnu a.out"""
+    printed = succeed("bash", "-ec", script, ROOT / "docs/examples/gelu.mlir", cwd=tmp_path)
+    assert printed == "y[0] = 0.8413\n"
+
+
 def test_missing_libraries_are_named_with_their_packages(wheel, tmp_path):
     """A copy of the library asks for versions that this machine lacks."""
     prefix = shutil.copytree(find_prefix(wheel), tmp_path / "paddle_mlir")

@@ -14,6 +14,11 @@ inline llvm::Error refuse(const Twine &message) {
   return llvm::createStringError("error: " + message);
 }
 
+inline void printWarnings(Model &model) {
+  for (const std::string &warning : model.takeWarnings())
+    llvm::errs() << warning << "\n";
+}
+
 /// The module's function, or an error if it has no one function.
 llvm::Expected<func::FuncOp> findFunction(const Model &model);
 

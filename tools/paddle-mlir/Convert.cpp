@@ -56,6 +56,7 @@ llvm::Error paddle::convert(Model &model, const ConvertOptions &options) {
       options.check ? model.getModule().clone() : nullptr;
   if (llvm::Error error = rewriteAndSave(model, options))
     return error;
+  printWarnings(model);
   if (!options.check &&
       llvm::is_contained({".py", ".mlir", ".mlirbc"}, StringRef(extension))) {
     printCounts(before, model.countOps());

@@ -1,6 +1,7 @@
 // Loads the model and hands it to a subcommand.
 
 #include "../Help.h"
+#include "../OutOfMemory.h"
 #include "../Progress.h"
 #include "CommandLine.h"
 #include "Commands.h"
@@ -91,6 +92,7 @@ static llvm::Error execute(Model &model, const CommandLine &line) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  exitWhenOutOfMemory();
   CommandLine line;
   addVersion();
   if (asksForHelp(argc, argv)) {
@@ -116,8 +118,7 @@ int main(int argc, char **argv) {
       }));
   llvm::Error error = execute(*model, line);
   llvm::outs().flush();
-  for (const std::string &warning : model->takeWarnings())
-    llvm::errs() << warning << "\n";
+  printWarnings(*model);
   exitOnError(std::move(error));
   if (std::string unknown = model->getEngineSettings().checkDisabledNames();
       !unknown.empty())
