@@ -2,6 +2,7 @@
 
 #include "EngineFlags.h"
 #include "Help.h"
+#include "OutOfMemory.h"
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/Format/Output.h"
 #include "paddle-mlir/Format/StoredIr.h"
@@ -98,5 +99,6 @@ int main(int argc, char **argv) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
   llvm::InitLLVM init(argc, argv);
+  exitWhenOutOfMemory();
   return asMainReturnCode(rewrite(input, output, registry, config, *settings));
 }

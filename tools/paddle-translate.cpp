@@ -1,6 +1,7 @@
 // Turns a model file into MLIR, and MLIR into a model file.
 
 #include "Help.h"
+#include "OutOfMemory.h"
 #include "Progress.h"
 #include "paddle-mlir/Driver/Model.h"
 
@@ -64,6 +65,7 @@ static llvm::Error write(const Model &model, Translation translation,
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  exitWhenOutOfMemory();
   cl::OptionCategory category("Options");
   cl::opt<Translation> translation(
       cl::desc("Translation"), cl::Required, cl::cat(category),

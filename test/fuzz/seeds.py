@@ -20,7 +20,8 @@ ONNX_GRAPHS = [
        <domain: "local", opset_import: ["" : 17, "local" : 1]>
        Outer <k: float = 3.0> (a) => (b) { t = local.Inner<slope: float = @k>(a) b = Sub(t, a) }
        <domain: "local", opset_import: ["" : 17]>
-       Inner <slope> (a, low) => (b) { t = LeakyRelu<alpha: float = @slope>(a) b = Clip(t, low) }""",
+       Inner <slope> (a, low) => (b) {
+         t = LeakyRelu<alpha: float = @slope>(a) b = Clip(t, low) }""",
     """g (float[2] x, seq(float[2]) s) => (float[2] y, string[1] text) {
        y, , extra = local.Magic<s = "a", f = 0.5, l = [1, 2], r = [0.5], n = ["a"]>(x, , s)
        text = Constant<value = string[1] {"a"}>() i = Constant<value_ints = [1, 2]>()

@@ -10,8 +10,6 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-constexpr int maxCallDepth = 100;
-
 static SmallVector<int64_t> getDeclaredShape(const onnx_file::ValueInfo &info) {
   SmallVector<int64_t> shape;
   for (const auto &dim : info.type().tensor_type().shape().dim())
@@ -355,7 +353,7 @@ LogicalResult GraphImporter::importNode(const onnx_file::Node &node,
                       (node.name().empty() ? "" : " '" + node.name() + "'");
   Location loc =
       getLoc(place, node.output().empty() ? "" : StringRef(node.output(0)));
-  // Nested calls multiply, so a small file could otherwise fill the memory.
+  // A function may use a graph that it is given any number of times.
   if (++source.nodes > maxOps)
     return emitError(loc, describeTooManyOps());
   for (const onnx_file::Attribute &attribute : node.attribute())
@@ -369,10 +367,8 @@ LogicalResult GraphImporter::importNode(const onnx_file::Node &node,
   for (const std::string &name : node.input())
     if (!operands.emplace_back(name.empty() ? getNone(loc) : read(name, loc)))
       return failure();
-  if (auto function = source.functions.find(
-          {node.domain(), node.op_type(), node.overload()});
-      function != source.functions.end())
-    return expand(*function->second, node, operands, place, loc);
+  if (const onnx_file::Function *function = source.findFunction(node))
+    return expand(*function, node, operands, place, loc);
   if (isDefaultDomain(node.domain()) && source.opset == INT64_MAX)
     return emitError(loc) << "the model gives no opset for " << node.op_type();
 

@@ -11,6 +11,8 @@
 
 namespace mlir::paddle {
 
+inline constexpr int maxCallDepth = 100;
+
 /// What all graphs of one file share.
 struct OnnxSource {
   OnnxModelFile &file;
@@ -23,6 +25,13 @@ struct OnnxSource {
   int64_t nodes = 0;
   /// The subgraphs around the current node.
   int depth = 0;
+
+  /// Null unless the node calls a function of the file.
+  const onnx_file::Function *findFunction(const onnx_file::Node &node) const {
+    auto found =
+        functions.find({node.domain(), node.op_type(), node.overload()});
+    return found == functions.end() ? nullptr : found->second;
+  }
 };
 
 /// Null unless the value is a tensor of a type that we have.

@@ -1,5 +1,6 @@
 #include "paddle-mlir/Format/Onnx/Import.h"
 #include "GraphImporter.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
@@ -90,6 +91,25 @@ static void describeGraph(func::FuncOp function,
   function->setDiscardableAttrs(attributes);
 }
 
+/// The nodes once calls are expanded, up to one past the limit. What recurses
+/// or nests too deeply is left for the importer to refuse.
+template <typename Graph>
+static int64_t countNodes(const Graph &graph, const OnnxSource &source,
+                          DenseMap<const void *, int64_t> &known, int depth) {
+  if (!known.try_emplace(&graph, 0).second ||
+      depth > maxCallDepth + maxRegionDepth)
+    return known[&graph];
+  int64_t count = graph.node_size();
+  for (const onnx_file::Node &node : graph.node()) {
+    for (const onnx_file::Attribute &attribute : node.attribute())
+      if (attribute.has_g())
+        count += countNodes(attribute.g(), source, known, depth + 1);
+    if (const onnx_file::Function *function = source.findFunction(node))
+      count += countNodes(*function, source, known, depth + 1);
+  }
+  return known[&graph] = std::min(count, maxOps + 1);
+}
+
 OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
   context->loadDialect<onnx::OnnxDialect, func::FuncDialect>();
   OnnxModelFile file;
@@ -132,6 +152,11 @@ OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
       return nullptr;
     }
     entry = &local;
+  }
+  if (DenseMap<const void *, int64_t> known;
+      countNodes(model.graph(), source, known, 0) > maxOps) {
+    emitError(loc, describeTooManyOps());
+    return nullptr;
   }
 
   builder.setInsertionPointToEnd(function.addEntryBlock());
