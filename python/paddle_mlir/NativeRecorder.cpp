@@ -2,6 +2,7 @@
 // block by its number.
 
 #include "Binding.h"
+#include "WeightStore.h"
 #include "paddle-mlir/Dialect/Paddle/Builders.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Driver/Recorder.h"
@@ -25,6 +26,7 @@ using TypeSpec = std::pair<std::string, std::vector<int64_t>>;
 
 struct Session {
   Recorder recorder;
+  WeightStore weights = {};
   std::vector<Value> values = {};
   std::vector<Block *> blocks = {nullptr};
 
@@ -110,8 +112,7 @@ static size_t addConstant(Session &self, uintptr_t address,
   RankedTensorType type = self.toType(spec);
   int64_t width = getByteWidth(type.getElementType());
   size_t size = width * (isSplat ? 1 : type.getNumElements());
-  // On huge pages, a large weight is copied with few page faults.
-  std::shared_ptr<void> memory = runtime::allocateAligned(size);
+  std::shared_ptr<void> memory = self.weights.allocate(size);
   if (!memory)
     throw Refusal{"there is not enough memory for the weights"};
   auto *bytes = static_cast<char *>(memory.get());
@@ -239,6 +240,8 @@ void python::bindRecorder(nb::module_ &m) {
              return self.number(unwrap(self.recorder.addWhile(
                  self.get(inits), self.blocks.at(body), self.get(next))));
            })
+      .def("reserve",
+           [](Session &self, size_t bytes) { self.weights.reserve(bytes); })
       .def("finish", [](Session &self, const Ids &outputs,
                         const std::vector<std::string> &names) {
         Recorder::Values values = self.get(outputs);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 import random
 import threading
@@ -87,6 +88,7 @@ def _run(target: Any, input_spec: Sequence[Any], heap: Heap) -> tuple[_native.Mo
         else []
     )
     trace = Trace(heap, {id(tensor): name for name, tensor in reversed(tensors)})
+    trace.recorder.reserve(sum(math.prod(t.shape) * t.element_size() for _, t in tensors))
     token = ACTIVE.set(trace)
     try:
         with _without_randomness():
