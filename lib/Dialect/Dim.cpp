@@ -10,6 +10,9 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
+/// A batch on a CPU is mostly 1, but a stride times it must count as larger.
+constexpr double usualBatch = 1.01;
+
 // Files may hold any integers, so coefficients wrap as compiled code does.
 static int64_t wrappingAdd(int64_t a, int64_t b) {
   return static_cast<int64_t>(static_cast<uint64_t>(a) +
@@ -36,13 +39,12 @@ Dim DimContext::adopt(DimAtom atom) {
 Dim DimContext::createSymbol(DimAtom::Kind kind, Value source, int64_t index,
                              bool readsData) {
   bool isSize = kind == DimAtom::Size;
-  // A leading axis is usually a small batch.
   return adopt({.kind = kind,
                 .source = source,
                 .index = index,
                 .nonNegative = isSize,
                 .readsData = readsData || !isSize,
-                .estimate = isSize && index == 0 ? 2.0 : 256.0});
+                .estimate = isSize && index == 0 ? usualBatch : 256.0});
 }
 
 Dim DimContext::getAtom(DimAtom atom) {

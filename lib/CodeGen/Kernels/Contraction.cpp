@@ -16,6 +16,8 @@ using namespace mlir::paddle;
 
 /// More rows would run out of registers for their addresses.
 constexpr int64_t maxTileRows = 8;
+/// Fewer rows would take as long, for the latency of a multiply-add.
+constexpr int64_t shortTileRows = 4;
 /// Every tile height divides this.
 constexpr int64_t rowQuantum = 24;
 /// Weights up to this size stay in the L2 cache while rows stream past. Larger
@@ -322,10 +324,12 @@ void ContractionKernel::emitTile(const Task &task, ArrayRef<Span> spans,
         tapSize = k.size(channels) * (vectors * k.lanes);
 
   int64_t fullHeight = chooseHeight(vectors);
+  // Counting on too many tiles leaves lines out. Too few only ask twice.
+  double fewestRows = rows.estimate() / (rows.isConstant() ? 1 : 3);
   Lookahead lookahead{
       (first - task.firstRow) / fullHeight,
       llvm::divideCeilSigned(
-          std::clamp<int64_t>(std::llround(rows.estimate()), 1, rowBlock),
+          std::clamp<int64_t>(std::llround(fewestRows), 1, rowBlock),
           fullHeight)};
   auto addTap = [&](Index tap, function_ref<Value(Index)> getRow,
                     const Values &sums) {
@@ -392,6 +396,16 @@ int64_t ContractionKernel::chooseHeight(int64_t vectors) const {
 
 void ContractionKernel::emitTiles(const Task &task, ArrayRef<Span> spans) {
   int64_t height = chooseHeight(std::ssize(spans));
+  // Large weights come with few rows, where repeated ones cost the most.
+  if (!rows.isConstant() && streamsWeights && height > shortTileRows) {
+    k.loop(task.firstRow, task.endRow, height, [&](Index row) {
+      k.when(
+          k.less(row + shortTileRows, task.endRow),
+          [&] { emitTile(task, spans, row, height); },
+          [&] { emitTile(task, spans, row, shortTileRows); });
+    });
+    return;
+  }
   int64_t rest = rows.isConstant() ? rows.getOffset() % height : 0;
   Index whole = k.size(rows) - rest;
   if (!whole.is(0))

@@ -3,8 +3,11 @@
 
 #include "Vectors.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 #include <cfloat>
 #include <cstring>
+#include <set>
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -119,8 +122,51 @@ void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
                      down.kernel);
   Value corner = k.advance(pixels, k.offset(image.layout, {row[0], top, left}));
   Values outputs = writer.locate({row[0], row[1], first});
-  int64_t reach =
-      (width - 1) * across.stride + (across.kernel - 1) * across.dilation + 1;
+  std::set<int64_t> readColumns;
+  for (int64_t i = 0; i < width; ++i)
+    for (int64_t tap = 0; tap < across.kernel; ++tap)
+      readColumns.insert(i * across.stride + tap * across.dilation);
+  int64_t reach = *readColumns.rbegin() + 1;
+
+  // The address of each input column of a window row, or null if it is not
+  // read.
+  auto locateColumns = [&](Index y) {
+    Value line =
+        k.advance(corner, y * k.size(image.layout.strides[1] * down.dilation));
+    Values columns(reach);
+    for (int64_t x : readColumns) {
+      Value address = k.advance(line, x * k.size(image.layout.strides[2]));
+      Value isInside =
+          atEdge ? k.within(left + x, k.size(across.input)) : Value();
+      if (!atEdge || !Kernel::isNever(isInside))
+        columns[x] = atEdge ? k.choose(isInside, address, padding) : address;
+    }
+    return columns;
+  };
+  // Where only run time knows the edge, all channels share a table of them.
+  Value table;
+  auto locateEntry = [&](Index y, int64_t i) {
+    return k.advance(table, (y * std::ssize(readColumns) + i) * 2);
+  };
+  if (atEdge && !(left.isConstant() && across.input.isConstant())) {
+    table = k.allocateOnStack(k.b.getI64Type(),
+                              down.kernel * std::ssize(readColumns));
+    k.loop(firstTap, endTap, 1, [&](Index y) {
+      Values columns = locateColumns(y);
+      for (auto [i, x] : llvm::enumerate(readColumns))
+        LLVM::StoreOp::create(k.b, columns[x] ? columns[x] : padding,
+                              locateEntry(y, i));
+    });
+  }
+  auto getColumns = [&](Index y) {
+    if (!table)
+      return locateColumns(y);
+    Values columns(reach);
+    for (auto [i, x] : llvm::enumerate(readColumns))
+      columns[x] =
+          LLVM::LoadOp::create(k.b, table.getType(), locateEntry(y, i));
+    return columns;
+  };
 
   // A last vector that would be partial overlaps the one before instead.
   int64_t count = std::min(channels, k.lanes);
@@ -128,28 +174,16 @@ void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
     Span span = {channels % count == 0 ? channel
                                        : min(channel, channels - count),
                  count};
-    Values sums = k.loop(
-        firstTap, endTap, 1,
-        Values(width, k.splat(static_cast<double>(neutral))),
-        [&](Index y, Values sums) {
-          Value line = k.advance(
-              corner, y * k.size(image.layout.strides[1] * down.dilation));
-          auto columns = llvm::map_to_vector(llvm::seq(reach), [&](int64_t x) {
-            Value address =
-                k.advance(line, x * k.size(image.layout.strides[2]));
-            Value isInside =
-                atEdge ? k.within(left + x, k.size(across.input)) : Value();
-            return !atEdge ? address
-                   : Kernel::isNever(isInside)
-                       ? Value()
-                       : k.choose(isInside, address, padding);
-          });
-          return addWindowRow(
-              columns,
-              pool ? Value()
-                   : k.advance(filter, y * (across.kernel * channels)),
-              span, std::move(sums));
-        });
+    Values sums =
+        k.loop(firstTap, endTap, 1,
+               Values(width, k.splat(static_cast<double>(neutral))),
+               [&](Index y, Values sums) {
+                 return addWindowRow(
+                     getColumns(y),
+                     pool ? Value()
+                          : k.advance(filter, y * (across.kernel * channels)),
+                     span, std::move(sums));
+               });
     for (int64_t i = 0; i < width; ++i) {
       auto write = [&] {
         Value result = sums[i];
