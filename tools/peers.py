@@ -49,8 +49,8 @@ def paddle_runner(program: Path, *, tuned: bool = False, threads: int = 1) -> Ru
     return run
 
 
-def onnxruntime_runner(path: Path, *, tuned: bool = False, threads: int = 1) -> Runner:
-    """onnxruntime: as the reference, or at its fastest."""
+def onnxruntime_runner(path: Path | bytes, *, tuned: bool = False, threads: int = 1) -> Runner:
+    """onnxruntime on a file or its contents: as the reference, or at its fastest."""
     import onnxruntime as ort
 
     options = ort.SessionOptions()
@@ -58,7 +58,7 @@ def onnxruntime_runner(path: Path, *, tuned: bool = False, threads: int = 1) -> 
     options.graph_optimization_level = levels.ORT_ENABLE_ALL if tuned else levels.ORT_DISABLE_ALL
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
-    session = ort.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    session = ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     names = [output.name for output in session.get_outputs()]
     return lambda inputs: dict(zip(names, session.run(None, inputs), strict=True))
 

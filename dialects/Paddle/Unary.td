@@ -95,7 +95,7 @@ def Paddle_ThresholdedReluOp : Paddle_FloatUnaryOp<"thresholded_relu", "A consta
     "select(getThreshold() < x, x, getValue())",
     (ins Default<Float, "1.0">:$threshold, Default<Float, "0.0">:$value)>;
 def Paddle_HardShrinkOp : Paddle_FloatUnaryOp<"hardshrink", "Zero near zero",
-    "select(getThreshold() < abs(x), x, x * 0)", (ins Default<Float, "0.5">:$threshold)>;
+    "select(abs(x) < getThreshold(), x * 0, x)", (ins Default<Float, "0.5">:$threshold)>;
 def Paddle_SoftShrinkOp : Paddle_FloatUnaryOp<"softshrink", "Moves toward zero by a threshold",
     "x - clamp(x, -getThreshold(), getThreshold())", (ins Default<Float, "0.5">:$threshold)>;
 def Paddle_DropoutOp : Paddle_FloatUnaryOp<"dropout", "Dropout at inference time",

@@ -35,6 +35,7 @@ ELEMENTWISE = [
     "op('elu', x, alpha=0.3)",
     "op('gelu', x, approximate=True)",
     "op('hard_shrink', x, threshold=1.2)",
+    "op('hard_shrink', op('floor', x * 2), threshold=1.0)",
     "op('hard_sigmoid', x, slope=0.4, offset=0.3)",
     "op('leaky_relu', x, alpha=1.5)",
     "op('logit', op('abs', x), eps=0.1)",
@@ -148,6 +149,7 @@ MATH = [
 LAYERS = [
     *each("op('$', x * 9, axis=1)", "softmax log_softmax"),
     *each("op('$', d)", "softmax log_softmax"),
+    "op('log_softmax', x * 90)",
     "P.nn.Linear(7, 5)(x)",
     "P.nn.BatchNorm2D(4)(x)",
     "P.nn.BatchNorm2D(7, data_format='NHWC')(x)",

@@ -147,22 +147,25 @@ def test_aarch64_object_under_qemu(source, tmp_path):
         ).stderr
     )
     build(source, "libmodel.o", "--cpu", "cortex-a72")
+    build(source, "libnewer.o", "--cpu", "neoverse-n1")
     example = (ROOT / "docs/examples/c/main.c").read_text()
     (tmp_path / "main.c").write_text(example.replace("model_", "paddle_mlir_"))
     run("aarch64-linux-gnu-gcc", "-c", "main.c", cwd=tmp_path)
-    runtime = (ROOT / "lib/Runtime").rglob("*.cpp")
-    run(
-        "aarch64-linux-gnu-g++",
-        "-std=c++20",
-        "-static",
-        "-pthread",
-        f"-I{ROOT}/include",
-        "main.o",
-        "libmodel.o",
-        *runtime,
+    sources = list((ROOT / "lib/Runtime").rglob("*.cpp"))
+    run("aarch64-linux-gnu-g++", "-std=c++20", "-c", f"-I{ROOT}/include", *sources, cwd=tmp_path)
+    link = ["aarch64-linux-gnu-g++", "-static", "-pthread", "main.o"]
+    link += [f"{path.stem}.o" for path in sources]
+    want = what_the_example_prints(source)
+    for name, cpu in [("libmodel.o", "cortex-a72"), ("libnewer.o", "neoverse-n1")]:
+        run(*link, name, cwd=tmp_path)
+        assert run("qemu-aarch64", "-cpu", cpu, "./a.out", cwd=tmp_path) == want
+    result = subprocess.run(
+        ["qemu-aarch64", "-cpu", "cortex-a72", "./a.out"],
         cwd=tmp_path,
+        capture_output=True,
+        text=True,
     )
-    assert run("qemu-aarch64", "./a.out", cwd=tmp_path) == what_the_example_prints(source)
+    assert result.returncode == 1 and "which this processor lacks" in result.stderr
 
 
 def test_refusals(source, tmp_path):

@@ -69,6 +69,19 @@ def test_spaces_chinese_and_percent_signs_in_paths(copy, suffix):
     check(path)
 
 
+@pytest.mark.parametrize("name", ["我的 模式.pdll", "drop, v2 (copy).PDLL"])
+def test_spaces_and_commas_in_the_path_of_a_pattern(copy, name):
+    model = copy(".mlir", "my files")
+    pattern = model.with_name(name)
+    pattern.write_text(PATTERN)
+    for text in [
+        succeed("paddle-opt", model, f"--apply-patterns=file={pattern}"),
+        succeed("paddle-mlir", "info", model, "--patterns", pattern),
+        str(paddle_mlir.load(model).apply_patterns(pattern)),
+    ]:
+        assert "matmul" in text and "relu" not in text
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_upper_case_extensions(copy, suffix):
     path = copy(suffix)

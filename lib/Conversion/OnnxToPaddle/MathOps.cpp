@@ -22,26 +22,34 @@ static Expr convertPow(Node &n) {
   return n.narrow(n[0].cast(common).apply<PowOp>({n[1].cast(common)}));
 }
 
-static Expr convertClip(Node &n) {
-  Expr x = n[0];
-  SmallVector<Setting> bounds;
-  bool isFixed = isa<FloatType>(x.type());
-  for (auto [name, input] : {std::pair("min", 1U), std::pair("max", 2U)}) {
-    std::optional<HostTensor> constant =
-        n.has(input) ? HostTensor::get(Value(n[input])) : std::nullopt;
-    if (n.has(name))
-      bounds.push_back({name, n.getFloat(name)});
-    else if (constant && constant->size() == 1)
-      bounds.push_back({name, constant->getReal(0)});
-    else
-      isFixed &= !n.has(input);
+/// A bound that is left out is the last finite number, and clips an infinity.
+static Expr getClipBound(Node &n, StringRef name, unsigned input) {
+  auto type = dyn_cast<FloatType>(n[0].type());
+  if (n.has(name))
+    return n.getFloat(name);
+  if (n.has(input)) {
+    std::optional<HostTensor> constant = HostTensor::get(Value(n[input]));
+    return type && constant && constant->size() == 1 ? constant->getReal(0)
+                                                     : n.scalar(input);
   }
-  if (isFixed || (!n.has(1) && !n.has(2)))
-    return x.apply<ClipOp>({}, bounds);
-  n.isExpansion = n.has(1) && n.has(2);
-  if (n.has(1))
-    x = x.apply<MaximumOp>({n.scalar(1)});
-  return n.has(2) ? x.apply<MinimumOp>({n.scalar(2)}) : x;
+  if (!type)
+    return {};
+  return APFloat::getLargest(type.getFloatSemantics(), name == "min")
+      .convertToDouble();
+}
+
+static Expr convertClip(Node &n) {
+  Expr x = n[0], low = getClipBound(n, "min", 1),
+       high = getClipBound(n, "max", 2);
+  std::optional<double> from = low.getLiteral(), to = high.getLiteral();
+  if (from && to)
+    return x.apply<ClipOp>({}, {{"min", *from}, {"max", *to}});
+  if (!low && !high)
+    return x.apply<ClipOp>();
+  n.isExpansion = low && high;
+  if (low)
+    x = x.apply<MaximumOp>({x.like(low)});
+  return high ? x.apply<MinimumOp>({x.like(high)}) : x;
 }
 
 static Exprs convertDropout(Node &n) {

@@ -85,8 +85,21 @@ static Expr convertSlice(Node &n) {
   Ints axes = n.getList(3, "axes");
   if (axes.empty() && starts && ShapeAnalysis::hasElements(starts))
     axes = range(0, cast<ShapedType>(starts.getType()).getNumElements());
-  return n[0].apply<SliceOp>(
-      {starts, ends}, {{"axes", axes}, {"steps", n.getList(4, "steps")}});
+  Ints steps = n.getList(4, "steps");
+  // Going backward, onnxruntime reads the largest integer as "to the start",
+  // where the specification would give nothing.
+  if (std::optional<HostTensor> constant =
+          ends ? HostTensor::get(ends) : std::nullopt;
+      constant && constant->size() == std::ssize(steps)) {
+    Ints given = constant->getIntegers(), meant = given;
+    for (auto [end, step] : llvm::zip(meant, steps))
+      if (step < 0 && (end == INT32_MAX || end == INT64_MAX))
+        end = INT64_MIN;
+    if (meant != given)
+      ends = n.b.integers(meant);
+  }
+  return n[0].apply<SliceOp>({starts, ends},
+                             {{"axes", axes}, {"steps", steps}});
 }
 
 static Exprs convertSplit(Node &n) {

@@ -68,6 +68,21 @@ void Converter::shareSizes(Block &block, std::map<SizeKey, Value> known) {
   }
 }
 
+/// ONNX allows these ops more types than onnxruntime has kernels for. A fusion
+/// must not turn a model that runs there into one that does not.
+static bool lacksKernel(Operation *op, int64_t opset) {
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  if (isa<ClipOp, Relu6Op>(op))
+    return !type.isF32() && opset < 12;
+  if (isa<ReluOp>(op))
+    return isa<IntegerType>(type);
+  if (isa<MaximumOp, MinimumOp>(op))
+    return isa<IntegerType>(type) && opset < 12;
+  return type.isF64() &&
+         isa<CeluOp, EluOp, HardSigmoidOp, HardSwishOp, LeakyReluOp, MishOp,
+             PReluOp, SeluOp, SoftplusOp, SoftsignOp>(op);
+}
+
 /// Tries a rule, a handler and the formula in turn.
 SmallVector<Value> Converter::build(Operation *op, Writer &w) {
   if (isa<IfOp, WhileOp>(op))
@@ -80,6 +95,9 @@ SmallVector<Value> Converter::build(Operation *op, Writer &w) {
     w.b.rollBack();
     return false;
   };
+  if (lacksKernel(op, opset))
+    if (Value result = writeFormula(op, w); succeeds())
+      return {result};
   if (std::optional<DeclaredRules::Result> result = rules.apply(op)) {
     for (Operation *created : result->created)
       w.adopt(created);

@@ -4,6 +4,7 @@
 #include "Image.h"
 
 #include <algorithm>
+#include <sys/auxv.h>
 
 using namespace mlir::paddle::runtime;
 
@@ -60,8 +61,12 @@ static bool lacks(const std::string &feature) {
 #define PADDLE_MLIR_TEST(name)                                                 \
   if (feature == (name))                                                       \
     return !__builtin_cpu_supports(name);
-#include "Features.def"
+#else
+#define PADDLE_MLIR_TEST(name, word, bit)                                      \
+  if (feature == (name))                                                       \
+    return (getauxval(word) >> (bit) & 1) == 0;
 #endif
+#include "Features.def"
   return false;
 }
 

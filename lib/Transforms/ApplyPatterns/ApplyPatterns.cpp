@@ -1,6 +1,8 @@
 #include "paddle-mlir/Rewrite/PatternSet.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
+#include "llvm/Support/FileSystem.h"
+
 namespace mlir::paddle {
 #define GEN_PASS_DEF_APPLYPATTERNS
 #include "Transforms/Passes.h.inc"
@@ -15,6 +17,18 @@ struct ApplyPatternsPass : paddle::impl::ApplyPatternsBase<ApplyPatternsPass> {
 
   void getDependentDialects(DialectRegistry &registry) const override {
     PatternSet::getDependentDialects(registry);
+  }
+
+  /// The shell has removed the quotes that MLIR wants around a path with spaces
+  /// or commas.
+  LogicalResult initializeOptions(
+      StringRef options,
+      function_ref<LogicalResult(const Twine &)> errorHandler) override {
+    StringRef path = options;
+    if (!path.consume_front("file=") || !llvm::sys::fs::exists(path))
+      return Base::initializeOptions(options, errorHandler);
+    files = {path.str()};
+    return success();
   }
 
   void runOnOperation() override {

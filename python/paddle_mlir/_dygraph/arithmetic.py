@@ -100,7 +100,9 @@ def _register_binary() -> None:
 
 def _unary(name: str, function: Callable[..., Any], x: Any) -> Content:
     dtype = result_dtype(function, x)
-    return op(name, content_of(x, None if name in ("isnan", "isinf") else dtype))
+    if name in ("isnan", "isinf"):
+        return op(name, content_of(x, None if "float" in content_of(x).dtype else "float32"))
+    return op(name, content_of(x, dtype))
 
 
 def _rounding(name: str, x: Any) -> Content:
@@ -121,7 +123,7 @@ def _register_functions() -> None:
     register(Tensor, "__abs__", partial(op, "abs"))
     register(Tensor, "__invert__", partial(op, "bitwise_not"))
     register(Tensor, "__pos__", lambda x: x)
-    register(paddle, "sigmoid", lambda x: op("sigmoid", x))
+    register(paddle, "sigmoid", partial(_unary, "sigmoid", paddle.nn.functional.sigmoid))
     register(paddle, "log2", lambda x: paddle.log(x) / math.log(2))
     register(paddle, "log10", lambda x: paddle.log(x) / math.log(10))
     register(paddle, "isfinite", lambda x: ~(paddle.isnan(x) | paddle.isinf(x)))
@@ -134,17 +136,27 @@ def _scale(x: Any, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool = T
     )
 
 
+# What Paddle takes for a bound that is left out.
+_CLIP_BOUNDS: dict[str, tuple[float, float]] = {
+    "int32": (-(2**31), 2**31 - 1 - 2**7),
+    "int64": (-(2**63), 2**63 - 1 - 2**39),
+    **{
+        name: (float(np.finfo(name).min), float(np.finfo(name).max))
+        for name in ("float16", "float32", "float64")
+    },
+}
+
+
 @handles(paddle, "clip clamp")
 def _clip(x: Any, min: Any = None, max: Any = None) -> Content:
     result = content_of(x)
-    bounds = {"min": min, "max": max}
-    if "float" in result.dtype and not any(is_tensor(b) or is_number(b) for b in bounds.values()):
-        return op("clip", x, **{side: float(b) for side, b in bounds.items() if b is not None})
+    lowest, highest = _CLIP_BOUNDS.get(result.dtype, _CLIP_BOUNDS["float32"])
+    low, high = lowest if min is None else min, highest if max is None else max
+    if "float" in result.dtype and not any(is_tensor(b) or is_number(b) for b in (low, high)):
+        return op("clip", x, min=float(low), max=float(high))
     dtype = result_dtype(paddle.clip, x, min, max)
-    result = op("assign", content_of(result, dtype))
-    for name, bound in (("maximum", min), ("minimum", max)):
-        result = result if bound is None else op(name, result, content_of(bound, dtype))
-    return result
+    result = op("maximum", content_of(result, dtype), content_of(low, dtype))
+    return op("minimum", result, content_of(high, dtype))
 
 
 @handles(paddle, "where")

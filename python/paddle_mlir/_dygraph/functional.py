@@ -104,7 +104,7 @@ register(
     ),
 )
 register(F, "tanhshrink", lambda x: x - x.tanh())
-register(F, "log_sigmoid", lambda x: x.clip(max=0) - (-x.abs()).exp().log1p())
+register(F, "log_sigmoid", lambda x: x.clip(-math.inf, 0) - (-x.abs()).exp().log1p())
 
 
 @_layer("hardsigmoid")

@@ -24,7 +24,8 @@ static Exprs unpack(const Expr &vector, StringRef what) {
 }
 
 Expr paddle::buildLogSoftmax(const Expr &x, int64_t axis) {
-  Expr shifted = x - x.reduce<MaxOp>(axis, /*keepdim=*/true);
+  // Paddle's CPU kernel raises whatever lies more than 64 below the maximum.
+  Expr shifted = max(x - x.reduce<MaxOp>(axis, /*keepdim=*/true), -64);
   return shifted -
          shifted.apply<ExpOp>().sum(axis, /*keepdim=*/true).apply<LogOp>();
 }

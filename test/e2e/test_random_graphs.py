@@ -1,0 +1,27 @@
+"""Random graphs: the tuned route, -O0 and the exported file against onnxruntime."""
+
+import os
+
+import onnx
+import peers
+import pytest
+from random_steps import generate
+from support import assert_matches
+
+import paddle_mlir
+
+SEEDS = range(*map(int, os.environ.get("PADDLE_MLIR_GRAPHS", "300").split(":")))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_graph(tmp_path, seed):
+    model, inputs = generate(seed)
+    source, written = tmp_path / "model.onnx", tmp_path / "written.onnx"
+    onnx.save(model, source)
+    want = peers.onnxruntime_runner(source)(inputs)
+    module = paddle_mlir.load(source)
+    assert_matches(paddle_mlir.compile(module, optimize=False).run(inputs), want)
+    assert_matches(paddle_mlir.compile(module, 1 + seed % 2).run(inputs), want)
+    module.optimize().save(written)
+    onnx.checker.check_model(written, full_check=True)
+    assert_matches(peers.onnxruntime_runner(written)(inputs), want)
