@@ -14,15 +14,27 @@ import numpy as np
 import paddle
 
 from paddle_mlir import _native
-from paddle_mlir._dygraph import arithmetic, dispatch, forms, functional, hooks, indexing, shapes
+from paddle_mlir._dygraph import (
+    activations,
+    arithmetic,
+    dispatch,
+    forms,
+    functional,
+    hooks,
+    indexing,
+    norms,
+    shapes,
+    windows,
+)
 from paddle_mlir._dygraph.errors import Refusal, choose_place, frames_of, package_of
 from paddle_mlir._dygraph.journal import Heap, read_state
 from paddle_mlir._dygraph.regions import explain_error
 from paddle_mlir._dygraph.signature import make_arguments, read_outputs
 from paddle_mlir._dygraph.trace import ACTIVE, Trace, eagerly, refuse
+from paddle_mlir._dygraph.values import is_symbolic
 
 # Importing these registers their handlers.
-_HANDLERS = arithmetic, functional, indexing, shapes
+_HANDLERS = activations, arithmetic, functional, indexing, norms, shapes, windows
 dispatch.install_methods()
 
 # Paddle is patched for one conversion at a time. Other threads pass through the patches.
@@ -88,7 +100,9 @@ def _run(target: Any, input_spec: Sequence[Any], heap: Heap) -> tuple[_native.Mo
         else []
     )
     trace = Trace(heap, {id(tensor): name for name, tensor in reversed(tensors)})
-    trace.recorder.reserve(sum(math.prod(t.shape) * t.element_size() for _, t in tensors))
+    # A hook such as weight_norm's leaves a symbolic buffer behind for the second trace.
+    weights = [tensor for _, tensor in tensors if not is_symbolic(tensor)]
+    trace.recorder.reserve(sum(math.prod(w.shape) * w.element_size() for w in weights))
     token = ACTIVE.set(trace)
     try:
         with _without_randomness():

@@ -97,6 +97,11 @@ def handles(owner: Any, names: str, folds: bool = True) -> Callable[[Handler], H
     return decorate
 
 
+def handles_layer(names: str) -> Callable[[Handler], Handler]:
+    """For functions of `paddle.nn.functional` that are recorded even on constants."""
+    return handles(F, names, folds=False)
+
+
 def _map(function: Callable[[Any], Any], value: Any) -> Any:
     if type(value) is slice:
         return slice(*_map(function, (value.start, value.stop, value.step)))
