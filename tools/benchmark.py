@@ -81,6 +81,7 @@ def compare(
             as_onnx if path.suffix == ".json" else path, shapes, threads
         ),
         "Paddle": lambda: peers.paddle_runner(program, tuned=True, threads=threads),
+        "IREE": lambda: peers.iree_runner(as_onnx, shapes, threads),
     }
     expected = (peers.onnxruntime_runner if is_onnx else peers.paddle_runner)(path)(inputs).values()
 
@@ -88,9 +89,9 @@ def compare(
         return max(map(peers.relative_error, run(inputs).values(), expected))
 
     error = max(map(find_error, runners.values()))
-    for name, make in makers.items():
+    for name in options.peers:
         try:
-            theirs = find_error(runner := make())
+            theirs = find_error(runner := makers[name]())
         except (RuntimeError, ValueError) as failure:
             print(f"{name} cannot run {path.name}: {str(failure).strip()[:160]!r}", file=sys.stderr)
             continue
@@ -129,6 +130,13 @@ def main() -> bool:
     parser.add_argument("names", nargs="*", help="the models to time; by default all")
     parser.add_argument("--threads", type=int, nargs="+", default=[1])
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--peers",
+        nargs="+",
+        choices=[*PEERS, "IREE"],
+        default=PEERS,
+        help="onnxruntime is always one",
+    )
     parser.add_argument("--dynamic", action="store_true", help="compile without the shapes")
     parser.add_argument("--memory", action="store_true", help="compare peak memory, not time")
     parser.add_argument(
@@ -144,11 +152,12 @@ def main() -> bool:
         help="what `make transformers` wrote",
     )
     options = parser.parse_args()
+    options.peers = list(dict.fromkeys(["onnxruntime", *options.peers]))
     rows: dict[int, list[Row]] = {threads: [] for threads in options.threads}
     columns = [
         "Threads",
         "Ours, ms",
-        *(f"/ {peer}" for peer in PEERS),
+        *(f"/ {peer}" for peer in options.peers),
         "Dynamic / static",
         "Compile, s",
         "Error",
@@ -176,14 +185,14 @@ def main() -> bool:
                     label,
                     threads,
                     row.times["ours"] * 1e3,
-                    *map(row.ratio, PEERS),
+                    *map(row.ratio, options.peers),
                     1 / row.ratio("dynamic"),
                     f"{row.compile_seconds:.1f}",
                     f"{row.error:.0e}",
                 )
     for threads, measured in rows.items():
         if measured:
-            best = [row.ratio(*PEERS) for row in measured]
+            best = [row.ratio(*options.peers) for row in measured]
             against = statistics.geometric_mean(row.ratio("onnxruntime") for row in measured)
             print(
                 f"\n{threads} thread(s), geometric means: {against:.2f} of onnxruntime's time, "

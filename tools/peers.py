@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -81,6 +82,57 @@ def openvino_runner(path: Path, shapes: dict[str, tuple[int, ...]], threads: int
         port.get_any_name(): array
         for port, array in request.infer(inputs, share_inputs=True).items()
     }
+
+
+@cache
+def compile_with_iree(model: bytes) -> bytes:
+    import onnx
+    from iree import compiler
+    from iree.compiler import ir
+    from iree.compiler.extras import onnx_importer
+
+    proto = onnx.shape_inference.infer_shapes(onnx.load_from_string(model), data_prop=True)
+    info = onnx_importer.ModelInfo(proto)
+    module = info.create_module(context=ir.Context()).operation
+    onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
+    flags = ["--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O3", "--iree-opt-data-tiling"]
+    flags.append("--iree-llvmcpu-stack-allocation-limit=262144")
+    try:
+        compiled: bytes = compiler.compile_str(
+            module.get_asm(binary=True), target_backends=["llvm-cpu"], extra_args=flags
+        )
+    except compiler.CompilerToolError as error:
+        raise RuntimeError(error) from error
+    return compiled
+
+
+def iree_runner(path: Path, shapes: dict[str, tuple[int, ...]], threads: int) -> Runner:
+    """IREE on an ONNX file, compiled for these shapes."""
+    import onnx
+    from iree import runtime
+
+    model = onnx.load(path)
+    if model.opset_import[0].version < 17:  # The oldest that IREE supports.
+        model = onnx.version_converter.convert_version(model, 17)
+    model.graph.name = "main"
+    for port in model.graph.input:
+        for dim, size in zip(port.type.tensor_type.shape.dim, shapes[port.name], strict=True):
+            dim.dim_value = size
+    runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
+    config = runtime.Config("local-sync" if threads == 1 else "local-task")
+    context = runtime.SystemContext(config=config)
+    compiled = compile_with_iree(model.SerializeToString())
+    context.add_vm_module(runtime.VmModule.copy_buffer(context.instance, compiled))
+    sources, results = (
+        [p.name for p in ports] for ports in (model.graph.input, model.graph.output)
+    )
+
+    def run(inputs: Arrays) -> Arrays:
+        outputs = context.modules.module["main"](*(inputs[name] for name in sources))
+        outputs = outputs if isinstance(outputs, (tuple, list)) else [outputs]
+        return {name: output.to_host() for name, output in zip(results, outputs, strict=True)}
+
+    return run
 
 
 def relative_error(got: NDArray[Any], want: NDArray[Any]) -> float:
