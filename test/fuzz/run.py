@@ -9,7 +9,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build" / "fuzz" / "work"
 READERS = ["program", "parameters", "pir", "onnx", "npy"]
-LIMITS = ["-timeout=10", "-rss_limit_mb=4096", "-malloc_limit_mb=1024"]
+# An MLIR context keeps what it is given, so libFuzzer would search for leaks after every input.
+# LeakSanitizer still does so as each process ends.
+LIMITS = ["-timeout=10", "-rss_limit_mb=4096", "-malloc_limit_mb=1024", "-detect_leaks=0"]
 
 
 def start(reader, *arguments, **options):
@@ -26,8 +28,9 @@ def fuzz(reader, seconds):
     with log.open("wb") as stream:
         start(
             reader, "-fork=1", "-ignore_crashes=1", "-ignore_timeouts=1", "-ignore_ooms=1",
-            f"-max_total_time={seconds}", "-max_len=16384", f"-artifact_prefix=findings/{reader}/",
-            f"corpus/{reader}", *filter(Path.exists, known), stderr=stream,
+            f"-max_total_time={seconds}", "-max_len=16384", "-entropic=0", "-print_funcs=0",
+            f"-artifact_prefix=findings/{reader}/", f"corpus/{reader}",
+            *filter(Path.exists, known), stderr=stream,
         )  # fmt: skip
     runs, edges = re.findall(rb"#(\d+): cov: (\d+)", log.read_bytes())[-1]
     return f"{int(runs):,} executions, {int(edges):,} edges"
