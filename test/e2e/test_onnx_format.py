@@ -119,3 +119,28 @@ def refer_to_attribute(model):
 def test_an_ambiguous_model_is_refused(tmp_path, change, body, message):
     with pytest.raises(paddle_mlir.Error, match=message):
         load(tmp_path, change, body)
+
+
+LOOP_BODY = """body = b (int64 i, bool c, float[2,3,4] s) => (bool d, float[2,3,4] t) {
+    d=Identity(c) t=Neg(s) }"""
+SCAN_BODY = "body = b (float[3,4] s, float[3,4] e) => (float[3,4] t) { t=Add(s,e) }"
+
+
+@pytest.mark.parametrize(
+    ("body", "position"),
+    [
+        (f"n=Constant<value_int=2>() y=Loop<{LOOP_BODY}>(n,,x)", 2),
+        (f"y=Scan<num_scan_inputs=1, {SCAN_BODY}>(x,x)", 0),
+        (f"y=Scan<num_scan_inputs=1, {SCAN_BODY}>(x,x)", 1),
+        ("y=Concat<axis=0>(x,x)", 1),
+        ("y=Sum(x,x,x)", 1),
+        ("y=Max(x,x)", 0),
+        ('y=Einsum<equation="abc,c->ab">(x,w)', 1),
+    ],
+)
+def test_no_entry_of_a_variadic_input_may_be_left_out(tmp_path, body, position):
+    def change(model):
+        model.graph.node[-1].input[position] = ""
+
+    with pytest.raises(paddle_mlir.Error, match=f"its input {position} is missing"):
+        run(load(tmp_path, change, body))

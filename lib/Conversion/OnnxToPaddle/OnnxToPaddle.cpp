@@ -53,8 +53,9 @@ private:
 SmallVector<Value> Converter::build(Node &n) {
   StringRef name = onnx::getOpType(n.op);
   const onnx::Schema *schema = onnx::findSchema(name, opset);
-  for (unsigned i = 0; i < (schema ? schema->required : 1); ++i)
-    if (!n.has(i))
+  unsigned required = schema ? schema->required : 1;
+  for (unsigned i = 0; i < std::max(required, n.op->getNumOperands()); ++i)
+    if (!n.has(i) && (schema ? schema->needs(i) : i < required))
       return {n.fail("its input " + Twine(i) + " is missing")};
   if (std::optional<DeclaredRules::Result> result = rules.apply(n.op)) {
     for (Operation *created : result->created)

@@ -43,13 +43,22 @@ bool Schema::hasAttribute(StringRef attribute) const {
   return llvm::is_contained(llvm::split(attributes, ' '), attribute);
 }
 
+static unsigned countInputs(ArrayRef<uint32_t> inputTypes) {
+  return inputTypes.size() - llvm::count(inputTypes, 0U);
+}
+
 bool Schema::takes(unsigned input, Type elementType) const {
-  unsigned count = inputTypes.size() - llvm::count(inputTypes, 0U);
+  unsigned count = countInputs(inputTypes);
   if (count == 0 || (input >= count && !isVariadic))
     return false;
   return isa<NoneType>(elementType) ||
          (inputTypes[std::min(input, count - 1)] >> getDataType(elementType) &
           1) != 0;
+}
+
+bool Schema::needs(unsigned input) const {
+  return input < required ||
+         (isVariadic && input + 1 >= countInputs(inputTypes));
 }
 
 /// The opset that brought a value of a string attribute.
@@ -72,7 +81,7 @@ std::string onnx::checkNode(Operation *op, int64_t opset) {
     return lacks();
   for (auto [i, input] : llvm::enumerate(op->getOperands())) {
     Type type = getElementTypeOrSelf(input);
-    if (isGiven(input) ? !schema->takes(i, type) : i < schema->required)
+    if (isGiven(input) ? !schema->takes(i, type) : schema->needs(i))
       return lacks(" whose input ", i, " is ", type);
   }
   if (op->getNumResults() > schema->maxOutputs)

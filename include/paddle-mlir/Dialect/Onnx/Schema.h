@@ -35,6 +35,8 @@ struct Schema {
 
   bool hasAttribute(StringRef attribute) const;
   bool takes(unsigned input, Type elementType) const;
+  /// Whether a node may not leave this input out by naming it "".
+  bool needs(unsigned input) const;
 };
 
 /// Null if the opset has no such op.
