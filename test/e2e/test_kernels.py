@@ -6,6 +6,7 @@ import platform
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import peers
@@ -17,12 +18,17 @@ import paddle_mlir
 SEEDS = range(60)
 CHANNELS = [1, 2, 3, 7, 8, 9, 16, 17, 24, 40, 57]
 EPILOGUES = ["y=Identity(t)", "y=Relu(t)", "s=Sigmoid(t) y=Mul(t,s)", "e=Erf(t) y=Add(e,t)"]
+HAS_AVX512 = "avx512f" in Path("/proc/cpuinfo").read_text()
 
 
 def choose_options(rng, axes):
-    """Every fourth case uses 4 lanes and no FMA."""
-    narrow = platform.machine() == "x86_64" and rng.random() < 0.25
-    return {"dynamic": rng.choice([(), axes]), "cpu": "x86-64" if narrow else ""}
+    """Every fourth case uses 4 lanes and no FMA. With AVX-512, another fourth use AVX2."""
+    draw, cpu = rng.random(), ""
+    if platform.machine() == "x86_64" and draw < 0.25:
+        cpu = "x86-64"
+    elif HAS_AVX512 and draw < 0.5:
+        cpu = "x86-64-v3"
+    return {"dynamic": rng.choice([(), axes]), "cpu": cpu}
 
 
 def choose_window(rng, dilate=True):
