@@ -18,11 +18,11 @@ static void printCounts(const OpCounts &before, const OpCounts &after) {
       total[column] += count;
     }
   }
-  constexpr StringLiteral layout = "{0,8} {1,8}  {2}\n";
-  llvm::outs() << llvm::formatv(layout.data(), "before", "after", "op");
+  constexpr const char *layout = "{0,8} {1,8}  {2}\n";
+  llvm::outs() << llvm::formatv(layout, "before", "after", "op");
   for (const auto &[name, row] : rows)
-    llvm::outs() << llvm::formatv(layout.data(), row[0], row[1], name);
-  llvm::outs() << llvm::formatv(layout.data(), total[0], total[1], "total");
+    llvm::outs() << llvm::formatv(layout, row[0], row[1], name);
+  llvm::outs() << llvm::formatv(layout, total[0], total[1], "total");
 }
 
 llvm::Error paddle::applyPatterns(Model &model, ArrayRef<std::string> files) {
