@@ -183,7 +183,7 @@ def test_refusals(source, tmp_path):
     shutil.copy(source, tmp_path / "text.so")
     run("cc", "-shared", "-xc", os.devnull, "-o", "other.so", cwd=tmp_path)
     for name, message in [
-        ("text.so", "invalid ELF"),
+        ("text.so", "not a library"),
         ("other.so", "not a compiled model"),
         ("absent.so", "No such file"),
     ]:
