@@ -48,7 +48,7 @@ def classify(reader, path):
 
 def report(reader):
     kinds = {}
-    for path in sorted((WORK / "findings" / reader).iterdir(), key=lambda p: p.stat().st_size):
+    for path in sorted((WORK / "findings" / reader).glob("*"), key=lambda p: p.stat().st_size):
         if kind := classify(reader, path):
             kinds.setdefault(kind, path)
         else:
