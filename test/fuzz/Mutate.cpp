@@ -8,6 +8,8 @@
 using namespace mlir;
 using namespace mlir::paddle::fuzz;
 
+constexpr size_t maxVarintBytes = 10;
+
 template <typename Range>
 static auto pick(const Range &range, Random &random) {
   return range[random() % std::size(range)];
@@ -54,7 +56,9 @@ static StringRef pickPeer(const std::vector<Part> &parts, const Part &part,
 static bool takeVarint(StringRef &bytes, uint64_t &value) {
   unsigned length = 0;
   const char *error = nullptr;
-  value = llvm::decodeULEB128(bytes.bytes_begin(), &length, bytes.bytes_end(),
+  // LLVM would shift past 64 bits on a longer run.
+  StringRef head = bytes.take_front(maxVarintBytes);
+  value = llvm::decodeULEB128(head.bytes_begin(), &length, head.bytes_end(),
                               &error);
   bytes = bytes.substr(length);
   return !error;
@@ -93,7 +97,7 @@ static bool listFields(StringRef bytes, int parent, int depth,
 }
 
 static std::string encodeVarint(uint64_t value) {
-  uint8_t bytes[10];
+  uint8_t bytes[maxVarintBytes];
   return {bytes, bytes + llvm::encodeULEB128(value, bytes)};
 }
 

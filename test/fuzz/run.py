@@ -20,7 +20,7 @@ def start(reader, *arguments, **options):
 
 
 def fuzz(reader, seconds):
-    """Goes on after a finding, so that one run collects many. Gives libFuzzer's last figures."""
+    """Goes on after a finding, so that one run collects many. True if there was none."""
     for kind in ("corpus", "findings"):
         (WORK / kind / reader).mkdir(parents=True, exist_ok=True)
     known = [WORK / "seeds" / reader, Path(__file__).with_name("regressions") / reader]
@@ -32,8 +32,16 @@ def fuzz(reader, seconds):
             f"-artifact_prefix=findings/{reader}/", f"corpus/{reader}",
             *filter(Path.exists, known), stderr=stream,
         )  # fmt: skip
-    runs, edges = re.findall(rb"#(\d+): cov: (\d+)", log.read_bytes())[-1]
-    return f"{int(runs):,} executions, {int(edges):,} edges"
+    last = re.findall(
+        rb"#(\d+): cov: (\d+).* oom/timeout/crash: (\d+)/(\d+)/(\d+)", log.read_bytes()
+    )[-1]
+    runs, edges, *counts = map(int, last)
+    # The log also tells of failures that their input alone does not repeat.
+    print(
+        f"  {runs:,} executions, {edges:,} edges, {sum(counts)} failures in {log.relative_to(ROOT)}",
+        flush=True,
+    )
+    return not any(counts)
 
 
 def classify(reader, path):
@@ -72,7 +80,9 @@ def main():
     (WORK / "weights.bin").write_bytes(bytes(100))
     is_clean = True
     for reader in options.readers:
-        print(f"{reader}: {fuzz(reader, options.seconds) if options.seconds else ''}", flush=True)
+        print(reader, flush=True)
+        if options.seconds:
+            is_clean &= fuzz(reader, options.seconds)
         is_clean &= report(reader)
     return is_clean
 
