@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/AsmState.h"
+#include "mlir/IR/Threading.h"
 
 #include <cstring>
 
@@ -342,8 +343,9 @@ LogicalResult Program::finish() {
                      "there is not enough memory for the weights");
   auto *bytes = static_cast<char *>(memory.get());
   std::memset(bytes, 0, weightBytes);
-  for (auto [buffer, offset] : weights)
-    buffer->fill(bytes + offset);
+  parallelForEach(getContext(), weights, [&](const auto &placed) {
+    placed.first->fill(bytes + placed.second);
+  });
   AsmResourceBlob blob(
       ArrayRef(bytes, weightBytes), weightAlignment,
       [memory](void *, size_t, size_t) {}, /*dataIsMutable=*/false);

@@ -105,9 +105,13 @@ std::optional<Layout> Layout::reshape(ArrayRef<Dim> shape) const {
 void Layout::forEachOffset(function_ref<void(int64_t)> visit) const {
   SmallVector<int64_t> index(sizes.size());
   int64_t position = offset.getOffset();
-  for (int64_t left = getCount().getOffset(); left > 0; --left) {
-    visit(position);
-    for (int64_t axis = getRank() - 1; axis >= 0; --axis) {
+  if (sizes.empty())
+    return visit(position);
+  int64_t length = sizes.back().getOffset(), step = strides.back().getOffset();
+  for (int64_t left = getCount().getOffset(); left > 0; left -= length) {
+    for (int64_t i = 0; i < length; ++i)
+      visit(position + i * step);
+    for (int64_t axis = getRank() - 2; axis >= 0; --axis) {
       position += strides[axis].getOffset();
       if (++index[axis] < sizes[axis].getOffset())
         break;

@@ -54,10 +54,14 @@ static TensorRef packNow(Program &program, const TensorRef &rhs,
                 std::min(width, panels.length.getOffset() - first);
             depth.offset = matrix + first * stride;
             depth.forEachOffset([&](int64_t row) {
-              for (int64_t column = 0; column < columns; ++column)
-                std::memcpy(next + column,
-                            data.getAddress(row + column * stride),
-                            sizeof(float));
+              if (stride == 1)
+                std::memcpy(next, data.getAddress(row),
+                            columns * sizeof(float));
+              else
+                for (int64_t column = 0; column < columns; ++column)
+                  std::memcpy(next + column,
+                              data.getAddress(row + column * stride),
+                              sizeof(float));
               next += width;
             });
           }
@@ -136,11 +140,13 @@ private:
   void emitTile(const Task &task, ArrayRef<Span> spans, Index first,
                 int64_t height);
   /// The share of the next panel's weights that one tile asks the cache for.
+  /// With each step of the sum it moves on by `pace` floats.
   struct Lookahead {
-    Index tile;
-    int64_t tiles;
+    Value start;
+    Index pace;
+    int64_t fastestPace = 0;
   };
-  void prefetch(Value weights, int64_t count, Lookahead lookahead);
+  Lookahead planLookahead(const Task &task, int64_t vectors, Index first);
   Values accumulate(const Values &rows, Value weights, int64_t vectors,
                     const Values &sums, Lookahead lookahead);
 
@@ -263,36 +269,46 @@ void ContractionKernel::fillTable(ArrayRef<Index> batch, const Task &task) {
 }
 
 /// Weights that stream from memory would stall a panel's first tile and leave
-/// the bus idle for the others. So the tiles take turns at the next panel's
-/// lines.
-void ContractionKernel::prefetch(Value weights, int64_t count,
-                                 Lookahead lookahead) {
-  int64_t lines = count / floatsPerLine;
-  if (!streamsWeights || lines == 0)
-    return;
-  int64_t each = llvm::divideCeilSigned(lines, lookahead.tiles);
-  Value next = k.advance(
-      weights, k.size(channels) * (tapRows * tapColumns * panels.getWidth()));
-  for (int64_t i = 0; i < each; ++i)
-    LLVM::Prefetch::create(
-        k.b,
-        k.advance(next, (lookahead.tile * each + i) % lines * floatsPerLine),
-        /*rw=*/0, /*hint=*/2, /*cache=*/1);
+/// the bus idle for the others. So the tiles share out the next panel's.
+ContractionKernel::Lookahead ContractionKernel::planLookahead(const Task &task,
+                                                              int64_t vectors,
+                                                              Index first) {
+  if (!streamsWeights)
+    return {task.weights, 0};
+  int64_t height = chooseHeight(vectors), width = panels.getWidth();
+  // Counting on too many tiles leaves lines out. Too few only ask twice.
+  double fewestRows = rows.estimate() / (rows.isConstant() ? 1 : 3);
+  int64_t fewestTiles = llvm::divideCeilSigned(
+      std::clamp<int64_t>(std::llround(fewestRows), 1, rowBlock), height);
+  Index tiles = rows.isConstant()
+                    ? Index(fewestTiles)
+                    : (task.endRow - task.firstRow + (height - 1)) / height;
+  Index pace = (tiles + (width - 1)) / tiles,
+        depth = k.size(channels) * (tapRows * tapColumns),
+        tile = (first - task.firstRow) / height;
+  return {k.advance(task.weights, (tile * pace + vectors * k.lanes) * depth),
+          pace, llvm::divideCeilSigned(width, fewestTiles)};
 }
 
 Values ContractionKernel::accumulate(const Values &rows, Value weights,
                                      int64_t vectors, const Values &sums,
                                      Lookahead lookahead) {
-  int64_t unroll = 4;
-  while (unroll > 1 &&
-         (!channels.isConstant() || channels.getOffset() % unroll != 0))
-    --unroll;
   Index stride = k.size(c.lhs.layout.strides.back());
+  // Across steps of a dynamic stride, LLVM hoists the loads and spills them.
+  int64_t unroll = channels.isConstant() && stride.isConstant() ? 4 : 1;
+  while (channels.getOffset() % unroll != 0)
+    --unroll;
   return k.loop(
       0, k.size(channels), unroll, sums, [&](Index first, Values sums) {
         Value panel = k.advance(weights, first * (vectors * k.lanes));
         Index offset = first * stride;
-        prefetch(panel, unroll * vectors * k.lanes, lookahead);
+        for (int64_t ahead = 0; ahead < unroll * lookahead.fastestPace;
+             ahead += floatsPerLine)
+          LLVM::Prefetch::create(
+              k.b,
+              k.advance(k.advance(lookahead.start, first * lookahead.pace),
+                        ahead),
+              /*rw=*/0, /*hint=*/2, /*cache=*/1);
         for (int64_t step = 0; step < unroll; ++step) {
           auto columns =
               llvm::map_to_vector(llvm::seq(vectors), [&](int64_t j) {
@@ -323,19 +339,15 @@ void ContractionKernel::emitTile(const Task &task, ArrayRef<Span> spans,
   Index rowStride = table ? 0 : k.size(c.lhs.layout.strides.end()[-2]),
         tapSize = k.size(channels) * (vectors * k.lanes);
 
-  int64_t fullHeight = chooseHeight(vectors);
-  // Counting on too many tiles leaves lines out. Too few only ask twice.
-  double fewestRows = rows.estimate() / (rows.isConstant() ? 1 : 3);
-  Lookahead lookahead{
-      (first - task.firstRow) / fullHeight,
-      llvm::divideCeilSigned(
-          std::clamp<int64_t>(std::llround(fewestRows), 1, rowBlock),
-          fullHeight)};
+  Lookahead lookahead = planLookahead(task, vectors, first);
   auto addTap = [&](Index tap, function_ref<Value(Index)> getRow,
                     const Values &sums) {
+    Lookahead inTap = lookahead;
+    inTap.start =
+        k.advance(lookahead.start, tap * k.size(channels) * lookahead.pace);
     return accumulate(llvm::map_to_vector(distances, getRow),
                       k.advance(task.weights, tap * tapSize), vectors, sums,
-                      lookahead);
+                      inTap);
   };
   Values sums(height * vectors, k.splat(0.0));
   if (table) {

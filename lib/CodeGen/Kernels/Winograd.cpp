@@ -7,6 +7,8 @@
 
 #include "Vectors.h"
 
+#include "mlir/IR/Threading.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -61,27 +63,31 @@ static HostTensor transformFilter(const TensorRef &filter, int64_t m) {
   const Row *g = m == 2 ? small : large;
   int64_t n = m + 2, outputs = filter.layout.sizes[0].getOffset(),
           inputs = filter.layout.sizes[1].getOffset(), pairs = inputs * outputs;
-  std::vector<float> taps;
-  taps.reserve(9 * pairs);
-  filter.layout.pick({2, 3, 1, 0}).forEachOffset([&](int64_t offset) {
-    std::memcpy(&taps.emplace_back(),
-                filter.buffer->constant->getAddress(offset), sizeof(float));
-  });
   auto values = std::make_shared<std::vector<float>>(n * n * pairs);
-  float *out = values->data();
-  const float *in = taps.data();
-  for (int64_t i = 0; i < n; ++i)
-    for (int64_t j = 0; j < n; ++j) {
-      double w[9];
-      for (int64_t tap = 0; tap < 9; ++tap)
-        w[tap] = g[i][tap / 3] * g[j][tap % 3];
-      for (int64_t pair = 0; pair < pairs; ++pair) {
-        double sum = 0;
-        for (int64_t tap = 0; tap < 9; ++tap)
-          sum += w[tap] * in[tap * pairs + pair];
-        *out++ = static_cast<float>(sum);
+  parallelFor(filter.elementType.getContext(), 0, inputs, [&](size_t index) {
+    auto input = static_cast<int64_t>(index);
+    Layout layout = filter.layout.pick({0, 2, 3});
+    layout.offset = layout.offset + filter.layout.strides[1] * input;
+    std::vector<float> taps(9 * outputs);
+    float *next = taps.data();
+    layout.forEachOffset([&](int64_t offset) {
+      std::memcpy(next++, filter.buffer->constant->getAddress(offset),
+                  sizeof(float));
+    });
+    for (int64_t i = 0; i < n; ++i)
+      for (int64_t output = 0; output < outputs; ++output) {
+        const float *square = &taps[9 * output];
+        auto down = [&](int64_t x) {
+          return g[i][0] * square[x] + g[i][1] * square[3 + x] +
+                 g[i][2] * square[6 + x];
+        };
+        Row row = {down(0), down(1), down(2)};
+        for (int64_t j = 0; j < n; ++j)
+          (*values)[((i * n + j) * inputs + input) * outputs + output] =
+              static_cast<float>(g[j][0] * row[0] + g[j][1] * row[1] +
+                                 g[j][2] * row[2]);
       }
-    }
+  });
   return {RankedTensorType::get({n * n, inputs, outputs}, filter.elementType),
           ArrayRef(reinterpret_cast<const char *>(values->data()),
                    values->size() * sizeof(float)),

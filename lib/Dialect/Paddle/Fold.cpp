@@ -2,6 +2,8 @@
 #include "paddle-mlir/Dialect/MappedPages.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
+#include "llvm/Support/Endian.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -112,22 +114,51 @@ paddle::traceElements(Operation *op, ShapeAnalysis &shapes,
   return success(concat != nullptr);
 }
 
+/// Scaling a model's filters is nearly all of its folding, and an interpreter
+/// would take seconds over it.
+static HostTensor scaleFloats(RankedTensorType type, const HostTensor &weights,
+                              const HostTensor &factors, Layout factorLayout) {
+  auto read = [](const HostTensor &tensor, int64_t index) {
+    return llvm::support::endian::read<float, llvm::endianness::native>(
+        tensor.getAddress(index));
+  };
+  auto values = std::make_shared<std::vector<float>>(weights.size());
+  float *products = values->data();
+  int64_t index = 0;
+  collapseAxes(factorLayout);
+  factorLayout.forEachOffset([&](int64_t offset) {
+    products[index] = read(weights, index) * read(factors, offset);
+    ++index;
+  });
+  return {type,
+          ArrayRef(reinterpret_cast<const char *>(products),
+                   values->size() * sizeof(float)),
+          values};
+}
+
 static std::optional<HostTensor>
 evaluateElementwise(Operation *op, ArrayRef<HostTensor> operands, bool splat,
                     ShapeAnalysis &shapes) {
-  HostTensor result(cast<RankedTensorType>(op->getResult(0).getType()), splat);
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  auto getLayout = [&](unsigned operand) {
+    return Layout::dense(shapes.getShape(op->getOperand(operand)))
+        .broadcastTo(shapes.getShape(op->getResult(0)));
+  };
+  if (isa<MultiplyOp>(op) && type.getElementType().isF32() &&
+      !operands[0].isSplat() && operands[0].getType() == type)
+    return scaleFloats(type, operands[0], operands[1], getLayout(1));
+  HostTensor result(type, splat);
   SmallVector<Formula> inputs;
   // For the operands that broadcast, where each result element comes from.
   SmallVector<std::vector<int64_t>> sources(operands.size());
   for (unsigned i = 0; i < operands.size(); ++i) {
-    Type type = operands[i].getType().getElementType();
+    Type element = operands[i].getType().getElementType();
     inputs.push_back(operands[i].isSplat()
-                         ? Formula::literal(operands[i][0], type)
-                         : Formula::input(i, type));
+                         ? Formula::literal(operands[i][0], element)
+                         : Formula::input(i, element));
     if (!operands[i].isSplat() && operands[i].size() != result.size())
-      Layout::dense(shapes.getShape(op->getOperand(i)))
-          .broadcastTo(shapes.getShape(op->getResult(0)))
-          .forEachOffset([&](int64_t offset) { sources[i].push_back(offset); });
+      getLayout(i).forEachOffset(
+          [&](int64_t offset) { sources[i].push_back(offset); });
   }
   FormulaEvaluator evaluator(applyFormula(op, inputs));
   SmallVector<Number> values(operands.size());
