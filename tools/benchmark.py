@@ -31,16 +31,18 @@ PEERS = ["onnxruntime", "OpenVINO", "Paddle"]
 
 
 class Row(NamedTuple):
-    times: dict[str, float]
+    times: dict[str, list[float]]
     error: float
     compile_seconds: float
 
     def ratio(self, *others: str) -> float:
-        return self.times["ours"] / min(self.times.get(other, np.inf) for other in others)
+        """Over the fastest of `others`. Dividing within each round cancels the machine's drift."""
+        ours = np.array(self.times["ours"])
+        return max(float(np.median(ours / self.times.get(other, np.inf))) for other in others)
 
 
-def measure(runners: dict[str, Runner], inputs: Arrays, rounds: int) -> dict[str, float]:
-    """The median over the rounds of each runtime's best time in its turn."""
+def measure(runners: dict[str, Runner], inputs: Arrays, rounds: int) -> dict[str, list[float]]:
+    """Each runtime's best time in each of its turns."""
     turns: dict[str, list[float]] = {name: [] for name in runners}
     for _ in range(rounds):
         for name, run in runners.items():
@@ -51,7 +53,7 @@ def measure(runners: dict[str, Runner], inputs: Arrays, rounds: int) -> dict[str
                 run(inputs)
                 times.append(time.perf_counter() - start)
             turns[name].append(min(times))
-    return {name: statistics.median(times) for name, times in turns.items()}
+    return turns
 
 
 def in_format(path: Path, suffix: str, scratch: Path) -> Path:
@@ -129,7 +131,7 @@ def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="the models to time; by default all")
     parser.add_argument("--threads", type=int, nargs="+", default=[1])
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument(
         "--peers",
         nargs="+",
@@ -184,7 +186,7 @@ def main() -> bool:
                 print_line(
                     label,
                     threads,
-                    row.times["ours"] * 1e3,
+                    statistics.median(row.times["ours"]) * 1e3,
                     *map(row.ratio, options.peers),
                     1 / row.ratio("dynamic"),
                     f"{row.compile_seconds:.1f}",
