@@ -25,6 +25,8 @@ EXACT = set(
     Or Pad ReduceMax ReduceMin Relu Reshape Round Shape Sign Slice SpaceToDepth Split Squeeze Tile
     TopK Transpose Trilu Unsqueeze Where Xor""".split()  # noqa: SIM905
 )
+# Implementations differ in where these reach 0.
+FADING = {"Exp", "Mish", "Sigmoid", "Softmax", "Softplus"}
 
 
 class Unfit(Exception):
@@ -139,6 +141,8 @@ class Graph:
             )
         except ORT_ERRORS as error:
             raise Unfit from error
+        if op in FADING:
+            twins[0] = [np.where(twin == 0, np.float32(1e-30), twin) for twin in twins[0]]
         values = [
             self.make_value(array, [shake(twin) for twin in both])
             for array, *both in zip(arrays, *twins, strict=True)

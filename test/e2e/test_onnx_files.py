@@ -105,6 +105,21 @@ def test_opset_that_cannot_serve_is_refused(tmp_path, body, flags, message):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize(("pieces", "constant"), [("rest,width", False), ("zero,rest", True)])
+def test_reshape_keeps_the_axis_that_it_infers(tmp_path, pieces, constant):
+    """An inferred size fails beside a copied 0, so the -1 may not move to another axis."""
+    body = f"""width=Shape<start=2>(x) s=Concat<axis=0>({pieces})
+        t=ReduceMax<axes=[1],keepdims=1>(x) y=Reshape(t,s)"""
+    weights = {"rest": [-1]} | ({"zero": [0]} if constant else {})
+    source = save_onnx(tmp_path, body, {"x": normal(2, 3, 5)}, weights, dynamic=(0, 2))
+    paddle_mlir.load(source).optimize().save(written := tmp_path / "written.onnx")
+    assert ("Shape" not in {node.op_type for node in onnx.load(written).graph.node}) == constant
+    for batch in (2,) if constant else (2, 0):
+        inputs = {"x": normal(batch, 3, 5)}
+        got, want = (peers.onnxruntime_runner(path)(inputs) for path in (written, source))
+        assert_matches(got, want)
+
+
 def test_names_order_and_metadata_are_kept(tmp_path):
     text = """net (float[n,4] b, float[n,4] a, float[2] unused) => (float[n,4] z, float[n,4] y,
         float[n,4] same, float[n,4] a) <float[4] w = {1,2,3,4}> {

@@ -106,3 +106,10 @@ def test_paddle(name):
     got = model.run({"x": x}).values()
     for ours, theirs in zip(got, eager.run_eagerly(function, [x]), strict=True):
         assert_each_close(ours, theirs)
+
+
+def test_mish_keeps_its_tail(tmp_path):
+    """NumPy is the reference, since onnxruntime's f64 Mish gives 0 here."""
+    x = np.array([-46.9, -100.0])
+    got = paddle_mlir.compile(save_onnx(tmp_path, "y=Mish(x)", {"x": x}, opset=18)).run({"x": x})
+    np.testing.assert_allclose(got["y"], x * np.tanh(np.log1p(np.exp(x))), rtol=1e-12)

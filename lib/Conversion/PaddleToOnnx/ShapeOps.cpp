@@ -23,9 +23,10 @@ static Value writeFull(FullOp op, Writer &w) {
 }
 
 /// A constant shape for Reshape, where 0 copies a size and -1 is inferred. The
-/// two together fail on an empty tensor, which `mayMix` allows.
-static std::optional<Ints> findConstantShape(ArrayRef<Dim> from,
-                                             ArrayRef<Dim> to, bool mayMix) {
+/// two together fail on an empty tensor. That is allowed only where `asked`
+/// infers the same axis, and so fails too.
+static std::optional<Ints>
+findConstantShape(ArrayRef<Dim> from, ArrayRef<Dim> to, ArrayRef<Dim> asked) {
   Ints shape;
   for (auto [axis, size] : llvm::enumerate(to)) {
     bool isCopy = axis < from.size() && from[axis] == size;
@@ -33,9 +34,11 @@ static std::optional<Ints> findConstantShape(ArrayRef<Dim> from,
       return std::nullopt;
     shape.push_back(size.isConstant() ? size.getOffset() : isCopy ? 0 : -1);
   }
-  int64_t inferred = llvm::count(shape, -1);
-  if (inferred > 1 ||
-      (inferred == 1 && !mayMix && llvm::is_contained(shape, 0)))
+  for (auto [axis, size] : llvm::enumerate(shape))
+    if (size == -1 && llvm::is_contained(shape, 0) &&
+        (asked.empty() || asked[axis] != -1))
+      return std::nullopt;
+  if (llvm::count(shape, -1) > 1)
     return std::nullopt;
   return shape;
 }
@@ -59,8 +62,8 @@ static Value writeReshape(ReshapeOp op, Writer &w) {
   Value x = op.getX();
   Shape from = w.getShape(x),
         target = w.b.getShapes().getElements(op.getShape());
-  if (std::optional<Ints> shape = findConstantShape(
-          from, w.getShape(op), llvm::is_contained(target, -1)))
+  if (std::optional<Ints> shape =
+          findConstantShape(from, w.getShape(op), target))
     return w.node("Reshape", {x, w.b.integers(*shape)});
   bool mayBeMisread = false;
   for (auto [axis, size] : llvm::enumerate(target))
@@ -75,7 +78,7 @@ static Value writeReshape(ReshapeOp op, Writer &w) {
 static Value writeFlatten(FlattenOp op, Writer &w) {
   Expr x = w.wrap(op.getX());
   if (std::optional<Ints> shape =
-          findConstantShape(w.getShape(x), w.getShape(op), /*mayMix=*/false))
+          findConstantShape(w.getShape(x), w.getShape(op), /*asked=*/{}))
     return w.node("Reshape", {x, w.b.integers(*shape)});
   int64_t first = x.axis(op.getStartAxis()), end = x.axis(op.getStopAxis()) + 1;
   if (getRank(op) == 2)
