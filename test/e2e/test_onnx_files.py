@@ -120,6 +120,16 @@ def test_reshape_keeps_the_axis_that_it_infers(tmp_path, pieces, constant):
         assert_matches(got, want)
 
 
+def test_computed_size_of_zero_copies_when_written_and_is_refused_when_compiled(tmp_path):
+    body = "width=Shape<start=1>(x) s=Concat<axis=0>(width,rest) y=Reshape(x,s)"
+    source = save_onnx(tmp_path, body, {"x": normal(3, 5)}, {"rest": [-1]}, dynamic=(1,))
+    paddle_mlir.load(source).optimize().save(written := tmp_path / "written.onnx")
+    empty = {"x": normal(3, 0)}
+    assert_matches(*(peers.onnxruntime_runner(path)(empty) for path in (written, source)))
+    with pytest.raises(paddle_mlir.Error, match="a size of 0 for an axis of size 3"):
+        paddle_mlir.compile(source).run(empty)
+
+
 def test_names_order_and_metadata_are_kept(tmp_path):
     text = """net (float[n,4] b, float[n,4] a, float[2] unused) => (float[n,4] z, float[n,4] y,
         float[n,4] same, float[n,4] a) <float[4] w = {1,2,3,4}> {

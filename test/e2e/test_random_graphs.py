@@ -11,6 +11,8 @@ from support import assert_matches
 import paddle_mlir
 
 SEEDS = range(*map(int, os.environ.get("PADDLE_MLIR_GRAPHS", "300").split(":")))
+# These meet a limit of compiled code that docs/formats.md states.
+REFUSED = {12018: "reshape was given a size of 0 for an axis of size 1"}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -20,8 +22,13 @@ def test_random_graph(tmp_path, seed):
     onnx.save(model, source)
     want = peers.onnxruntime_runner(source)(inputs)
     module = paddle_mlir.load(source)
-    assert_matches(paddle_mlir.compile(module, optimize=False).run(inputs), want)
-    assert_matches(paddle_mlir.compile(module, 1 + seed % 2).run(inputs), want)
+    for options in ({"optimize": False}, {"threads": 1 + seed % 2}):
+        compiled = paddle_mlir.compile(module, **options)
+        if seed in REFUSED:
+            with pytest.raises(paddle_mlir.Error, match=REFUSED[seed]):
+                compiled.run(inputs)
+        else:
+            assert_matches(compiled.run(inputs), want)
     module.optimize().save(written)
     onnx.checker.check_model(written, full_check=True)
     assert_matches(peers.onnxruntime_runner(written)(inputs), want)

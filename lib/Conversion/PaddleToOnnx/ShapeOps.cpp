@@ -22,9 +22,9 @@ static Value writeFull(FullOp op, Writer &w) {
                 type.getElementType());
 }
 
-/// A constant shape for Reshape, where 0 copies a size and -1 is inferred. The
-/// two together fail on an empty tensor. That is allowed only where `asked`
-/// infers the same axis, and so fails too.
+/// A constant shape for Reshape, where 0 copies a size and -1 is inferred. On
+/// an empty tensor the two together fail, and a -1 on another axis than in
+/// `asked` gives another shape. So a -1 stays where it is, or stands alone.
 static std::optional<Ints>
 findConstantShape(ArrayRef<Dim> from, ArrayRef<Dim> to, ArrayRef<Dim> asked) {
   Ints shape;
@@ -34,9 +34,10 @@ findConstantShape(ArrayRef<Dim> from, ArrayRef<Dim> to, ArrayRef<Dim> asked) {
       return std::nullopt;
     shape.push_back(size.isConstant() ? size.getOffset() : isCopy ? 0 : -1);
   }
+  bool isAlone =
+      !llvm::is_contained(shape, 0) && !llvm::is_contained(asked, -1);
   for (auto [axis, size] : llvm::enumerate(shape))
-    if (size == -1 && llvm::is_contained(shape, 0) &&
-        (asked.empty() || asked[axis] != -1))
+    if (size == -1 && !isAlone && (asked.empty() || asked[axis] != -1))
       return std::nullopt;
   if (llvm::count(shape, -1) > 1)
     return std::nullopt;
