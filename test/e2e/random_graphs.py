@@ -25,8 +25,9 @@ EXACT = set(
     Or Pad ReduceMax ReduceMin Relu Reshape Round Shape Sign Slice SpaceToDepth Split Squeeze Tile
     TopK Transpose Trilu Unsqueeze Where Xor""".split()  # noqa: SIM905
 )
-# Implementations differ in where these reach 0.
-FADING = {"Exp", "Mish", "Sigmoid", "Softmax", "Softplus"}
+# Errors that do not shrink with the result: an underflow, and onnxruntime's exp(x) - 1.
+FLOORS = dict.fromkeys(["Exp", "Mish", "Sigmoid", "Softmax", "Softplus"], 1e-30)
+FLOORS |= dict.fromkeys(["Celu", "Elu", "Selu"], 1e-7)
 
 
 class Unfit(Exception):
@@ -141,8 +142,8 @@ class Graph:
             )
         except ORT_ERRORS as error:
             raise Unfit from error
-        if op in FADING:
-            twins[0] = [np.where(twin == 0, np.float32(1e-30), twin) for twin in twins[0]]
+        if op in FLOORS:
+            twins[0] = [twin + FLOORS[op] for twin in twins[0]]
         values = [
             self.make_value(array, [shake(twin) for twin in both])
             for array, *both in zip(arrays, *twins, strict=True)

@@ -5,6 +5,7 @@ import os
 import onnx
 import peers
 import pytest
+from onnx.reference import ReferenceEvaluator
 from random_steps import generate
 from support import assert_matches
 
@@ -13,6 +14,8 @@ import paddle_mlir
 SEEDS = range(*map(int, os.environ.get("PADDLE_MLIR_GRAPHS", "300").split(":")))
 # These meet a limit of compiled code that docs/formats.md states.
 REFUSED = {12018: "reshape was given a size of 0 for an axis of size 1"}
+# onnxruntime removes two casts that a branch still reads, so ONNX's evaluator stands in.
+BEYOND_ONNXRUNTIME = {16034}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -20,7 +23,11 @@ def test_random_graph(tmp_path, seed):
     model, inputs = generate(seed)
     source, written = tmp_path / "model.onnx", tmp_path / "written.onnx"
     onnx.save(model, source)
-    want = peers.onnxruntime_runner(source)(inputs)
+    if seed in BEYOND_ONNXRUNTIME:
+        evaluator = ReferenceEvaluator(model)
+        want = dict(zip(evaluator.output_names, evaluator.run(None, inputs), strict=True))
+    else:
+        want = peers.onnxruntime_runner(source)(inputs)
     module = paddle_mlir.load(source)
     for options in ({"optimize": False}, {"threads": 1 + seed % 2}):
         compiled = paddle_mlir.compile(module, **options)

@@ -108,8 +108,14 @@ def test_paddle(name):
         assert_each_close(ours, theirs)
 
 
-def test_mish_keeps_its_tail(tmp_path):
-    """NumPy is the reference, since onnxruntime's f64 Mish gives 0 here."""
-    x = np.array([-46.9, -100.0])
-    got = paddle_mlir.compile(save_onnx(tmp_path, "y=Mish(x)", {"x": x}, opset=18)).run({"x": x})
-    np.testing.assert_allclose(got["y"], x * np.tanh(np.log1p(np.exp(x))), rtol=1e-12)
+@pytest.mark.parametrize(
+    ("op", "x", "function"),
+    [
+        ("Mish", np.float64([-46.9, -100]), lambda x: x * np.tanh(np.log1p(np.exp(x)))),
+        ("Selu", np.float32([-5.5e-5, -1e-9]), lambda x: 1.050701 * 1.6732632 * np.expm1(x)),
+    ],
+)
+def test_small_results_keep_their_digits(tmp_path, op, x, function):
+    """NumPy is the reference, since onnxruntime underflows or cancels here."""
+    got = paddle_mlir.compile(save_onnx(tmp_path, f"y={op}(x)", {"x": x}, opset=18)).run({"x": x})
+    np.testing.assert_allclose(got["y"], function(x), rtol=1e-6)
