@@ -38,7 +38,7 @@ def fuzz(reader, seconds):
     runs, edges, *counts = map(int, last)
     # The log also tells of failures that their input alone does not repeat.
     print(
-        f"  {runs:,} executions, {edges:,} edges, {sum(counts)} failures in {log.relative_to(ROOT)}",
+        f"  {runs:,} executions, {edges:,} edges, {sum(counts)} failures: {log.relative_to(ROOT)}",
         flush=True,
     )
     return not any(counts)
