@@ -7,15 +7,12 @@ import numpy as np
 import onnx
 import peers
 import pytest
+from benchmark_import import PEAK
 from onnx import helper
 from support import ROOT, assert_matches, normal
 
 WIDTH, LAYERS = 4096, 34
 LAYER_BYTES = 4 * WIDTH * WIDTH
-# A process of its own, since a child starts with the peak of its parent.
-MEASURE = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"""
 
 
 def save_layers(folder, transposed):
@@ -47,7 +44,7 @@ def test_over_two_gigabytes_converts_in_little_memory(tmp_path, transposed):
     source, result = save_layers(tmp_path, transposed), tmp_path / "out.onnx"
     try:
         command = [ROOT / "build/bin/paddle-mlir", "convert", source, "-o", result]
-        peak = int(subprocess.check_output([sys.executable, "-c", MEASURE, *command]))
+        peak = 1024 * int(subprocess.check_output([sys.executable, "-c", PEAK, *command]))
         print(f"peak memory: {peak / (LAYERS * LAYER_BYTES):.2f} of the weights")
         assert peak < 1.5 * LAYERS * LAYER_BYTES
         assert result.stat().st_size < 1 << 20
