@@ -14,8 +14,12 @@ BREAKS = {
     ("Dropout", 10),
     ("HammingWindow", 29),
     ("GroupNormalization", 21),
+    ("Max", 8),
+    ("Mean", 8),
+    ("Min", 8),
     ("RoiAlign", 16),
     ("Split", 18),
+    ("Sum", 8),
 }
 Option = defs.OpSchema.FormalParameterOption
 

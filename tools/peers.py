@@ -18,8 +18,7 @@ TOLERANCE = 1e-4
 
 
 def import_paddle() -> ModuleType:
-    """Paddle, set to write .pdmodel files."""
-    os.environ["FLAGS_enable_pir_api"] = "0"  # noqa: SIM112
+    """Paddle with its default flags, as users have it."""
     os.environ.setdefault("GLOG_minloglevel", "2")
     import paddle
 
@@ -197,5 +196,6 @@ def save_vision_model(name: str, folder: Path) -> Path:
         model(paddle.to_tensor(rng.normal(size=(4, 3, 96, 96)).astype(np.float32)))
     model.eval()
     spec = paddle.static.InputSpec([None, 3, None, None], "float32", "x")
-    paddle.jit.save(model, str(folder / name), [spec])
+    with paddle.pir_utils.DygraphOldIrGuard():
+        paddle.jit.save(model, str(folder / name), [spec])
     return folder / f"{name}.pdmodel"

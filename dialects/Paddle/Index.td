@@ -60,11 +60,14 @@ def Paddle_NmsOp : Paddle_Op<"nms", "Marks the boxes that non-maximum suppressio
     `score_threshold` are visited from the best on, until `limit` are kept. One
     is dropped if it overlaps a kept one by more than `iou_threshold`, which
     each kept box multiplies by `eta` while it is above 0.5. With
-    `pixel_offset`, sides are 1 longer.
+    `pixel_offset`, sides are 1 longer. The overlap of two boxes that touch and
+    have no area, or an infinite one, is NaN. `drop_undefined` counts that as
+    too much, as Paddle's detection ops do and ONNX does not.
   }];
   let arguments = (ins Paddle_FloatTensor:$boxes, Paddle_FloatTensor:$scores,
       Paddle_FloatTensor:$score_threshold, Paddle_FloatTensor:$iou_threshold, Paddle_IndexTensor:$limit,
-      Default<Int, "-1">:$top_k, Default<Float, "1.0">:$eta, Default<BoolAttr, "false">:$pixel_offset);
+      Default<Int, "-1">:$top_k, Default<Float, "1.0">:$eta, Default<BoolAttr, "false">:$pixel_offset,
+      Default<BoolAttr, "false">:$drop_undefined);
 }
 
 #endif // PADDLE_INDEX_TD

@@ -67,7 +67,8 @@ class Paddle_InterpOp<string mnemonic, string text, dag more = (ins)> : Paddle_O
     The output's height and width are `size`, or else the input's times `scale`,
     rounded down. Paddle finds a source coordinate by multiplying with
     input / output, and ONNX by dividing by output / input (`divide_by_scale`);
-    the two round differently in f32.
+    the two round differently in f32. A `scale` takes the place of output /
+    input there, even beside a `size`.
   }];
   let arguments = !con(
     (ins Paddle_FloatTensor:$x, Optional<Paddle_IndexTensor>:$size, OptionalAttr<Floats>:$scale,

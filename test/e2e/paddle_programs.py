@@ -171,13 +171,12 @@ class Builder:
 
 @contextlib.contextmanager
 def static_mode(pir):
-    with P.pir_utils.IrGuard() if pir else contextlib.nullcontext():
-        P.enable_static()
-        try:
-            with P.static.scope_guard(P.static.Scope()), P.utils.unique_name.guard():
-                yield
-        finally:
-            P.disable_static()
+    with (
+        P.pir_utils.IrGuard() if pir else P.pir_utils.OldIrGuard(),
+        P.static.scope_guard(P.static.Scope()),
+        P.utils.unique_name.guard(),
+    ):
+        yield
 
 
 def save_program(folder, expressions, *, dynamic=False, pir=False):

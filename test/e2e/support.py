@@ -64,8 +64,7 @@ def append_op(paddle, name, *operands, dtype=None, **attributes):
 
 def save_paddle(paddle, folder, function, inputs, dynamic=()):
     """Saves `function` of the inputs as a .pdmodel, with seeded values in every weight."""
-    paddle.enable_static()
-    try:
+    with paddle.pir_utils.OldIrGuard():
         main, startup = paddle.static.Program(), paddle.static.Program()
         with paddle.static.program_guard(main, startup), paddle.utils.unique_name.guard():
             feeds = [
@@ -86,7 +85,5 @@ def save_paddle(paddle, folder, function, inputs, dynamic=()):
             paddle.static.save_inference_model(
                 str(folder / "model"), feeds, results, executor, program=main.clone(for_test=True)
             )
-    finally:
-        paddle.disable_static()
     (folder / "model.pdiparams").touch()
     return folder / "model.pdmodel"

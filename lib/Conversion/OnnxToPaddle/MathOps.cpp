@@ -17,8 +17,13 @@ static Expr convertVariadic(Node &n) {
 
 /// The exponent has another type than the base here.
 static Expr convertPow(Node &n) {
-  Type common =
-      isa<FloatType>(n[0].type()) ? n[0].type() : n.b.getBuilder().getF64Type();
+  Type common = n[0].type();
+  // The base's type may round the exponent, and an odd one would turn even.
+  std::optional<HostTensor> exponent = HostTensor::get(Value(n[1]));
+  if (!isa<FloatType>(common) || !exponent || !exponent->isSplat() ||
+      Number::get(exponent->getReal(0), common).real != exponent->getReal(0))
+    common = n.b.getBuilder().getF64Type();
+  n.isExpansion = common != n[0].type();
   return n.narrow(n[0].cast(common).apply<PowOp>({n[1].cast(common)}));
 }
 

@@ -70,8 +70,14 @@ static Exprs convertBatchNorm(Node &n) {
   if (!n.getInt("training_mode")) {
     if (n.op->getNumResults() > 1)
       return {n.fail("training before opset 14 is not supported")};
-    return {x.apply<BatchNormOp>(
-        {x.like(n[3]), x.like(n[4]), x.like(n[1]), x.like(n[2])}, {epsilon})};
+    // Statistics may be wider than the input, whose type would not hold them.
+    for (const Expr &weight : {n[1], n[3]})
+      if (weight.type().getIntOrFloatBitWidth() >
+          x.type().getIntOrFloatBitWidth())
+        x = weight.like(x);
+    n.isExpansion = x.type() != n[0].type();
+    return {n.narrow(x.apply<BatchNormOp>(
+        {x.like(n[3]), x.like(n[4]), x.like(n[1]), x.like(n[2])}, {epsilon}))};
   }
   n.isExpansion = true;
   x = n.wide(0);

@@ -2,6 +2,7 @@
 #include "Node.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 
@@ -71,10 +72,20 @@ SmallVector<Value> Converter::build(Node &n) {
 /// Whether an expansion is to be undone. One that folds to a small constant is
 /// better than the node.
 bool Converter::shouldKeep(Operation *op, ValueRange results) {
-  if (keepFor == 0 || !onnx::checkPortable(op, opset, keepFor).empty())
+  auto checkPortable = [&](Operation *node) -> WalkResult {
+    bool losesKernel =
+        !onnx::getOpType(node).empty() && onnx::hasRuntimeKernel(node, opset) &&
+        !onnx::hasRuntimeKernel(
+            node, std::min(keepFor, onnx::getNewestRuntimeOpset()));
+    return failure(losesKernel ||
+                   !onnx::checkPortable(node, opset, keepFor).empty());
+  };
+  if (keepFor == 0 || op->walk(checkPortable).wasInterrupted())
     return false;
   // Runtimes look for these around weights.
-  if (onnx::getOpType(op).ends_with("uantizeLinear"))
+  if (llvm::is_contained(
+          {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear"},
+          onnx::getOpType(op)))
     return true;
   return !llvm::all_of(results, [&](Value result) {
     auto type = result ? dyn_cast<ShapedType>(result.getType()) : nullptr;

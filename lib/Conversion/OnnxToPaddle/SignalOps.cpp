@@ -44,7 +44,8 @@ static Expr transform(Node &n, const Expr &x, const Expr &length,
 
 static Expr convertDft(Node &n) {
   Expr x = toF64(n, n[0]);
-  int64_t axis = x.axis(n.getNumber(2, "axis", n.opset < 20 ? 1 : -2));
+  int64_t axis =
+      x.axis(n.opset < 20 || n.has(2) ? n.getNumber(2, "axis", 1) : -2);
   if (axis >= x.rank() - 1)
     return n.fail("its axis cannot be the last");
   bool inverse = n.getInt("inverse") != 0, isHalf = n.getInt("onesided") != 0;

@@ -239,9 +239,12 @@ static void lower(NmsOp op, ShapeAnalysis &shapes, Generator &g) {
                 return (other[0] < state[1]) & other[1];
               },
               [&](const Indices &other) -> Indices {
-                return {other[0] + 1,
-                        !(threshold < getOverlap(box, getBox(get(other[0])),
-                                                 op.getPixelOffset()))};
+                Formula overlap =
+                    getOverlap(box, getBox(get(other[0])), op.getPixelOffset());
+                Formula drops = threshold < overlap;
+                return {
+                    other[0] + 1,
+                    !(op.getDropUndefined() ? drops | isNan(overlap) : drops)};
               })[1];
           g.store(index, at(state[1]));
           return {state[0] + 1, select(isKept, state[1] + 1, state[1]),

@@ -1,6 +1,7 @@
 // Writes the ops that find and follow indices.
 
 #include "Writer.h"
+#include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -58,9 +59,37 @@ static Value writeSetValue(SetValueOp op, Writer &w) {
       .reshape(x.sizes());
 }
 
+/// Whether NonMaxSuppression treats every candidate as Paddle does. It keeps
+/// boxes with no area or an infinite one, and has no pixel offset. Boxes that
+/// are 1 longer stand in for that, but also overlap if they were less than 1
+/// apart, which passes the threshold only if they are very thin.
+static Expr hasOrdinaryBoxes(NmsOp op, Writer &w) {
+  Expr boxes = w.wrap(op.getBoxes()), scores = w.wrap(op.getScores());
+  Expr sides = boxes.slice(2, 2, 4) - boxes.slice(2, 0, 2);
+  Expr isLong = op.getPixelOffset()
+                    ? 1 <= (sides * 2 + 1) * w.wrap(op.getIouThreshold())
+                    : 0 < sides;
+  Expr isOrdinary = isLong.at(2, 0) & isLong.at(2, 1) &
+                    (sides.at(2, 0) * sides.at(2, 1) < HUGE_VAL);
+  return ~(~isOrdinary.unsqueeze(1) & (w.wrap(op.getScoreThreshold()) < scores))
+              .apply<AnyOp>();
+}
+
 static Value writeNms(NmsOp op, Writer &w) {
-  if (op.getEta() < 1)
-    return w.b.fail("ONNX's threshold for overlaps cannot adapt");
+  if (op.getEta() < 1 || getElementTypeOrSelf(op.getBoxes()).isF64())
+    return buildNmsByLoop(w.b, op);
+  if (op.getDropUndefined()) {
+    SmallVector<Value> marks = buildIf(
+        w.b, hasOrdinaryBoxes(op, w),
+        [&] {
+          return SmallVector<Value>{
+              w.b.create<NmsOp>(llvm::to_vector(op->getOperands()),
+                                {{"top_k", op.getTopK()},
+                                 {"pixel_offset", op.getPixelOffset()}})};
+        },
+        [&] { return SmallVector<Value>{buildNmsByLoop(w.b, op)}; });
+    return w.b.hasFailed() ? Value() : marks.front();
+  }
   auto read = [&](Value x) {
     return w.wrap(x).cast(w.b.getBuilder().getF32Type());
   };

@@ -1,6 +1,8 @@
 // Writes matrix products, norms, attention and recurrence.
 
 #include "Writer.h"
+#include "paddle-mlir/Dialect/Onnx/Runtime.h"
+#include "paddle-mlir/Dialect/Onnx/Schema.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -25,11 +27,24 @@ static bool fitsAttention(AttentionOp op, ShapeAnalysis &shapes) {
 }
 
 bool to_onnx::lacksNode(Operation *op, int64_t opset, ShapeAnalysis &shapes) {
-  if (auto attention = dyn_cast<AttentionOp>(op))
-    return opset < 23 || !fitsAttention(attention, shapes);
-  return (isa<LayerNormOp>(op) && opset < 17) ||
+  StringRef name =
+      llvm::TypeSwitch<Operation *, StringRef>(op)
+          .Case([](AttentionOp) { return "Attention"; })
+          .Case([](GroupNormOp) { return "GroupNormalization"; })
+          .Case([](InstanceNormOp) { return "InstanceNormalization"; })
+          .Case([](LayerNormOp) { return "LayerNormalization"; })
+          .Case([](RmsNormOp) { return "RMSNormalization"; })
+          .Case([](RnnOp) { return "LSTM"; })
+          .Default(StringRef());
+  if (name.empty())
+    return false;
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  auto attention = dyn_cast<AttentionOp>(op);
+  // Before opset 21, a group norm has one weight for each group.
+  return !onnx::findSchema(name, opset) ||
          (isa<GroupNormOp>(op) && opset < 21) ||
-         (isa<RmsNormOp>(op) && opset < 23);
+         (attention && !fitsAttention(attention, shapes)) ||
+         (type.isF64() && !onnx::hasRuntimeKernel(name, opset, type, type));
 }
 
 static Value writeAttention(AttentionOp op, Writer &w) {
@@ -66,6 +81,19 @@ static Value writeMatmul(MatmulOp op, Writer &w) {
                                           : w.wrap(x);
   };
   return w.node("MatMul", {orient(op.getX(), left), orient(op.getY(), right)});
+}
+
+/// A runtime sees one quantized op only if the bias stays in the Gemm.
+Value to_onnx::writeBiasedProduct(AddOp op, Writer &w) {
+  auto product = op.getX().getDefiningOp<MatmulOp>();
+  if (!product || !product->hasOneUse() ||
+      product->getBlock() != op->getBlock() || !isFloatMatrix(product.getX()) ||
+      !isFloatMatrix(product.getY()) ||
+      !w.b.getShapes().haveSameType(product, op))
+    return {};
+  return w.node("Gemm", {product.getX(), product.getY(), op.getY()},
+                {{"transA", int64_t{product.getTransposeX()}},
+                 {"transB", int64_t{product.getTransposeY()}}});
 }
 
 static Value writeLinear(LinearOp op, Writer &w) {

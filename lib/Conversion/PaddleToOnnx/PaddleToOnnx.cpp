@@ -3,10 +3,13 @@
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
+#include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Transforms/Decompose.h"
+
+#include "llvm/ADT/StringSet.h"
 
 #include <map>
 
@@ -32,6 +35,9 @@ public:
             bool isFixed)
       : rules(rules), handlers(handlers), opset(opset), isFixed(isFixed) {}
   std::optional<Refusal> run(func::FuncOp function, int64_t sourceOpset);
+
+  /// The first place of each warning about precision.
+  std::map<std::string, Location> losses;
 
 private:
   using SizeKey =
@@ -68,48 +74,40 @@ void Converter::shareSizes(Block &block, std::map<SizeKey, Value> known) {
   }
 }
 
-/// ONNX allows these ops more types than onnxruntime has kernels for. A fusion
-/// must not turn a model that runs there into one that does not.
-static bool lacksKernel(Operation *op, int64_t opset) {
-  Type type = getElementTypeOrSelf(op->getResult(0));
-  if (isa<ClipOp, Relu6Op>(op))
-    return !type.isF32() && opset < 12;
-  if (isa<ReluOp>(op))
-    return isa<IntegerType>(type);
-  if (isa<MaximumOp, MinimumOp>(op))
-    return isa<IntegerType>(type) && opset < 12;
-  return type.isF64() &&
-         isa<CeluOp, EluOp, HardSigmoidOp, HardSwishOp, LeakyReluOp, MishOp,
-             PReluOp, SeluOp, SoftplusOp, SoftsignOp>(op);
-}
-
-/// Tries a rule, a handler and the formula in turn.
+/// Tries a rule, a handler and the formula in turn, and then each again with a
+/// stronger remedy for missing kernels.
 SmallVector<Value> Converter::build(Operation *op, Writer &w) {
   if (isa<IfOp, WhileOp>(op))
     return writeControlFlow(op, w);
-  std::string reason = "ONNX has no such op";
-  auto succeeds = [&] {
-    if (!w.b.hasFailed())
-      return true;
-    reason = w.b.getError();
-    w.b.rollBack();
-    return false;
+  auto applyRule = [&]() -> Value {
+    if (auto add = dyn_cast<AddOp>(op))
+      if (Value gemm = writeBiasedProduct(add, w))
+        return gemm;
+    std::optional<DeclaredRules::Result> result = rules.apply(op);
+    return result ? w.adopt(llvm::getSingleElement(result->created)).front()
+                  : Value();
   };
-  if (lacksKernel(op, opset))
-    if (Value result = writeFormula(op, w); succeeds())
-      return {result};
-  if (std::optional<DeclaredRules::Result> result = rules.apply(op)) {
-    for (Operation *created : result->created)
-      w.adopt(created);
-    if (succeeds())
-      return result->replacements;
+  auto applyHandler = [&] {
+    auto handler = handlers.find(op->getName().getTypeID());
+    return handler != handlers.end() ? handler->second(op, w) : Value();
+  };
+  auto applyFormula = [&] {
+    return isa<ElementwiseOpInterface>(op) ? writeFormula(op, w) : Value();
+  };
+  std::string reason = "ONNX has no such op";
+  for (Remedy remedy :
+       {Remedy::ExactCasts, Remedy::LossyCasts, Remedy::NoKernel}) {
+    w.remedy = remedy;
+    for (function_ref<Value()> write : std::array<function_ref<Value()>, 3>{
+             applyRule, applyHandler, applyFormula}) {
+      w.loss.clear();
+      if (Value result = write(); result && !w.b.hasFailed())
+        return {result};
+      if (w.b.hasFailed())
+        reason = w.b.getError();
+      w.b.rollBack();
+    }
   }
-  if (auto handler = handlers.find(op->getName().getTypeID());
-      handler != handlers.end())
-    if (Value result = handler->second(op, w); succeeds() && result)
-      return {result};
-  if (isa<ElementwiseOpInterface>(op))
-    return {writeFormula(op, w)};
   return {w.b.fail(reason)};
 }
 
@@ -132,6 +130,8 @@ std::optional<Refusal> Converter::convert(Operation *op) {
     return Refusal{op->getLoc(), (op->getName().stripDialect() +
                                   " cannot be written as ONNX: " + b.getError())
                                      .str()};
+  if (!w.loss.empty())
+    losses.try_emplace(w.loss, op->getLoc());
   for (auto [result, replacement] : llvm::zip(op->getResults(), results)) {
     if (Operation *source = replacement.getDefiningOp();
         llvm::is_contained(b.getCreated(), source) &&
@@ -170,6 +170,49 @@ std::optional<Refusal> Converter::convertBlock(Block &block) {
   return std::nullopt;
 }
 
+/// A decomposition may hold further ops that lack a node, as a group norm holds
+/// a layer norm.
+static LogicalResult decomposeWhatLacksNodes(func::FuncOp function,
+                                             int64_t opset) {
+  while (true) {
+    ShapeAnalysis shapes;
+    if (failed(shapes.addAll(function)))
+      return failure();
+    // By kind and place, since widening a 16-bit op makes a new one.
+    DenseSet<std::pair<OperationName, Location>> kinds;
+    function.walk([&](Operation *op) {
+      if (lacksNode(op, opset, shapes))
+        kinds.insert({op->getName(), op->getLoc()});
+    });
+    if (kinds.empty())
+      return success();
+    if (failed(decomposeOps(function, [&](Operation *op) {
+          return !kinds.contains({op->getName(), op->getLoc()});
+        })))
+      return failure();
+  }
+}
+
+/// Once for each kind of node.
+static void warnOfMissingKernels(func::FuncOp function, int64_t opset) {
+  if (opset > onnx::getNewestRuntimeOpset()) {
+    emitWarning(UnknownLoc::get(function.getContext()))
+        << "the file is valid, but onnxruntime cannot run it: its newest opset "
+           "is "
+        << onnx::getNewestRuntimeOpset() << ", and this is " << opset;
+    return;
+  }
+  llvm::StringSet<> reported;
+  function.walk([&](Operation *op) {
+    StringRef name = onnx::getOpType(op);
+    if (opset >= onnx::oldestOpset && onnx::findSchema(name, opset) &&
+        !onnx::hasRuntimeKernel(op, opset) && reported.insert(name).second)
+      emitWarning(op->getLoc()) << "the file is valid, but onnxruntime cannot "
+                                   "run it: it has no kernel for "
+                                << name << " on these types at opset " << opset;
+  });
+}
+
 std::optional<Refusal> Converter::run(func::FuncOp function,
                                       int64_t sourceOpset) {
   std::optional<Refusal> refusal;
@@ -184,18 +227,7 @@ std::optional<Refusal> Converter::run(func::FuncOp function,
     return refusal;
 
   Refusal invalid{function.getLoc(), "the model cannot be written as ONNX"};
-  ShapeAnalysis before;
-  if (failed(before.addAll(function)))
-    return invalid;
-  // By kind and place, since widening a 16-bit op makes a new one.
-  DenseSet<std::pair<OperationName, Location>> kinds;
-  function.walk([&](Operation *op) {
-    if (lacksNode(op, opset, before))
-      kinds.insert({op->getName(), op->getLoc()});
-  });
-  if (!kinds.empty() && failed(decomposeOps(function, [&](Operation *op) {
-        return !kinds.contains({op->getName(), op->getLoc()});
-      })))
+  if (failed(decomposeWhatLacksNodes(function, opset)))
     return invalid;
   if (failed(shapes.addAll(function)))
     return invalid;
@@ -241,9 +273,16 @@ struct ConvertPaddleToOnnxPass
          ++next) {
       OwningOpRef<func::FuncOp> copy = function->clone();
       bool isFixed = opset != 0 || next == source;
-      std::optional<Refusal> latest =
-          Converter(rules, handlers, next, isFixed).run(*copy, source);
+      Converter converter(rules, handlers, next, isFixed);
+      std::optional<Refusal> latest = converter.run(*copy, source);
       if (!latest) {
+        for (const auto &[loss, loc] : converter.losses)
+          emitWarning(loc, loss);
+        if (refusal && source != INT64_MAX)
+          emitWarning(refusal->loc)
+              << refusal->reason << ", so the file has opset " << next
+              << " and not " << source;
+        warnOfMissingKernels(*copy, next);
         function->getBody().takeBody(copy->getBody());
         updateSignature(*function);
         module->setAttr(onnx::opsetAttrName,

@@ -206,7 +206,7 @@ void to_onnx::writeSplits(Value x, Writer &w) {
                   llvm::map_to_vector(parts, [](SliceOp part) -> Type {
                     return part.getType();
                   }));
-    if (b.hasFailed())
+    if (b.hasFailed() || onnx::getOpType(results[0].getDefiningOp()) != "Split")
       return b.rollBack();
     results[0].getDefiningOp()->setDiscardableAttr(
         onnx::outputsAttrName,
@@ -260,8 +260,7 @@ SmallVector<Value> to_onnx::writeControlFlow(Operation *op, Writer &w) {
     onnx::YieldOp::create(inner, loc, yield->getOperands());
     yield->erase();
   }
-  w.adopt(node);
-  return node.getResults();
+  return w.adopt(node);
 }
 
 void to_onnx::addShapeHandlers(Handlers &handlers) {

@@ -84,6 +84,10 @@ static Value writePool(OpType op, Writer &w, Value x, size_t skipped) {
   MutableArrayRef<WindowAxis> window =
       MutableArrayRef(whole).drop_front(skipped);
   bool isMax = op.getPoolingType() == "max", ceils = false;
+  Type type = getElementTypeOrSelf(x);
+  if (type.isF64() &&
+      (op.getAdaptive() || !w.runs(isMax ? "MaxPool" : "AveragePool", type)))
+    return {};
   if (op.getAdaptive() && llvm::all_of(window, [](const WindowAxis &axis) {
         return axis.kernel == 1;
       }))
@@ -179,25 +183,20 @@ static bool picksSamePixels(NearestInterpOp op, Writer &w, unsigned axis) {
 template <typename OpType>
 static Value writeResize(OpType op, Writer &w) {
   Expr x = w.wrap(op.getX());
-  ResizeOptions options = {.mode = "linear",
-                           .size = op.getSize(),
-                           .scales =
-                               op.getScale().value_or(SmallVector<float>()),
-                           .coordinateMode = op.getCoordinateMode()};
+  ResizeOptions options = getResizeOptions(op);
+  // Resize takes a size or a scale, and before opset 11 has no choice of
+  // coordinates.
+  if ((options.size && !options.scales.empty()) || x.type().isF64() ||
+      (w.opset < 11 && w.isFixed))
+    return buildResizeByGather(w.b, x, options);
   SmallVector<Setting> settings = {
       {"coordinate_transformation_mode", options.coordinateMode}};
   if constexpr (std::is_same_v<OpType, NearestInterpOp>) {
-    options.mode = "nearest";
-    options.rounding = op.getRounding();
     settings.push_back({"nearest_mode", options.rounding});
     if (!op.getDivideByScale() &&
         !(picksSamePixels(op, w, 2) && picksSamePixels(op, w, 3)))
       return buildResizeByGather(w.b, x, options);
   }
-  // Earlier opsets have no choice of coordinates.
-  options.divideByScale = op.getDivideByScale();
-  if (w.opset < 11 && w.isFixed)
-    return buildResizeByGather(w.b, x, options);
   settings.push_back({"mode", options.mode});
   Type f32 = w.b.getBuilder().getF32Type();
   Value empty = w.opset < 13 ? w.b.full({0}, f32, {}) : Value();

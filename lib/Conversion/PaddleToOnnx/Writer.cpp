@@ -6,13 +6,6 @@ using namespace mlir;
 using namespace mlir::paddle;
 using namespace mlir::paddle::to_onnx;
 
-void Writer::adopt(Operation *node) {
-  // A constant is written as an initializer, which may have any type.
-  if (succeeded(b.adopt(node)) && !isa<onnx::ConstantOp>(node))
-    if (std::string reason = onnx::checkNode(node, opset); !reason.empty())
-      b.fail(reason);
-}
-
 SmallVector<Value> Writer::node(StringRef name, ArrayRef<Value> inputs,
                                 ArrayRef<Setting> settings,
                                 ArrayRef<Type> results) {
@@ -34,10 +27,7 @@ SmallVector<Value> Writer::node(StringRef name, ArrayRef<Value> inputs,
     if (Attribute value = b.toAttribute(state.name, setting);
         value != getDefaultAttr(state.name, setting.name))
       state.addAttribute(setting.name, value);
-  Operation *op = builder.create(state);
-  adopt(op);
-  return b.hasFailed() ? SmallVector<Value>(results.size())
-                       : SmallVector<Value>(op->getResults());
+  return adopt(builder.create(state));
 }
 
 Value Writer::node(StringRef name, ArrayRef<Value> inputs,

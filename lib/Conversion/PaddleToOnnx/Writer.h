@@ -12,6 +12,17 @@ namespace mlir::paddle::to_onnx {
 
 using Ints = SmallVector<int64_t>;
 
+/// What a writer may do about a node whose types the opset or onnxruntime
+/// lacks. Each includes those before it.
+enum class Remedy : uint8_t {
+  /// Cast to a type that gives the same results.
+  ExactCasts,
+  /// Cast f64 to f32, or 64-bit integers to f64.
+  LossyCasts,
+  /// Write a valid node that onnxruntime cannot run.
+  NoKernel
+};
+
 /// Ops are converted from the last to the first. So an op's operands are still
 /// paddle values with known shapes, and any paddle op that `b` adds has its
 /// turn next. A node that the opset lacks fails `b`.
@@ -31,8 +42,11 @@ public:
   /// else as the next input.
   Value nodeWithList(StringRef name, Value x, StringRef listName,
                      const Ints &list, SmallVector<Setting> settings = {});
-  /// Checks a node that was created by other means.
-  void adopt(Operation *node);
+  /// Checks a node that was created by other means, and casts around it if its
+  /// types call for that. Returns its results in their own types.
+  SmallVector<Value> adopt(Operation *node);
+  /// Whether onnxruntime runs an op whose input and result have this type.
+  bool runs(StringRef name, Type type) const;
 
   Value cast(Value x, Type elementType);
   /// A short tensor of integers as an i64 vector.
@@ -48,6 +62,9 @@ public:
   /// Whether to work around what the opset lacks, where otherwise a later one
   /// would be tried.
   bool isFixed;
+  Remedy remedy = Remedy::ExactCasts;
+  /// Says so if a node was given a type that loses precision.
+  std::string loss;
 };
 
 /// By op. A handler returns the replacement of the op's one result, or fails.
@@ -78,6 +95,8 @@ SmallVector<Value> writeControlFlow(Operation *op, Writer &w);
 Value writeLineWindow(SqueezeOp op, Writer &w);
 /// Replaces the slices of `x` that together are one Split.
 void writeSplits(Value x, Writer &w);
+/// The Gemm that `op` ends, or null.
+Value writeBiasedProduct(AddOp op, Writer &w);
 /// Whether a fused op must be decomposed first.
 bool lacksNode(Operation *op, int64_t opset, ShapeAnalysis &shapes);
 

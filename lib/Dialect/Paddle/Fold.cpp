@@ -175,12 +175,14 @@ evaluateElementwise(Operation *op, ArrayRef<HostTensor> operands, bool splat,
   return result;
 }
 
-/// Floats are left to compiled code, which sums them more precisely.
+/// Floats are summed in f64, as the plain loops of compiled code do.
 static std::optional<HostTensor> evaluateReduce(ReduceOpInterface op,
                                                 const HostTensor &input,
                                                 ShapeAnalysis &shapes) {
-  Type type = input.getType().getElementType();
-  if (isa<FloatType>(type) || (input.isSplat() && input.size() > freeElements))
+  Type stored = input.getType().getElementType(),
+       type =
+           isa<FloatType>(stored) ? Float64Type::get(op.getContext()) : stored;
+  if (input.isSplat() && input.size() > freeElements)
     return std::nullopt;
   HostTensor result(cast<RankedTensorType>(op->getResult(0).getType()));
   Shape shape = shapes.getShape(op->getOperand(0)), kept = shape;
@@ -188,8 +190,10 @@ static std::optional<HostTensor> evaluateReduce(ReduceOpInterface op,
   for (auto [size, isReduced] : llvm::zip_equal(kept, op.getReducedAxes()))
     if (isReduced)
       count.integer *= std::exchange(size, 1).getOffset();
+  count.real = static_cast<double>(count.integer);
   Formula a = Formula::input(0, type), x = Formula::input(1, type);
-  FormulaEvaluator step(op.getStep(a, x)), finish(op.getFinish(a, x));
+  FormulaEvaluator step(op.getStep(a, x)),
+      finish(convert(op.getFinish(a, x), stored));
   std::vector<Number> totals(result.size(), Number::get(op.getStart(), type));
   int64_t next = 0;
   Layout::dense(kept).broadcastTo(shape).forEachOffset([&](int64_t offset) {
@@ -214,6 +218,12 @@ static std::optional<HostTensor> fromIntegers(RankedTensorType type,
   return result;
 }
 
+/// Such a tensor is a constant, wherever it comes from.
+static bool isEmpty(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  return type && type.hasStaticShape() && type.getNumElements() == 0;
+}
+
 static std::optional<HostTensor>
 evaluateWith(Operation *op, ShapeAnalysis &shapes,
              function_ref<std::optional<HostTensor>(Value)> getOperand) {
@@ -228,10 +238,15 @@ evaluateWith(Operation *op, ShapeAnalysis &shapes,
             fromIntegers(type, shapes.getElements(value)))
       return known;
 
+  if (isEmpty(value))
+    return HostTensor(type);
+
   SmallVector<HostTensor> operands;
   int64_t budget = freeElements;
   for (Value operand : getDataOperands(op)) {
-    std::optional<HostTensor> constant = getOperand(operand);
+    std::optional<HostTensor> constant =
+        isEmpty(operand) ? HostTensor(cast<RankedTensorType>(operand.getType()))
+                         : getOperand(operand);
     if (!constant)
       return std::nullopt;
     budget += constant->isSplat() ? 1 : constant->size();

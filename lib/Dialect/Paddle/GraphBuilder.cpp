@@ -196,6 +196,9 @@ Value GraphBuilder::fail(const Twine &message) {
 }
 
 void GraphBuilder::rollBack() {
+  // An op may have been adopted after one that uses it.
+  for (Operation *op : created)
+    op->dropAllUses();
   for (Operation *op : llvm::reverse(created)) {
     shapes.forget(op);
     op->erase();

@@ -200,14 +200,14 @@ static LogicalResult inferInterp(Value x, Value size,
   Shape result = in.getShape(x);
   if (result.size() != 4)
     return in.fail("takes an input of rank 4, not " + Twine(result.size()));
-  if (static_cast<bool>(size) == scale.has_value())
-    return in.fail("needs either a size or a scale");
+  if (!size && !scale)
+    return in.fail("needs a size or a scale");
+  if (scale && (scale->size() != 2 || !llvm::all_of(*scale, [](float f) {
+                  return f > 0 && std::isfinite(f);
+                })))
+    return in.fail("needs 2 positive scales");
   Shape target;
-  if (scale) {
-    if (scale->size() != 2 || !llvm::all_of(*scale, [](float f) {
-          return f > 0 && std::isfinite(f);
-        }))
-      return in.fail("needs 2 positive scales");
+  if (!size && scale) {
     target = {Dim::scale(result[2], scale->front()),
               Dim::scale(result[3], scale->back())};
   } else {

@@ -7,6 +7,7 @@
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Format/MappedFile.h"
 #include "paddle-mlir/Format/Output.h"
+#include "paddle-mlir/Format/Paddle/Legalize.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -74,6 +75,11 @@ LogicalResult Exporter::check() {
       return emitError(value.getLoc())
              << "'" << name << "' has the type " << value.getType()
              << ", which Paddle lacks";
+    if (Type type = getElementTypeOrSelf(value);
+        type.isInteger(16) || type.isBF16())
+      emitWarning(value.getLoc()) << "the file is valid, but Paddle Inference "
+                                     "cannot run it on NumPy arrays, since '"
+                                  << name << "' is " << type;
     return success();
   };
   bool isWritable = true;
@@ -152,33 +158,11 @@ Value Exporter::spellConstant(OpWriter &w) {
       .create();
 }
 
-/// The type to compute in, where Paddle's CPU kernel may lack `type`.
-static Type findKernelType(Operation *op, Type type) {
-  Builder b(op->getContext());
-  if (isa<CastOp, AssignOp, ReshapeOp, FlattenOp, SqueezeOp, UnsqueezeOp>(op))
-    return type;
-  if (isa<FloatType>(type))
-    return type.getIntOrFloatBitWidth() < 32 || isa<NmsOp>(op) ? b.getF32Type()
-                                                               : type;
-  bool takesBools =
-      isa<ElementwiseOpInterface, ReduceOpInterface, ViewOpInterface, ConcatOp,
-          NonZeroOp, ShapeOp>(op) &&
-      !(isa<WhereOp>(op) && getElementTypeOrSelf(op->getResult(0)) == type);
-  return type.getIntOrFloatBitWidth() >= 32 || (type.isInteger(1) && takesBools)
-             ? type
-             : b.getI32Type();
-}
-
 Value Exporter::spell(OpWriter &w) {
   if (w.op->hasTrait<OpTrait::ConstantLike>())
     return spellConstant(w);
-  Type type = getElementTypeOrSelf(w.op->getOperand(isa<WhereOp>(w.op)));
-  if (Type wide = findKernelType(w.op, type); wide != type) {
-    if (!isa<WhereOp>(w.op))
-      return w.rebuildIn(type, wide);
-    return where(w.operand(0), w.operand(1).cast(wide), w.operand(2).cast(wide))
-        .cast(type);
-  }
+  if (Value other = legalizeForPaddle(w.op, w); other || w.hasFailed())
+    return other;
   for (auto family :
        {spellElementwiseOp, spellShapeOp, spellIndexOp, spellNetworkOp})
     if (Value value = family(w))

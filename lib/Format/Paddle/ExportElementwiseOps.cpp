@@ -31,10 +31,6 @@ static Expr spellSame(OpWriter &w, const PirOp &same) {
 }
 
 static Expr spell(ScaleOp op, OpWriter &w) {
-  Expr x = w.operand(0);
-  if (!fitsFloatAttr(op.getScale(), x.type()) ||
-      !fitsFloatAttr(op.getBias(), x.type()))
-    return x * x.like(op.getScale()) + x.like(op.getBias());
   return w.unary("scale")
       .real("scale", op.getScale())
       .real("bias", op.getBias())
@@ -43,24 +39,14 @@ static Expr spell(ScaleOp op, OpWriter &w) {
 }
 
 static Expr spell(ClipOp op, OpWriter &w) {
-  Expr x = w.operand(0);
-  if (op.getMin() <= op.getMax() && fitsFloatAttr(op.getMin(), x.type()) &&
-      fitsFloatAttr(op.getMax(), x.type()))
-    return w.unary("clip")
-        .real("min", op.getMin())
-        .real("max", op.getMax())
-        .create();
-  if (op.getMin() != -HUGE_VAL)
-    x = max(x, x.like(op.getMin()));
-  return op.getMax() == HUGE_VAL ? x : min(x, x.like(op.getMax()));
+  return w.unary("clip")
+      .real("min", op.getMin())
+      .real("max", op.getMax())
+      .create();
 }
 
-static Expr spell(RoundOp op, OpWriter &w) {
-  Expr x = w.operand(0);
-  if (!op.getHalfAway())
-    return w.unary("round").integer("decimals", 0).create();
-  Expr whole = x.apply<TruncOp>();
-  return whole + ((x - whole) * 2).apply<TruncOp>();
+static Expr spell(RoundOp, OpWriter &w) {
+  return w.unary("round").integer("decimals", 0).create();
 }
 
 static Expr spell(PowOp, OpWriter &w) {
@@ -73,17 +59,8 @@ static Expr spell(PowOp, OpWriter &w) {
 }
 
 static Expr spell(PReluOp, OpWriter &w) {
-  Expr x = w.operand(0), slope = w.operand(1);
-  auto type = cast<ShapedType>(Value(slope).getType());
-  int64_t channelAxis = slope.rank() - x.rank() + 1;
-  bool fits = isa<FloatType>(x.type()) && type.hasStaticShape() &&
-              x.rank() >= std::max<int64_t>(slope.rank(), 2);
-  bool isShared = fits && type.getNumElements() == 1;
-  if (!isShared && (!fits || channelAxis < 0 ||
-                    type.getDimSize(channelAxis) != type.getNumElements() ||
-                    !(x.size(1) - slope.count()).getLiteral() ||
-                    x.size(1).getLiteral() != slope.count().getLiteral()))
-    return where(x < 0, x * slope, x);
+  Expr slope = w.operand(1);
+  bool isShared = slope.count().getLiteral() == 1;
   return w.unary("prelu")
       .input("Alpha", slope.flatten())
       .text("mode", isShared ? "all" : "channel")
@@ -91,25 +68,15 @@ static Expr spell(PReluOp, OpWriter &w) {
       .create();
 }
 
-static Expr spellFmod(const Expr &x, const Expr &y) {
-  Expr rest = remainder(x, y);
-  if (!isa<FloatType>(x.type()))
-    return where(equal(rest, 0) | equal(x < 0, y < 0), rest, rest - y);
-  return x.apply<SignOp>() * remainder(x.apply<AbsOp>(), y.apply<AbsOp>());
-}
-
 static Expr spellReduce(ReduceOpInterface op, OpWriter &w) {
   Expr x = w.operand(0);
   SmallVector<int64_t> axes;
-  Expr count = Expr::number(w, 1);
   for (auto [axis, isReduced] : llvm::enumerate(op.getReducedAxes()))
     if (isReduced)
-      count = count * x.size(axes.emplace_back(axis));
+      axes.push_back(static_cast<int64_t>(axis));
   bool keeps = cast<BoolAttr>(getEffectiveAttr(op, "keepdim")).getValue();
   if (axes.empty())
     return x;
-  if (isa<MeanOp>(op) && !isa<FloatType>(x.type()))
-    return x.sum(axes, keeps).apply<DivideOp>({x.like(count)});
   NativeOp native = w.unary(("reduce_" + op->getName().stripDialect()).str())
                         .integers("dim", axes)
                         .attr("keep_dim", keeps)
@@ -126,11 +93,6 @@ Value paddle::spellElementwiseOp(OpWriter &w) {
   if (!isa<ElementwiseOpInterface>(w.op))
     return {};
   Expr x = w.operand(0);
-  bool isFloat = isa<FloatType>(x.type());
-  auto same = [&] {
-    const PirOp *found = findPirOp(w.op->getName().stripDialect());
-    return found ? spellSame(w, *found) : w.wrap({});
-  };
   return llvm::TypeSwitch<Operation *, Expr>(w.op)
       .Case<ScaleOp, ClipOp, RoundOp, PowOp, PReluOp>(
           [&](auto op) { return spell(op, w); })
@@ -141,18 +103,7 @@ Value paddle::spellElementwiseOp(OpWriter &w) {
             .dtype("out_dtype", op.getDtype())
             .create();
       })
-      .Case([&](DropoutOp op) {
-        return op.getMode() == "upscale_in_train"
-                   ? x
-                   : x.apply<ScaleOp>({}, {{"scale", 1 - op.getP()}});
-      })
       .Case([&](NegOp) { return x.apply<ScaleOp>({}, {{"scale", -1.0}}); })
-      .Case([&](QuickGeluOp op) {
-        return x * (x * op.getAlpha()).apply<SigmoidOp>();
-      })
-      .Case([&](ReluOp) { return isFloat ? same() : max(x, Expr(0)); })
-      .Case([&](SquareOp) { return isFloat ? same() : x * x; })
-      .Case([&](FmodOp) { return spellFmod(x, w.operand(1)); })
       .Case<WhereOp, Atan2Op>([&](Operation *op) {
         // These kernels do not broadcast.
         Exprs operands = w.broadcast(op->getOperands());
@@ -162,5 +113,8 @@ Value paddle::spellElementwiseOp(OpWriter &w) {
           native.input(port.slot, operand);
         return native.create();
       })
-      .Default([&](Operation *) { return same(); });
+      .Default([&](Operation *) {
+        const PirOp *same = findPirOp(w.op->getName().stripDialect());
+        return same ? spellSame(w, *same) : w.wrap({});
+      });
 }

@@ -72,33 +72,17 @@ static Expr spell(PutAlongAxisOp op, OpWriter &w) {
       .create();
 }
 
-static Expr spell(ScatterNdOp op, OpWriter &w) {
-  Expr x = w.operand(0), index = readIndexRows(w);
-  if (op.getReduce() == "add")
-    return w.unary("scatter_nd_add")
-        .input("Index", index)
-        .input("Updates", w.operand(2))
-        .create();
-  auto depth = static_cast<int64_t>(index.size(-1).getLiteral().value_or(0));
-  Exprs strides;
-  for (int64_t axis = 0; axis < depth; ++axis)
-    strides.push_back(x.count(axis + 1, depth));
-  Exprs shape = {index.count(0, index.rank() - 1), x.count(depth)};
-  Expr rows = (index * Expr::list(w, strides)).sum(-1).reshape({shape[0], 1});
-  return x.reshape({x.count(0, depth), shape[1]})
-      .apply<PutAlongAxisOp>({rows.expand(shape), w.operand(2).reshape(shape)},
-                             {{"reduce", op.getReduce()}})
-      .reshape(x.sizes());
+static Expr spell(ScatterNdOp, OpWriter &w) {
+  return w.unary("scatter_nd_add")
+      .input("Index", readIndexRows(w))
+      .input("Updates", w.operand(2))
+      .create();
 }
 
 template <typename OpType>
 static Expr spellArg(OpType op, OpWriter &w) {
   Expr x = w.operand(0);
   int64_t axis = x.axis(op.getAxis());
-  if (op.getSelectLastIndex())
-    return x.size(axis) - 1 -
-           buildFlip(x, axis).template apply<OpType>(
-               {}, {{"axis", axis}, {"keepdim", op.getKeepdim()}});
   return w.unary(std::is_same_v<OpType, ArgMaxOp> ? "arg_max" : "arg_min")
       .attr("axis", axis)
       .attr("keepdims", op.getKeepdim())
@@ -117,23 +101,12 @@ static Expr spell(ArgSortOp op, OpWriter &w) {
       .create();
 }
 
-/// Paddle's predictor may sum in place, which breaks an exclusive sum. So the
-/// input moves on by one instead.
 static Expr spell(CumSumOp op, OpWriter &w) {
-  Expr x = w.operand(0);
-  int64_t axis = x.axis(op.getAxis());
-  if (op.getExclusive()) {
-    SmallVector<int64_t> paddings(2 * x.rank());
-    paddings[2 * axis + op.getReverse()] = 1;
-    x = x.apply<PadOp>({}, {{"paddings", paddings}});
-    x = op.getReverse() ? x.slice(axis, 1, INT32_MAX) : x.slice(axis, 0, -1);
-  }
-  return w.native("cumsum")
-      .input("X", x)
+  return w.unary("cumsum")
       .integer("axis", op.getAxis())
       .attr("flatten", false)
       .attr("exclusive", false)
-      .attr("reverse", op.getReverse())
+      .attr("reverse", false)
       .create();
 }
 
@@ -146,8 +119,6 @@ static Expr spell(NmsOp op, OpWriter &w) {
   Expr boxes = w.operand(0), scores = w.operand(1);
   std::optional<double> floor = getKnownNumber(w.operand(2)),
                         overlap = getKnownNumber(w.operand(3));
-  if (!overlap)
-    return w.wrap(w.fail("nms needs a constant IoU threshold"));
   if (!floor)
     scores = where(w.operand(2) < scores, scores, -HUGE_VAL);
   Type i32 = w.getType().getElementType();
@@ -162,7 +133,7 @@ static Expr spell(NmsOp op, OpWriter &w) {
                 std::max<double>(floor.value_or(-FLT_MAX), -FLT_MAX))
           .integer("nms_top_k", op.getTopK())
           .integer("keep_top_k", -1)
-          .real("nms_threshold", std::min<double>(*overlap, FLT_MAX))
+          .real("nms_threshold", std::min<double>(overlap.value_or(0), FLT_MAX))
           .attr("normalized", !op.getPixelOffset())
           .real("nms_eta", op.getEta())
           .integer("background_label", -1)

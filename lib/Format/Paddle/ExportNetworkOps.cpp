@@ -1,6 +1,5 @@
 // Writes matrix products, norms, recurrent layers and window ops.
 
-#include "AveragePool.h"
 #include "OpWriter.h"
 #include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 #include "paddle-mlir/Format/Paddle/Export.h"
@@ -81,12 +80,6 @@ static Expr spell(InstanceNormOp op, OpWriter &w) {
 static Expr spell(LayerNormOp op, OpWriter &w) {
   Expr x = w.operand(0);
   int64_t axis = x.axis(op.getBeginNormAxis());
-  if (axis == 0)
-    return x.unsqueeze(0)
-        .apply<LayerNormOp>(
-            {op.getScale(), op.getBias()},
-            {{"epsilon", op.getEpsilon()}, {"begin_norm_axis", int64_t{1}}})
-        .squeeze(0);
   auto weight = [&](unsigned position) {
     return w.operand(position).expand(x.sizes(axis)).flatten();
   };
@@ -143,17 +136,6 @@ static Expr spell(RnnOp op, OpWriter &w) {
   return concat(ArrayRef(results).drop_back(2), 0);
 }
 
-/// The amounts before and after each axis, if they are static.
-static std::optional<Ints> getPaddings(ArrayRef<WindowAxis> window) {
-  Ints paddings;
-  for (const WindowAxis &axis : window) {
-    if (!axis.padBefore.isConstant() || !axis.padAfter.isConstant())
-      return std::nullopt;
-    paddings.append({axis.padBefore.getOffset(), axis.padAfter.getOffset()});
-  }
-  return paddings;
-}
-
 /// Symmetric paddings are written once, which is what every reader knows.
 static NativeOp &addSteps(NativeOp &native, ArrayRef<int64_t> strides,
                           const std::optional<Ints> &paddings) {
@@ -167,8 +149,9 @@ static NativeOp &addSteps(NativeOp &native, ArrayRef<int64_t> strides,
 }
 
 template <typename OpType>
-static Expr finishConv(OpType op, OpWriter &w, NativeOp &native, const Expr &x,
+static Expr finishConv(OpType op, OpWriter &w, NativeOp &native,
                        const std::optional<Ints> &paddings) {
+  Expr x = w.operand(0);
   Expr y = addSteps(native, op.getStrides(), paddings)
                .input("Input", x)
                .input("Filter", w.operand(1))
@@ -180,31 +163,13 @@ static Expr finishConv(OpType op, OpWriter &w, NativeOp &native, const Expr &x,
 
 template <typename OpType>
 static Expr spellConv(OpType op, OpWriter &w) {
-  Expr x = w.operand(0);
   auto window = op.getWindow(w.getShapes());
-  std::optional<Ints> paddings = getPaddings(window);
-  // Paddle's SAME puts the odd extra last, and drops the dilation.
-  if (!paddings && (op.getPaddingAlgorithm() != "SAME" ||
-                    op.getDilations() != Ints(window.size(), 1))) {
-    Exprs amounts(4, 0);
-    for (auto [i, axis] : llvm::enumerate(window)) {
-      Expr total = max(static_cast<double>((axis.kernel - 1) * axis.dilation) -
-                           remainder(x.size(static_cast<int64_t>(i) + 2) - 1,
-                                     static_cast<double>(axis.stride)),
-                       Expr(0));
-      Expr before =
-          floorDivide(total + (op.getPaddingAlgorithm() != "SAME"), 2);
-      amounts.append({before, total - before});
-    }
-    x = buildPad(x, Expr::list(w, amounts), PadMode::Constant);
-    paddings = Ints(2 * window.size());
-  }
   bool isDepthwise = window.size() == 2 && op.getGroups() > 1 &&
                      w.operand(1).size(1).getLiteral() == 1;
   NativeOp native =
       w.native(isDepthwise ? "depthwise_conv2d" : op->getName().stripDialect(),
                "Output");
-  return finishConv(op, w, native, x, paddings);
+  return finishConv(op, w, native, getStaticPaddings(window));
 }
 
 template <typename OpType>
@@ -215,7 +180,7 @@ static Expr spellConvTranspose(OpType op, OpWriter &w) {
   NativeOp native = w.native(op->getName().stripDialect(), "Output")
                         .integers("output_padding", extra)
                         .integers("output_size", {});
-  return finishConv(op, w, native, w.operand(0), op.getPaddings());
+  return finishConv(op, w, native, op.getPaddings());
 }
 
 template <typename OpType>
@@ -223,17 +188,8 @@ static Expr spellPool(OpType op, OpWriter &w) {
   Ints strides = op.getStrides();
   std::optional<Ints> paddings = op.getPaddings();
   bool ceils = op.getCeilMode() && op.getPaddingAlgorithm() == "EXPLICIT";
-  if (!op.getAdaptive()) {
-    auto window = op.getWindow(w.getShapes());
-    paddings = getPaddings(window);
-    bool differs = llvm::any_of(window, [&](const WindowAxis &axis) {
-      return axis.dilation != 1 ||
-             (ceils && op.getTrimLastWindow() &&
-              axis.padAfter.getOffset() + axis.stride > axis.kernel);
-    });
-    if (differs || (!paddings && op.getPaddingAlgorithm() != "SAME"))
-      return w.wrap(buildPoolByGather(w, op));
-  }
+  if (!op.getAdaptive())
+    paddings = getStaticPaddings(op.getWindow(w.getShapes()));
   Ints kernel = op.getKernelSize();
   bool isGlobal = op.getAdaptive() && kernel == Ints(kernel.size(), 1);
   // Paddle's plain max pool pays no heed to `adaptive`.
@@ -249,61 +205,22 @@ static Expr spellPool(OpType op, OpWriter &w) {
         .attr("ceil_mode", false)
         .create();
   NativeOp native = w.unary(op->getName().stripDialect());
-  Expr y = addSteps(native, strides, paddings)
-               .integers("ksize", kernel)
-               .text("pooling_type", op.getPoolingType())
-               .attr("ceil_mode", ceils)
-               .attr("exclusive", op.getExclusive() || op.getAdaptive())
-               .attr("adaptive", op.getAdaptive() && !isGlobal)
-               .attr("global_pooling", isGlobal)
-               .create();
-  Expr factor = getPaddleAverageFactor(op, y);
-  return factor.getLiteral() ? y : y / factor;
+  return addSteps(native, strides, paddings)
+      .integers("ksize", kernel)
+      .text("pooling_type", op.getPoolingType())
+      .attr("ceil_mode", ceils)
+      .attr("exclusive", op.getExclusive() || op.getAdaptive())
+      .attr("adaptive", op.getAdaptive() && !isGlobal)
+      .attr("global_pooling", isGlobal)
+      .create();
 }
 
-/// Whether Paddle's op finds the same source coordinates.
-static bool hasPaddleCoordinates(const ResizeOptions &options, OpWriter &w) {
-  Shape from = w.getShapes().getShape(w.op->getOperand(0)),
-        to = w.getShapes().getShape(w.op->getResult(0));
-  StringRef mode = options.coordinateMode;
-  auto holdsOnBoth = [](auto test) { return test(2) && test(3); };
-  if (options.mode == "linear")
-    return mode != "half_pixel" || holdsOnBoth([&](int axis) {
-             return (to[axis] - 2).isNonNegative() ||
-                    (!options.scales.empty() && options.scales[axis - 2] >= 2);
-           });
-  // Multiplying and dividing agree for a power of two.
-  bool isExact = !options.divideByScale || holdsOnBoth([&](int axis) {
-    auto factor = std::llround(to[axis].estimate() /
-                               std::max(1.0, from[axis].estimate()));
-    return mode == "asymmetric" && llvm::isPowerOf2_64(factor) &&
-           from[axis] * factor == to[axis] &&
-           (options.scales.empty() ||
-            options.scales[axis - 2] == static_cast<float>(factor));
-  });
-  return isExact && (mode == "align_corners"
-                         ? options.rounding == "round_prefer_ceil"
-                         : mode == "asymmetric" && options.rounding == "floor");
-}
-
-template <typename OpType>
-static Expr spellInterp(OpType op, OpWriter &w) {
-  constexpr bool isNearest = std::is_same_v<OpType, NearestInterpOp>;
-  ResizeOptions options = {.mode = isNearest ? "nearest" : "linear",
-                           .size = op.getSize(),
-                           .scales =
-                               op.getScale().value_or(SmallVector<float>()),
-                           .coordinateMode = op.getCoordinateMode(),
-                           .divideByScale = op.getDivideByScale()};
-  if constexpr (isNearest)
-    options.rounding = op.getRounding();
-  if (!hasPaddleCoordinates(options, w))
-    return w.wrap(buildResizeByGather(w, op.getX(), options));
-
-  StringRef method = isNearest ? "nearest" : "bilinear";
+static Expr spellInterp(OpWriter &w) {
+  ResizeOptions options = getResizeOptions(w.op);
+  StringRef method = options.mode == "nearest" ? "nearest" : "bilinear";
   NativeOp native = w.unary((method + "_interp_v2").str());
   std::optional<Ints> fixed;
-  if (options.size && options.scales.empty())
+  if (options.size)
     fixed = getKnownIntegers(w.wrap(options.size));
   if (options.size && !fixed)
     native.input("OutSize", w.cast(options.size, w.getBuilder().getI32Type()));
@@ -330,6 +247,6 @@ Value paddle::spellNetworkOp(OpWriter &w) {
       .Case<Pool2dOp, Pool3dOp>(
           [&](auto op) -> Value { return spellPool(op, w); })
       .Case<NearestInterpOp, BilinearInterpOp>(
-          [&](auto op) -> Value { return spellInterp(op, w); })
+          [&](Operation *) -> Value { return spellInterp(w); })
       .Default(Value());
 }

@@ -184,24 +184,10 @@ static Expr spell(ArangeOp, OpWriter &w) {
 }
 
 static Expr spell(PadOp op, OpWriter &w) {
-  Expr x = w.operand(0);
-  Ints paddings = op.getPaddings();
-  if (fitsFloatAttr(op.getValue(), x.type()) && x.rank() > 0 && x.rank() <= 6)
-    return w.unary("pad")
-        .integers("paddings", paddings)
-        .real("pad_value", op.getValue())
-        .create();
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    auto border = [&](int64_t amount) {
-      Exprs sizes = x.sizes();
-      sizes[axis] = static_cast<double>(amount);
-      return amount ? Exprs{x.like(op.getValue()).expand(sizes)} : Exprs();
-    };
-    x = concat(
-        join({border(paddings[2 * axis]), x, border(paddings[2 * axis + 1])}),
-        axis);
-  }
-  return x;
+  return w.unary("pad")
+      .integers("paddings", op.getPaddings())
+      .real("pad_value", op.getValue())
+      .create();
 }
 
 Value paddle::spellShapeOp(OpWriter &w) {

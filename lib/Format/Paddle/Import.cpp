@@ -62,7 +62,8 @@ LogicalResult ProgramImporter::loadParameters(ModuleOp module) {
   StringRef folder = llvm::sys::path::parent_path(path),
             stem = path.drop_back(llvm::sys::path::extension(path).size());
   SmallString<128> combined(options.params), first;
-  if (combined.empty() && llvm::sys::path::filename(path) == "__model__") {
+  if (combined.empty() && llvm::sys::path::stem(path) == "__model__" &&
+      !llvm::sys::fs::exists(addExtension(stem, ".pdiparams"))) {
     llvm::sys::path::append(combined, folder, "__params__");
     llvm::sys::path::append(first, folder, parameterTypes.begin()->first);
   } else if (combined.empty()) {

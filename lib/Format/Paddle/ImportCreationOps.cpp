@@ -50,9 +50,10 @@ static void importFillBatchLike(OpReader &op) {
                         op.getDtype("dtype", op.getF32())));
 }
 
+template <auto build>
 static void importRange(OpReader &op) {
   Expr start = op.input("Start");
-  op.output("Out", buildArange(start, op.input("End"), op.input("Step"))
+  op.output("Out", build(start, op.input("End"), op.input("Step"))
                        .cast(op.getDtype("dtype", start.type())));
 }
 
@@ -91,7 +92,8 @@ void paddle::addCreationImporters(OpImporters &importers) {
   importers["fill_any_like"] = importers["fill_zeros_like"] = importFillLike;
   importers["fill_constant_batch_size_like"] = importFillBatchLike;
   importers["linspace"] = importLinspace;
-  importers["range"] = importers["range_v2"] = importRange;
+  importers["range"] = importRange<buildArange>;
+  importers["range_v2"] = importRange<buildClosedRange>;
   importers["assign_value"] = [](OpReader &op) {
     op.output("Out", op.getValues(op.getInts("shape"),
                                   op.getDtype("dtype", op.getF32())));

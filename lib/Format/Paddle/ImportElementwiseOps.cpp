@@ -91,6 +91,10 @@ static std::array<Expr, 2> readAligned(OpReader &op) {
   Expr &lower = x.rank() < rank ? x : y;
   if (axis == -1 || lower.rank() == rank || lower.rank() == 0)
     return {x, y};
+  // Sizes of 1 that would reach past the last axis do not count.
+  while (axis >= 0 && lower.rank() > 0 && axis + lower.rank() > rank &&
+         lower.size(-1).getLiteral().value_or(1) == 1)
+    lower = lower.squeeze(-1);
   if (axis < 0 || axis > rank - lower.rank())
     op.fail("an operand of rank " + Twine(lower.rank()) +
             " cannot start at axis " + Twine(axis) + " of rank " + Twine(rank));
@@ -145,6 +149,13 @@ static void importScale(OpReader &op) {
   // Exporters put a scale of 1 before every output, whatever its type.
   if (x.type().isInteger(1) && factor == 1 && term == 0)
     return op.output("Out", x);
+  // A negative number wraps around, as in 255 - x, which is x * -1 + 255.
+  if (x.type().isUnsignedInteger()) {
+    double period = std::exp2(x.type().getIntOrFloatBitWidth());
+    for (double *number : {&factor, &term})
+      *number = std::trunc(*number) -
+                std::floor(std::trunc(*number) / period) * period;
+  }
   if (!biasIsLast && term != 0)
     x = x.apply<ScaleOp>({}, {{"bias", std::exchange(term, 0.0)}});
   op.output("Out", x.apply<ScaleOp>({}, {{"scale", factor}, {"bias", term}}));

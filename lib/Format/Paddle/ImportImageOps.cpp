@@ -29,8 +29,9 @@ static auto imagePad(Ints order, StringRef valueName) {
       amounts.push_back(listed[position]);
     op.output("Out",
               withChannelsFirst(op, op.input("X"), "data_format", [&](auto &x) {
-                return buildPad(x, Expr::list(op, amounts), readPadMode(op),
-                                op.number({}, valueName, 0));
+                return buildPadThenCut(x, Expr::list(op, amounts),
+                                       readPadMode(op),
+                                       op.number({}, valueName, 0));
               }));
   };
 }

@@ -65,7 +65,9 @@ static void importPutAlongAxis(OpReader &op) {
           updates, reduce);
   if (listed == "mean") {
     Expr counts = put(x.like(includesSelf ? 1 : 0).expand(x.sizes()), 1, "add");
-    result = result.apply<DivideOp>({max(counts, Expr(1))});
+    counts = max(counts, Expr(1));
+    result = isa<FloatType>(x.type()) ? result / counts
+                                      : floorDivide(result, counts);
   }
   op.output("Result", result);
 }

@@ -233,11 +233,12 @@ void paddle::addLayerImporters(OpImporters &importers) {
   importers["softmax"] = importSoftmax;
   importers["viterbi_decode"] = importViterbi;
   importers["affine_channel"] = [](OpReader &op) {
-    op.output("Out",
-              withChannelsFirst(op, op.input("X"), "data_layout", [&](auto &x) {
-                return x * op.input("Scale").alignAt(1, x.rank()) +
-                       op.input("Bias").alignAt(1, x.rank());
-              }));
+    // Unlike other ops, this one takes any other layout for channels last.
+    Expr x = op.input("X");
+    int64_t axis =
+        op.getString("data_layout", "AnyLayout") == "NCHW" ? 1 : x.rank() - 1;
+    op.output("Out", x * op.input("Scale").alignAt(axis, x.rank()) +
+                         op.input("Bias").alignAt(axis, x.rank()));
   };
   importers["dequantize_linear"] = [](OpReader &op) {
     importQuantization(op, /*quantizes=*/false);

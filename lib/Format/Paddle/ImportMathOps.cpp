@@ -213,9 +213,12 @@ void paddle::addMathImporters(OpImporters &importers) {
   importers["matmul"] = importLegacyMatmul;
   importers["mul"] = importMul;
   importers["addmm"] = [](OpReader &op) {
-    op.output("Out",
-              matmul(op.input("X"), op.input("Y")) * op.getReal("Alpha", 1) +
-                  op.input("Input") * op.getReal("Beta", 1));
+    Expr product =
+             matmul(op.input("X"), op.input("Y")) * op.getReal("Alpha", 1),
+         input = op.input("Input");
+    // As in BLAS, a factor of 0 ignores the input, NaN and all.
+    double beta = op.getReal("Beta", 1);
+    op.output("Out", beta == 0 ? product : product + input * beta);
   };
   importers["bmm"] = [](OpReader &op) {
     op.output("Out", matmul(op.input("X"), op.input("Y")));

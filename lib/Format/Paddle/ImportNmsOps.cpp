@@ -97,7 +97,8 @@ static void importMulticlassNms(OpReader &op) {
                         .iouThreshold = op.getReal("nms_threshold", 0.3),
                         .topK = op.getInt("nms_top_k", -1),
                         .eta = op.getReal("nms_eta", 1),
-                        .pixelOffset = !op.getBool("normalized", true)};
+                        .pixelOffset = !op.getBool("normalized", true),
+                        .dropUndefined = true};
   int64_t most = op.getInt("keep_top_k", -1);
   if (most >= 0)
     options.limit = whole(most);
@@ -245,7 +246,8 @@ static void importGenerateProposals(OpReader &op) {
                {.iouThreshold = overlap > 0 ? overlap : HUGE_VAL,
                 .limit = overlap > 0 && after > 0 ? whole(after) : INT32_MAX,
                 .eta = overlap > 0 ? op.getReal("eta", 1) : 1,
-                .pixelOffset = offset != 0});
+                .pixelOffset = offset != 0,
+                .dropUndefined = overlap > 0});
   op.ignore({"eta"});
   Expr places = rows.slice(1, 0, 3, 2);
   op.output("RpnRois", corners.apply<GatherNdOp>({places}));

@@ -89,10 +89,13 @@ static void importCrop(OpReader &op) {
   Exprs sizes = op.unpack(op.sizes({"ShapeTensor", "Shape"}, "shape")),
         offsets = op.unpack(op.sizes({"OffsetsTensor", "Offsets"}, "offsets"));
   offsets.resize(sizes.size(), 0);
-  for (int64_t axis = 0; axis < std::ssize(sizes); ++axis)
-    x = x.slice(axis, offsets[axis],
-                sizes[axis].getLiteral() == -1 ? Expr(INT32_MAX)
-                                               : offsets[axis] + sizes[axis]);
+  for (int64_t axis = 0; axis < std::ssize(sizes); ++axis) {
+    // A size of -1 reaches to the end.
+    Expr size = sizes[axis], end = offsets[axis] + size;
+    if (!size.getLiteral())
+      end = where(equal(size, -1), x.size(axis), end);
+    x = x.slice(axis, offsets[axis], size.getLiteral() == -1 ? INT32_MAX : end);
+  }
   op.output("Out", x);
 }
 

@@ -150,30 +150,22 @@ static void importPoolWithIndex(OpReader &op) {
     });
 }
 
-static Expr buildInterp(OpReader &op, Expr x, StringRef mode) {
+static Expr buildInterp(OpReader &op, const Expr &x, StringRef mode) {
   op.ignore({"interp_method", "out_d", "out_h", "out_w", "Scale", "scale"});
   int64_t axes = x.rank() - 2;
   if (axes < 1 || axes > 3)
     return op.reject("needs an input of rank 3 to 5");
-  bool corners = op.getBool("align_corners", true),
-       halfPixel = (op.getInt("align_mode", 1) == 0 && mode == "linear") ||
-                   mode == "cubic";
-  ResizeOptions options = {.mode = mode};
-  options.coordinateMode = corners     ? "align_corners"
-                           : halfPixel ? "pytorch_half_pixel"
-                                       : "asymmetric";
-  if (mode == "nearest" && corners)
-    options.rounding = "round_prefer_ceil";
-
-  SmallVector<double> scales;
+  PaddleResizeOptions options = {.mode = mode,
+                                 .alignCorners =
+                                     op.getBool("align_corners", true),
+                                 .halfPixel = op.getInt("align_mode", 1) == 0};
+  SmallVector<double> &scales = options.scales;
   if (!op.has("SizeTensor"))
     scales = op.getReals("scale", {"Scale"});
   if (llvm::any_of(scales, [](double scale) { return scale <= 0; }))
     scales.clear();
   if (scales.size() == 1)
     scales.resize(axes, scales.front());
-  if (!scales.empty() && std::ssize(scales) != axes)
-    return op.reject("needs a scale for each spatial axis");
   if (op.has("SizeTensor") || op.has("OutSize")) {
     options.size = op.sizes({"SizeTensor", "OutSize"}, "");
   } else if (scales.empty()) {
@@ -181,19 +173,16 @@ static Expr buildInterp(OpReader &op, Expr x, StringRef mode) {
                   op.getInt("out_w", -1)};
     options.size = op.integers(ArrayRef(fixed).take_back(axes));
   }
-  options.scales = llvm::to_vector_of<float>(scales);
-  // Paddle's step is 0 on an axis that shrinks to 1, so its cubic filter is
-  // centred half a pixel before the first.
-  if (mode == "cubic" && !corners && options.size)
-    for (auto [i, size] : llvm::enumerate(op.unpack(op.wrap(options.size))))
-      if (size.getLiteral() == 1 && !op.hasFailed())
-        x = op.wrap(buildResize(op, x,
-                                {.mode = mode,
-                                 .axes = {static_cast<int64_t>(i) + 2},
-                                 .size = op.integers({1}),
-                                 .scales = {1e30F},
-                                 .coordinateMode = "half_pixel"}));
-  return op.wrap(op.hasFailed() ? Value() : buildResize(op, x, options));
+  // The first version of the op steps by the sizes, and holds its scale in f32.
+  if (!op.getType().ends_with("_v2") && !scales.empty()) {
+    Exprs sizes;
+    for (auto [size, scale] : llvm::zip(x.sizes(2), scales))
+      sizes.push_back(size.cast(op.getF32()) * scale);
+    if (!options.size)
+      options.size = Expr::list(op, sizes);
+    scales.clear();
+  }
+  return op.wrap(op.hasFailed() ? Value() : buildPaddleResize(op, x, options));
 }
 
 static auto interp(StringRef mode) {

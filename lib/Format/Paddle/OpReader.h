@@ -47,6 +47,8 @@ public:
   OpReader(const GraphBuilder &builder, OpDesc desc, const OpScope &scope)
       : GraphBuilder(builder), scope(scope), desc(desc) {}
 
+  /// The op's type in a ProgramDesc.
+  StringRef getType() const { return desc.getType(); }
   /// Whether the slot holds any variable.
   bool has(StringRef slot) const;
   Expr input(StringRef slot);

@@ -71,13 +71,6 @@ Exprs NativeOp::createAll() {
       op.getResults(), [&](Value result) { return Expr(builder, result); });
 }
 
-Expr OpWriter::rebuildIn(Type from, Type type) {
-  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value value) {
-    return getElementTypeOrSelf(value) == from ? cast(value, type) : value;
-  });
-  return wrap(rebuild(op, operands)).cast(getType().getElementType());
-}
-
 Exprs OpWriter::broadcast(ValueRange values) {
   Shape target = getShapes().getShape(op->getResult(0));
   auto isWhole = [&](Value x) { return getShapes().getShape(x) == target; };
@@ -118,4 +111,15 @@ bool paddle::fitsFloatAttr(double value, Type type) {
   auto narrowed = static_cast<float>(value);
   return std::isfinite(narrowed) && (type.isF32() || narrowed == value) &&
          (isa<FloatType>(type) || value == std::floor(value));
+}
+
+std::optional<SmallVector<int64_t>>
+paddle::getStaticPaddings(ArrayRef<WindowAxis> window) {
+  SmallVector<int64_t> paddings;
+  for (const WindowAxis &axis : window) {
+    if (!axis.padBefore.isConstant() || !axis.padAfter.isConstant())
+      return std::nullopt;
+    paddings.append({axis.padBefore.getOffset(), axis.padAfter.getOffset()});
+  }
+  return paddings;
 }

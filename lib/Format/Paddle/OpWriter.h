@@ -63,8 +63,6 @@ public:
   }
   /// The same, of the first operand.
   NativeOp unary(StringRef type) { return native(type).input("X", operand(0)); }
-  /// The op again, on operands of the element type `type` in place of `from`.
-  Expr rebuildIn(Type from, Type type);
   /// Each expanded to the shape that they broadcast to.
   Exprs broadcast(ValueRange values);
 
@@ -78,6 +76,10 @@ std::optional<SmallVector<int64_t>> getKnownIntegers(const Expr &vector);
 std::optional<double> getKnownNumber(const Expr &x);
 /// Whether a 32-bit float attribute holds the number, for tensors of `type`.
 bool fitsFloatAttr(double value, Type type);
+
+/// The amounts before and after each axis, if they are static.
+std::optional<SmallVector<int64_t>>
+getStaticPaddings(ArrayRef<WindowAxis> window);
 
 // What to replace the op with, or null for an op of another family.
 Value spellElementwiseOp(OpWriter &w);

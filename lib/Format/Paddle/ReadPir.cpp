@@ -123,8 +123,11 @@ static OpDesc::Attr readAttribute(Node attribute) {
   StringRef tag = attribute.tag();
   if (tag == "0.a_str")
     return attribute["D"].text().str();
-  if (tag == "1.a_dtype")
-    return findPirDataType(attribute["D"].text());
+  // An unknown type must not pass for -1, which means that none is given.
+  if (StringRef name = attribute["D"].text(); tag == "1.a_dtype")
+    return findPirDataType(name) >= 0 || name.starts_with("Undefined")
+               ? OpDesc::Attr(findPirDataType(name))
+               : OpDesc::Attr(name.str());
   if (std::optional<OpDesc::Scalar> scalar = readScalar(attribute))
     return *scalar;
   if (tag != "0.a_array" && tag != "1.a_intarray")
@@ -146,7 +149,30 @@ static Node findAttribute(Node op, StringRef name, StringRef list = "A") {
   return {};
 }
 
+/// The tag in a type that no release of Paddle has, or "". An op on a type that
+/// is known but not supported can still pass through.
+static StringRef findUnknownTag(Node type) {
+  static const llvm::StringSet<> known = {"t_dtensor",
+                                          "t_dense_tensor_array",
+                                          "t_selected_rows",
+                                          "t_sparse_coo_tensor",
+                                          "t_sparse_csr_tensor",
+                                          "t_stack",
+                                          "t_inlet",
+                                          "t_outlet",
+                                          "t_index",
+                                          "t_f8e4m3fn",
+                                          "t_f8e5m2"};
+  for (StringRef tag : {type.tag(), type["D"].at(0).tag()})
+    if (!tag.empty() && tag != "NULL" && findPirDataType(tag) < 0 &&
+        !known.contains(tag.split('.').second))
+      return tag;
+  return "";
+}
+
 proto::VarDesc &PirReader::declare(const std::string &name, Node type) {
+  if (StringRef tag = findUnknownTag(type); !tag.empty())
+    fail("the type '" + tag + "' is unknown");
   proto::VarDesc &variable = *block->add_vars();
   variable.set_name(name);
   int32_t element = findPirDataType(type["D"].at(0).tag());
@@ -339,7 +365,10 @@ Names PirReader::readOp(Node op) {
   if (name == "2.yield")
     return flat;
   if (name == "p") {
-    defineNamed(op["O"], op["A"].at(3).text(), /*isWeight=*/true);
+    // The weights file lacks a parameter that is not persistable, such as the
+    // dropout state of a recurrent layer.
+    defineNamed(op["O"], op["A"].at(3).text(),
+                /*isWeight=*/op["OA"].at(0).integer() != 0);
   } else if (name == "1.data" && persistable && *persistable == true) {
     defineNamed(first, findAttribute(op, "name").text(), /*isWeight=*/true);
   } else if (name == "1.data" || name == "1.feed") {

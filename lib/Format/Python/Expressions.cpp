@@ -2,6 +2,8 @@
 #include "Syntax.h"
 #include "paddle-mlir/Dialect/Paddle/Functions.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
+#include "paddle-mlir/Format/Paddle/Export.h"
 #include "paddle-mlir/Format/Python/Export.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -33,8 +35,6 @@ static StringRef findTemplate(StringRef name) {
       {"leaky_relu", "F.leaky_relu({0}, {negative_slope})"},
       {"hardsigmoid", "F.hardsigmoid({0}, {slope}, {offset})"},
       {"gelu", "F.gelu({0}, approximate={approximate})"},
-      {"quick_gelu", "{0} * F.sigmoid({0} * {alpha})"},
-      {"dropout", "F.dropout({0}, {p}, training=False, mode={mode})"},
       {"softplus", "F.softplus({0}, {beta}, {threshold})"},
       {"elu", "F.elu({0}, {alpha})"},
       {"celu", "F.celu({0}, {alpha})"},
@@ -45,8 +45,8 @@ static StringRef findTemplate(StringRef name) {
       {"add", "{0n} + {1n}"},
       {"subtract", "{0n} - {1n}"},
       {"multiply", "{0n} * {1n}"},
-      {"fmod", "_fmod({0}, {1})"},
-      {"prelu", "paddle.where({0} < 0, {0} * {1}, {0})"},
+      {"prelu", "F.prelu({0}, {1}.flatten())"},
+      {"round", "paddle.round({0})"},
       {"equal", "{0n} == {1n}"},
       {"not_equal", "{0n} != {1n}"},
       {"less_than", "{0n} < {1n}"},
@@ -54,6 +54,10 @@ static StringRef findTemplate(StringRef name) {
       {"greater_than", "{0n} > {1n}"},
       {"greater_equal", "{0n} >= {1n}"},
       {"sum", "{0}.sum({axis}, {0}.dtype, keepdim={keepdim})"},
+      {"mean", "{0}.mean({axis}, keepdim={keepdim})"},
+      {"argmax", "{0}.argmax({axis}, keepdim={keepdim})"},
+      {"argmin", "{0}.argmin({axis}, keepdim={keepdim})"},
+      {"cumsum", "{0}.cumsum({axis}, {0}.dtype)"},
       {"prod", "{0}.prod({axis}, keepdim={keepdim})"},
       {"max", "{0}.max({axis}, keepdim={keepdim})"},
       {"min", "{0}.min({axis}, keepdim={keepdim})"},
@@ -68,14 +72,12 @@ static StringRef findTemplate(StringRef name) {
       {"arange", "paddle.arange({0}, {1}, {2}, {0}.dtype)"},
       {"pad", "F.pad({0}, {paddings}, value={value})"},
       {"softmax", "F.softmax({0}, {axis})"},
+      {"batch_norm", "F.batch_norm({*}, epsilon={epsilon})"},
       {"group_norm", "F.group_norm({0}, {groups}, {epsilon}, {1}, {2})"},
       {"argsort", "{0}.argsort({axis}, descending={descending}, stable=True)"},
       {"nonzero", "{0}.nonzero()"},
       {"take_along_axis", "{0}.take_along_axis({1}, {axis}, broadcast=False)"},
-      {"scatter_nd", "_scatter_nd({*}, {reduce})"},
-      {"put_along_axis",
-       "{0}.put_along_axis({1}, {2}, {axis}, {reduce}, broadcast=False)"},
-      {"nms", "_nms({*}, {top_k}, {eta}, int({pixel_offset}))"},
+      {"scatter_nd", "paddle.scatter_nd_add({*})"},
   };
   return templates.lookup(name);
 }
@@ -150,44 +152,29 @@ static std::string spellPool(Operation *op) {
                          op->getName().stripDialect().str();
   if (get<BoolAttr>(op, "adaptive").getValue())
     return "F.adaptive_" + function + "({0}, {kernel_size})";
-  if (!llvm::all_of(getInts(get<ArrayAttr>(op, "dilations")),
-                    [](int64_t gap) { return gap == 1; }))
-    return "";
-  std::string pooled =
-      "F." + function + "({0}, {kernel_size}, {strides}, " +
-      spellPadding(op, "{kernel_size}") + ", ceil_mode={ceil_mode}" +
-      (function.starts_with("avg") ? ", exclusive={exclusive})" : ")");
-  if (!get<BoolAttr>(op, "trim_last_window").getValue() ||
-      !get<BoolAttr>(op, "ceil_mode").getValue())
-    return pooled;
-  // Only the windows that begin before the padding at the end.
-  SmallVector<int64_t> paddings = getInts(get<ArrayAttr>(op, "paddings"));
-  pooled += "[:, :";
-  for (auto [i, stride] :
-       llvm::enumerate(getInts(get<ArrayAttr>(op, "strides"))))
-    pooled += llvm::formatv(", : ({{0}.shape[{0}] + {1}) // {2}", i + 2,
-                            paddings[2 * i] + stride - 1, stride);
-  return pooled + "]";
+  bool isExplicit = get<StringAttr>(op, "padding_algorithm") == "EXPLICIT";
+  return "F." + function + "({0}, {kernel_size}, {strides}, " +
+         spellPadding(op, "{kernel_size}") +
+         (isExplicit ? ", ceil_mode={ceil_mode}" : "") +
+         (function.starts_with("avg") ? ", exclusive={exclusive})" : ")");
 }
 
-template <typename OpType>
-static std::string spellResize(OpType op) {
-  constexpr bool isNearest = std::is_same_v<OpType, NearestInterpOp>;
-  StringRef mode = op.getCoordinateMode();
-  bool isPaddles = !op.getDivideByScale() && mode != "half_pixel" &&
-                   (!isNearest || (mode == "asymmetric" &&
-                                   get<StringAttr>(op, "rounding") == "floor"));
-  if (!isPaddles || (op.getSize() && op.getScale()))
-    return std::string("_resize({0}, {1l}, {scale}, {coordinate_mode}, "
-                       "{divide_by_scale}") +
-           (isNearest ? ", {rounding})" : ")");
-  return std::string(op.getSize() ? "F.interpolate({0}, {1l}"
-                                  : "F.interpolate({0}, scale_factor={scale}") +
-         (isNearest ? ")"
-          : mode == "align_corners"
-              ? R"(, mode="bilinear", align_corners=True))"
-          : mode == "asymmetric" ? R"(, mode="bilinear", align_mode=1))"
-                                 : R"(, mode="bilinear"))");
+static std::string spellResize(Operation *op) {
+  ResizeOptions options = getResizeOptions(op);
+  // Paddle reads a scale as a double, so it needs all the digits of the f32.
+  auto scales = llvm::map_to_vector(options.scales, [&](float scale) {
+    return spell({.real = scale}, Float64Type::get(op->getContext()));
+  });
+  std::string call = options.size ? "F.interpolate({0}, {1l}"
+                                  : "F.interpolate({0}, scale_factor=[" +
+                                        llvm::join(scales, ", ") + "]";
+  if (options.mode == "nearest")
+    return call + ")";
+  call += R"(, mode="bilinear")";
+  if (options.coordinateMode == "align_corners")
+    return call + ", align_corners=True)";
+  return call +
+         (options.coordinateMode == "asymmetric" ? ", align_mode=1)" : ")");
 }
 
 static std::string spellUnsqueeze(UnsqueezeOp op) {
@@ -205,17 +192,6 @@ static std::string spellGather(GatherOp op) {
   for (int64_t axis = resolveAxis(op.getX(), op.getAxis()); axis > 0; --axis)
     subscript += ":, ";
   return subscript + "{1n}]";
-}
-
-static std::string spellCumSum(CumSumOp op) {
-  std::string x = op.getReverse() ? "{0}.flip({axis})" : "{0}";
-  if (op.getExclusive()) {
-    SmallVector<int64_t> paddings(2 * getRank(op));
-    paddings[2 * resolveAxis(op, op.getAxis())] = 1;
-    x = "F.pad(" + x + ", " + spell(paddings) + ").slice([{axis}], [0], [-1])";
-  }
-  return x + ".cumsum({axis}, {0}.dtype)" +
-         (op.getReverse() ? ".flip({axis})" : "");
 }
 
 /// Paddle takes one weight for each element of the normalized axes.
@@ -240,36 +216,29 @@ static std::string chooseTemplate(Operation *op) {
   bool isReal = holdsFloats(op->getOperand(0));
   return llvm::TypeSwitch<Operation *, std::string>(op)
       .Case([&](DivideOp) {
-        return isReal ? "{0n} / {1n}" : "({0} - _fmod({0}, {1})) // {1}";
-      })
-      .Case([&](MeanOp) {
-        return isReal ? "{0}.mean({axis}, keepdim={keepdim})" : "";
+        return isReal ? "{0n} / {1n}"
+                      : R"(paddle.divide({*}, rounding_mode="trunc"))";
       })
       .Case([&](ClipOp clip) {
         auto bound = [&](double value) {
-          return std::isinf(value) && !isReal
-                     ? "None"
-                     : spell(Number::get(value, getElementTypeOrSelf(clip)),
-                             getElementTypeOrSelf(clip));
+          Type type = getElementTypeOrSelf(clip);
+          return spell(Number::get(value, type), type);
         };
         return "{0}.clip(" + bound(clip.getMin()) + ", " +
                bound(clip.getMax()) + ")";
       })
-      .Case([](RoundOp round) {
-        return round.getHalfAway()
-                   ? "{0}.trunc() + (({0} - {0}.trunc()) * 2).trunc()"
-                   : "paddle.round({0})";
+      .Case([](PutAlongAxisOp put) {
+        StringRef reduce = put.getReduce();
+        return "{0}.put_along_axis({1}, {2}, {axis}, " +
+               python::quote(reduce == "max"   ? "amax"
+                             : reduce == "min" ? "amin"
+                                               : reduce) +
+               ", broadcast=False)";
       })
       .Case([](MatmulOp matmul) {
         return std::string("paddle.matmul({*}") +
                (matmul.getTransposeX() ? ", transpose_x=True" : "") +
                (matmul.getTransposeY() ? ", transpose_y=True)" : ")");
-      })
-      .Case<ArgMaxOp, ArgMinOp>([&](auto arg) {
-        std::string call = "." + name + "({axis}, keepdim={keepdim})";
-        return arg.getSelectLastIndex()
-                   ? "{0}.shape[{axis}] - 1 - {0}.flip({axis})" + call
-                   : "{0}" + call;
       })
       .Case([](SliceOp slice) {
         return "{0}[" + spellRanges(slice, 1, false) + "]";
@@ -279,7 +248,6 @@ static std::string chooseTemplate(Operation *op) {
       })
       .Case([](UnsqueezeOp unsqueeze) { return spellUnsqueeze(unsqueeze); })
       .Case([](GatherOp gather) { return spellGather(gather); })
-      .Case([](CumSumOp sum) { return spellCumSum(sum); })
       .Case<Conv2dOp, Conv3dOp>([&](auto) {
         return "F." + name + "({0}, {1}, {2}, {strides}, " +
                spellPadding(op, "{1}.shape[2:]") + ", {dilations}, {groups})";
@@ -291,10 +259,7 @@ static std::string chooseTemplate(Operation *op) {
       })
       .Case<Pool2dOp, Pool3dOp>([&](auto) { return spellPool(op); })
       .Case<NearestInterpOp, BilinearInterpOp>(
-          [](auto resize) { return spellResize(resize); })
-      .Case([](BatchNormOp norm) {
-        return getRank(norm) <= 5 ? "F.batch_norm({*}, epsilon={epsilon})" : "";
-      })
+          [&](auto) { return spellResize(op); })
       .Case([](LayerNormOp norm) {
         return isPlain(norm) ? "F.layer_norm({0}, {1s}, {1}, {2}, {epsilon})"
                              : "";
@@ -303,7 +268,8 @@ static std::string chooseTemplate(Operation *op) {
 }
 
 bool paddle::hasPythonSpelling(Operation *op) {
-  return !chooseTemplate(op).empty();
+  return !chooseTemplate(op).empty() &&
+         (isa<LinearOp>(op) || staysWholeInPaddle(op));
 }
 
 std::string python::spellOp(Operation *op,

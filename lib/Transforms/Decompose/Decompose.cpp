@@ -1,6 +1,7 @@
 #include "paddle-mlir/Transforms/Decompose.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Dialect/Paddle/Recurrent.h"
+#include "paddle-mlir/Dialect/Paddle/RewriteOps.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
 namespace mlir::paddle {
@@ -176,34 +177,9 @@ static Value decomposeOnce(Operation *op, GraphBuilder &b) {
 
 LogicalResult paddle::decomposeOps(Operation *root,
                                    function_ref<bool(Operation *)> keep) {
-  ShapeAnalysis shapes;
-  if (failed(shapes.addAll(root)))
-    return failure();
-  SmallVector<Operation *> worklist;
-  auto enqueue = [&](ArrayRef<Operation *> ops) {
-    size_t begin = worklist.size();
-    for (Operation *outer : ops)
-      outer->walk([&](ShapeOpInterface op) { worklist.push_back(op); });
-    std::reverse(worklist.begin() + begin, worklist.end());
-  };
-  enqueue(root);
-  while (!worklist.empty()) {
-    Operation *op = worklist.pop_back_val();
-    OpBuilder builder(op);
-    GraphBuilder b(builder, shapes, op->getLoc());
-    Value result = keep(op) ? Value() : decomposeOnce(op, b);
-    if (b.hasFailed())
-      return emitError(op->getLoc(), b.getError());
-    if (!result)
-      continue;
-    if (llvm::is_contained(b.getCreated(), result.getDefiningOp()))
-      result.setType(op->getResult(0).getType());
-    op->getResult(0).replaceAllUsesWith(result);
-    shapes.forget(op);
-    op->erase();
-    enqueue(b.getCreated());
-  }
-  return success();
+  return rewriteOps(root, [&](Operation *op, GraphBuilder &b) {
+    return keep(op) ? Value() : decomposeOnce(op, b);
+  });
 }
 
 namespace {

@@ -21,6 +21,8 @@ Expr buildTile(const Expr &x, const Expr &repeats);
 Expr buildFlip(const Expr &x, ArrayRef<int64_t> axes);
 /// Each operand has one element, and all have one type.
 Expr buildArange(const Expr &start, const Expr &end, const Expr &step);
+/// The same, but with `end` if a step falls on it.
+Expr buildClosedRange(const Expr &start, const Expr &end, const Expr &step);
 /// Bools, with a new axis of size `depth`. All false for an index outside it.
 Expr buildOneHot(const Expr &index, const Expr &depth, int64_t axis);
 /// Zeroes what lies below (if `upper`) or above a diagonal of the last two
@@ -34,6 +36,10 @@ enum class PadMode : uint8_t { Constant, Reflect, Replicate, Circular };
 /// negative amount cuts.
 Expr buildPad(const Expr &x, const Expr &amounts, PadMode mode,
               const Expr &value = 0);
+/// The same in Paddle's order: a border is filled from the whole axis, even
+/// from the part that the other side then cuts.
+Expr buildPadThenCut(const Expr &x, const Expr &amounts, PadMode mode,
+                     const Expr &value = 0);
 
 struct GridSampleOptions {
   enum Mode : uint8_t { Nearest, Linear, Cubic } mode = Linear;
@@ -77,11 +83,13 @@ struct NmsOptions {
   Expr scoreThreshold = -HUGE_VAL, iouThreshold = 0, limit = INT32_MAX;
   int64_t topK = -1;
   double eta = 1;
-  bool pixelOffset = false;
+  bool pixelOffset = false, dropUndefined = false;
 };
 /// An i64 row (image, class, box) for each kept box, ordered by image, class
 /// and falling score.
 Expr buildNms(const Expr &boxes, const Expr &scores, const NmsOptions &options);
+/// The result of a `paddle.nms`, for a format that has no op with its meaning.
+Expr buildNmsByLoop(GraphBuilder &b, Operation *nms);
 
 } // namespace mlir::paddle
 

@@ -34,7 +34,8 @@ struct ResizeOptions {
   /// If empty, the result's sizes over the input's.
   SmallVector<float> scales = {};
   /// As on `paddle.nearest_interp`, or ONNX's "half_pixel_symmetric",
-  /// "tf_half_pixel_for_nn" or "tf_crop_and_resize".
+  /// "tf_half_pixel_for_nn" or "tf_crop_and_resize". "paddle_cubic" is
+  /// "half_pixel", but a single output lies on the input's leading edge.
   StringRef coordinateMode = "asymmetric";
   StringRef rounding = "floor";
   bool divideByScale = false;
@@ -47,12 +48,34 @@ struct ResizeOptions {
   /// input, and the value outside it.
   Value region = {};
   double outside = 0;
+  /// If given, how far apart the outputs lie in the input, in place of the
+  /// reciprocal of `scales`.
+  SmallVector<float> steps = {};
 };
 
 /// An interpolation op where one serves, and `buildResizeByGather` otherwise.
 Value buildResize(GraphBuilder &b, Value x, const ResizeOptions &options);
 Value buildResizeByGather(GraphBuilder &b, Value x,
                           const ResizeOptions &options);
+/// The operands and attributes of a `nearest_interp` or `bilinear_interp`.
+ResizeOptions getResizeOptions(Operation *interp);
+
+/// The arguments of Paddle's interpolation kernels.
+struct PaddleResizeOptions {
+  /// "nearest", "linear" or "cubic".
+  StringRef mode = "nearest";
+  /// The result's spatial sizes. If null, the input's times `scales`.
+  Value size = {};
+  /// One for each spatial axis, or none.
+  SmallVector<double> scales = {};
+  bool alignCorners = false;
+  /// Paddle's `align_mode` 0, which only linear resizing heeds.
+  bool halfPixel = false;
+};
+
+/// Resizes the 1 to 3 axes after the channels exactly as Paddle 3.3 does.
+Value buildPaddleResize(GraphBuilder &b, Value x,
+                        const PaddleResizeOptions &options);
 
 } // namespace mlir::paddle
 

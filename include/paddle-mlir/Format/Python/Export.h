@@ -10,6 +10,10 @@ namespace mlir::paddle {
 /// Whether Paddle's Python API has the op as it is. Others must be decomposed.
 bool hasPythonSpelling(Operation *op);
 
+/// Rewrites the forms of ops that Paddle lacks, or would compute differently.
+/// Fails after a diagnostic.
+LogicalResult legalizeForPython(ModuleOp module);
+
 /// Takes paddle ops and calls of layers. The weights go to the `.pdparams` file
 /// of the same name.
 LogicalResult exportPython(ModuleOp module, StringRef path);

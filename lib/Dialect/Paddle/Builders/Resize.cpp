@@ -13,7 +13,13 @@ public:
   /// `which` is the axis's position in the options' lists.
   AxisResizer(const Expr &x, const ResizeOptions &options, int64_t axis,
               int64_t which);
-  Expr run() const;
+  /// Bool, or a literal.
+  Expr keepsSize() const {
+    std::optional<double> growth = (output - input).getLiteral();
+    return growth ? Expr(*growth == 0) : equal(output, input);
+  }
+  /// Where `isCopy` holds, each output is the input at its own place.
+  Expr run(const Expr &image, const Expr &isCopy);
 
 private:
   Expr real(const Expr &size) const {
@@ -54,6 +60,8 @@ Expr AxisResizer::getPositions() const {
   Expr index = Expr::iota(x.getBuilder(), output).cast(f32), from = real(input),
        to = real(output);
   auto shrink = [&](const Expr &at) {
+    if (!options.steps.empty())
+      return at * options.steps[which];
     return options.divideByScale
                ? at / scale
                : at * (options.scales.empty() ? from / to : 1 / scale);
@@ -68,6 +76,8 @@ Expr AxisResizer::getPositions() const {
     return shrink(index + 0.5) - 0.5;
   if (mode == "pytorch_half_pixel")
     return (shrink(index + 0.5) - 0.5) * spreads;
+  if (mode == "paddle_cubic")
+    return shrink(index + 0.5) * spreads - 0.5;
   if (mode == "half_pixel_symmetric")
     return from / 2 * (1 - to / (scale * from)) + shrink(index + 0.5) - 0.5;
   if (mode == "align_corners")
@@ -123,8 +133,12 @@ Expr AxisResizer::blend(const Expr &position) const {
       .sum({axis + 1});
 }
 
-Expr AxisResizer::run() const {
+Expr AxisResizer::run(const Expr &image, const Expr &isCopy) {
+  x = image;
   Expr position = getPositions();
+  if (isCopy)
+    position =
+        where(isCopy, Expr::iota(x.getBuilder(), output).cast(f32), position);
   Expr result =
       options.mode == "nearest" ? pickNearest(position) : blend(position);
   if (options.coordinateMode != "tf_crop_and_resize")
@@ -140,6 +154,26 @@ static SmallVector<int64_t> getAxes(const Expr &x,
     return llvm::to_vector(llvm::seq(std::min<int64_t>(2, x.rank()), x.rank()));
   return llvm::map_to_vector(options.axes,
                              [&](int64_t axis) { return x.axis(axis); });
+}
+
+/// Whether f32 blends bytes without rounding. Otherwise the order of a
+/// reference's sums decides on which side of a whole number a result falls.
+static bool hasExactWeights(const Expr &x, ArrayRef<int64_t> axes,
+                            const ResizeOptions &options) {
+  if (options.mode != "linear" || options.antialias || axes.size() > 3 ||
+      !x.type().isInteger(8) ||
+      !llvm::is_contained({"asymmetric", "half_pixel", "pytorch_half_pixel"},
+                          options.coordinateMode))
+    return false;
+  ShapeAnalysis &shapes = x.getBuilder().getShapes();
+  return llvm::all_of(llvm::seq(axes.size()), [&](size_t which) {
+    return llvm::any_of(llvm::seq(-3, 4), [&](int power) {
+      if (!options.scales.empty())
+        return options.scales[which] == std::ldexp(1.0F, power);
+      return shapes.getElements(options.size)[which] * 8 ==
+             shapes.getShape(x)[axes[which]] * (1 << (power + 3));
+    });
+  });
 }
 
 Value paddle::buildResizeByGather(GraphBuilder &b, Value input,
@@ -163,13 +197,30 @@ Value paddle::buildResizeByGather(GraphBuilder &b, Value input,
   if (b.hasFailed())
     return {};
   Type type = x.type();
-  if (options.mode != "nearest" && !isa<FloatType>(type))
-    return b.fail("integers can be resized only to the nearest");
+  if (options.mode != "nearest" && !isa<FloatType>(type) &&
+      !hasExactWeights(x, axes, options))
+    return b.fail("integers are cut to whole numbers after resizing, so it "
+                  "must be to the nearest, or linear by powers of two");
   if (options.mode != "nearest" && !type.isF64())
     x = x.cast(b.getBuilder().getF32Type());
+  SmallVector<AxisResizer, 3> resizers;
   for (auto [which, axis] : llvm::enumerate(axes))
+    resizers.emplace_back(x, options, axis, static_cast<int64_t>(which));
+  // Both references copy an image that keeps its size, whatever the scales.
+  Expr isCopy;
+  bool mayCopy = options.coordinateMode != "tf_crop_and_resize";
+  for (const AxisResizer &resizer : resizers) {
+    Expr keeps = resizer.keepsSize();
+    if (keeps.getLiteral())
+      mayCopy &= keeps.getLiteral() != 0;
+    else
+      isCopy = isCopy ? isCopy & keeps : keeps;
+  }
+  if (mayCopy && !isCopy)
+    return input;
+  for (AxisResizer &resizer : resizers)
     if (!b.hasFailed())
-      x = AxisResizer(x, options, axis, static_cast<int64_t>(which)).run();
+      x = resizer.run(x, mayCopy ? isCopy : Expr());
   return x.cast(type);
 }
 
@@ -179,9 +230,10 @@ Value paddle::buildResize(GraphBuilder &b, Value input,
   bool isNearest = options.mode == "nearest";
   if (x.rank() != 4 || getAxes(x, options) != SmallVector<int64_t>{2, 3} ||
       !isa<FloatType>(x.type()) || (!isNearest && options.mode != "linear") ||
-      options.antialias || (options.size && !options.scales.empty()) ||
-      options.coordinateMode.starts_with("tf_") ||
-      options.coordinateMode == "half_pixel_symmetric")
+      options.antialias || !options.steps.empty() ||
+      !llvm::is_contained(
+          {"asymmetric", "half_pixel", "pytorch_half_pixel", "align_corners"},
+          options.coordinateMode))
     return buildResizeByGather(b, input, options);
   SmallVector<Setting> settings = {{"divide_by_scale", options.divideByScale},
                                    {"coordinate_mode", options.coordinateMode}};
@@ -190,9 +242,27 @@ Value paddle::buildResize(GraphBuilder &b, Value input,
   SmallVector<Value> operands = {input};
   if (options.size)
     operands.push_back(options.size);
-  else
+  if (!options.scales.empty())
     settings.push_back(
         {"scale", Attribute(b.getBuilder().getF32ArrayAttr(options.scales))});
   return isNearest ? b.create<NearestInterpOp>(operands, settings)
                    : b.create<BilinearInterpOp>(operands, settings);
+}
+
+template <typename OpType>
+static ResizeOptions readOptions(OpType op, StringRef mode) {
+  return {.mode = mode,
+          .size = op.getSize(),
+          .scales = op.getScale().value_or(SmallVector<float>()),
+          .coordinateMode = op.getCoordinateMode(),
+          .divideByScale = op.getDivideByScale()};
+}
+
+ResizeOptions paddle::getResizeOptions(Operation *interp) {
+  auto nearest = dyn_cast<NearestInterpOp>(interp);
+  if (!nearest)
+    return readOptions(cast<BilinearInterpOp>(interp), "linear");
+  ResizeOptions options = readOptions(nearest, "nearest");
+  options.rounding = nearest.getRounding();
+  return options;
 }

@@ -96,13 +96,35 @@ static Expr toLiteral(const Expr &x) {
              : x;
 }
 
+/// How many steps lead from `start` to `end`, in f64. Both references count so,
+/// which in f32 would often give one element fewer.
+static Expr countSteps(const Expr &start, const Expr &end, const Expr &step) {
+  auto read = [&](const Expr &bound) {
+    return start.like(bound).reshape({}).cast(
+        start.getBuilder().getBuilder().getF64Type());
+  };
+  return (read(end) - read(start)) / read(step);
+}
+
+static Expr takeSteps(const Expr &start, const Expr &step, const Expr &count) {
+  return start.reshape({}) + Expr::iota(start.getBuilder(), toLiteral(count)) *
+                                 start.like(step).reshape({});
+}
+
 Expr paddle::buildArange(const Expr &start, const Expr &end, const Expr &step) {
   if (!isa<FloatType>(start.type()))
     return start.like(start.toI64().apply<ArangeOp>(
         {start.like(end).toI64(), start.like(step).toI64()}));
-  Expr first = start.reshape({}), stride = start.like(step).reshape({});
-  Expr count = ((start.like(end).reshape({}) - first) / stride).apply<CeilOp>();
-  return first + Expr::iota(start.getBuilder(), toLiteral(count)) * stride;
+  return takeSteps(start, step, countSteps(start, end, step).apply<CeilOp>());
+}
+
+Expr paddle::buildClosedRange(const Expr &start, const Expr &end,
+                              const Expr &step) {
+  if (!isa<FloatType>(start.type()))
+    return buildArange(
+        start, start.like(end) + start.like(step).apply<SignOp>(), step);
+  return takeSteps(start, step,
+                   countSteps(start, end, step).apply<FloorOp>() + 1);
 }
 
 Expr paddle::buildOneHot(const Expr &index, const Expr &depth, int64_t axis) {
@@ -176,17 +198,16 @@ Expr paddle::buildPad(const Expr &x, const Expr &amounts, PadMode mode,
       {}, {{"paddings", plain}, {"value", fill.value_or(0)}});
 }
 
-Expr paddle::buildNms(const Expr &boxes, const Expr &scores,
-                      const NmsOptions &options) {
-  Expr limit = Expr::list(boxes.getBuilder(), options.limit).reshape({});
-  Expr rows = buildNonZero(boxes.apply<NmsOp>(
-      {scores, scores.like(options.scoreThreshold).reshape({}),
-       scores.like(options.iouThreshold).reshape({}), limit},
-      {{"top_k", options.topK},
-       {"eta", options.eta},
-       {"pixel_offset", options.pixelOffset}}));
-  rows = rows.gather(
-      scores.apply<GatherNdOp>({rows}).argsort(0, /*descending=*/true));
-  return rows.gather(
-      (rows.at(1, 0) * scores.size(1) + rows.at(1, 1)).argsort(0));
+Expr paddle::buildPadThenCut(const Expr &x, const Expr &amounts, PadMode mode,
+                             const Expr &value) {
+  if (mode == PadMode::Constant)
+    return buildPad(x, amounts, mode, value);
+  Exprs borders, cuts;
+  for (const Expr &amount : unpack(amounts, "paddings")) {
+    borders.push_back(max(amount, Expr(0)));
+    cuts.push_back(min(amount, Expr(0)));
+  }
+  GraphBuilder &b = x.getBuilder();
+  return buildPad(buildPad(x, Expr::list(b, borders), mode),
+                  Expr::list(b, cuts), PadMode::Replicate);
 }

@@ -46,7 +46,10 @@ struct Taps {
   }
 
   int64_t axis;
-  Expr index, isInside, isCounted;
+  Expr index, isInside;
+  /// [outputs]: what an average divides by. As in Paddle, it is 0 for a window
+  /// that just misses the input, and negative for one that lies further out.
+  Expr divisor;
 };
 } // namespace
 
@@ -65,7 +68,8 @@ Taps::Taps(const Expr &x, Operation *pool, int64_t axis) : axis(axis) {
     Expr cell = Expr::iota(b, kernel).unsqueeze({1});
     index = floorDivide(cell * input, kernel) +
             Expr::iota(b, floorDivide(input - 1, kernel) + 2);
-    isInside = isCounted = index * kernel < (cell + 1) * input;
+    isInside = index * kernel < (cell + 1) * input;
+    divisor = isInside.toI64().sum({1});
     index = min(index, input - 1);
     return;
   }
@@ -85,10 +89,14 @@ Taps::Taps(const Expr &x, Operation *pool, int64_t axis) : axis(axis) {
     before = floorDivide(algorithm == "SAME" ? total : total + 1, 2);
     after = total - before;
   }
-  index = Expr::iota(b, count).unsqueeze({1}) * stride - before +
-          Expr::iota(b, kernel) * dilation;
+  Expr start = Expr::iota(b, count) * stride - before;
+  index = start.unsqueeze({1}) + Expr::iota(b, kernel) * dilation;
   isInside = (Expr(-1) < index) & (index < input);
-  isCounted = isSet("exclusive") ? isInside : index < input + after;
+  auto countBefore = [&](const Expr &position) {
+    return min(floorDivide(position - start + dilation - 1, dilation), kernel);
+  };
+  divisor = isSet("exclusive") ? countBefore(input) - max(countBefore(0), 0)
+                               : countBefore(input + after);
   index = clamp(index, 0, input - 1);
 }
 
@@ -99,13 +107,14 @@ Value paddle::buildPoolByGather(GraphBuilder &b, Operation *pool) {
   double lowest =
       APFloat::getLargest(cast<FloatType>(x.type()).getFloatSemantics(), true)
           .convertToDouble();
+  Expr divisor = 1;
   for (int64_t axis = 2; axis < x.rank(); ++axis) {
     Taps taps(x, pool, axis);
     x = isMax ? taps.read(x, lowest).reduce<MaxOp>({axis + 1})
-              : taps.read(x, 0).sum({axis + 1}) /
-                    x.like(taps.isCounted).sum({1}).alignAt(axis, x.rank());
+              : taps.read(x, 0).sum({axis + 1});
+    divisor = taps.divisor.alignAt(axis, x.rank()) * divisor;
   }
-  return x;
+  return isMax ? x : x / x.like(divisor);
 }
 
 /// An unused op, which checks the settings and fills in their defaults.

@@ -1,0 +1,37 @@
+#include "paddle-mlir/Dialect/Paddle/RewriteOps.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+LogicalResult
+paddle::rewriteOps(Operation *root,
+                   function_ref<Value(Operation *, GraphBuilder &)> rewrite) {
+  ShapeAnalysis shapes;
+  if (failed(shapes.addAll(root)))
+    return failure();
+  SmallVector<Operation *> worklist;
+  auto enqueue = [&](ArrayRef<Operation *> ops) {
+    size_t begin = worklist.size();
+    for (Operation *outer : ops)
+      outer->walk([&](ShapeOpInterface op) { worklist.push_back(op); });
+    std::reverse(worklist.begin() + begin, worklist.end());
+  };
+  enqueue(root);
+  while (!worklist.empty()) {
+    Operation *op = worklist.pop_back_val();
+    OpBuilder builder(op);
+    GraphBuilder b(builder, shapes, op->getLoc());
+    Value result = rewrite(op, b);
+    if (b.hasFailed())
+      return emitError(op->getLoc(), b.getError());
+    if (!result)
+      continue;
+    if (llvm::is_contained(b.getCreated(), result.getDefiningOp()))
+      result.setType(op->getResult(0).getType());
+    op->getResult(0).replaceAllUsesWith(result);
+    shapes.forget(op);
+    op->erase();
+    enqueue(b.getCreated());
+  }
+  return success();
+}
