@@ -14,6 +14,7 @@ BREAKS = {
     ("Dropout", 10),
     ("HammingWindow", 29),
     ("GroupNormalization", 21),
+    ("If", 11),
     ("Max", 8),
     ("Mean", 8),
     ("Min", 8),

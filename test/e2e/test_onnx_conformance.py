@@ -15,7 +15,6 @@ import onnx
 import peers
 import pytest
 from onnx.backend.test.loader import load_model_tests
-from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 from support import ROOT
 
 import paddle_mlir
@@ -96,9 +95,10 @@ def test_node(name):
         check(CASES[name], failure["within"])
 
 
-def test_nine_in_ten_pass_and_no_listed_failure_is_stale():
+def test_the_listed_failures_neither_grow_nor_go_stale():
     names = select(*PLAIN)
-    assert sum(not find_failure(name) for name in names) >= 0.9 * len(names)
+    # The figures of docs/onnx.md.
+    assert (len(names), sum(not find_failure(name) for name in names)) == (1948, 1906)
     for failure in FAILURES["failure"]:
         assert failure["reason"]
         assert all(any(fnmatchcase(name, glob) for name in names) for glob in failure["tests"])
@@ -127,18 +127,16 @@ def test_export_from_the_paddle_dialect(tmp_path, name):
     assert not any(op.startswith("onnx.") for op in module.count_ops())
     module.optimize().save(path, opset=RUNTIME_OPSET)
     onnx.checker.check_model(path, full_check=True)
-    try:
-        run = peers.onnxruntime_runner(path)
-    except NoKernel:
-        run = paddle_mlir.compile(path).run
+    run = peers.onnxruntime_runner(path)
     results = run({key: array for key, array in feed.items() if key not in constants})
     for got, want in zip(results.values(), outputs, strict=True):
         # A step of f16 is about the tests' tolerance, and onnxruntime rounds at other places.
         assert peers.relative_error(got, want) <= case.rtol * (4 if want.dtype == "f2" else 1)
 
 
-def test_schema_table_is_current():
-    command = [sys.executable, ROOT / "tools/generate_onnx_schemas.py", "--check"]
+@pytest.mark.parametrize("script", ["generate_onnx_schemas.py", "generate_kernel_tables.py"])
+def test_generated_tables_are_current(script):
+    command = [sys.executable, ROOT / "tools" / script, "--check"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout
 

@@ -84,17 +84,8 @@ def check_cases(cases, dynamic):
     return errors, used
 
 
-@cache
-def try_batch(batch, dynamic):
-    """Nothing if any case raises. Each then runs alone, so that the right one is blamed."""
-    try:
-        return check_cases(batch, dynamic)
-    except Exception:
-        return None
-
-
 def check_case(case, dynamic):
-    return try_batch(BATCHES[case], dynamic) or check_cases((case,), dynamic)
+    return check_cases(BATCHES[case], dynamic)
 
 
 @pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])

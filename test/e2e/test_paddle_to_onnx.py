@@ -7,7 +7,6 @@ from pathlib import Path
 import onnx
 import peers
 import pytest
-from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 from paddle_programs import INPUTS
 from support import assert_matches
 from test_paddle_models import SAMPLES, prepare
@@ -38,11 +37,7 @@ def find_errors(folder, cases, opset):
     path, want, counts, _ = save_cases(folder, cases, dynamic=True)
     paddle_mlir.load(path).optimize().save(folder / "model.onnx", opset=opset)
     onnx.checker.check_model(folder / "model.onnx", full_check=True)
-    try:
-        got = peers.onnxruntime_runner(folder / "model.onnx")(INPUTS)
-    except NoKernel:
-        # onnxruntime lacks some functions in f64.
-        got = paddle_mlir.compile(folder / "model.onnx").run(INPUTS)
+    got = peers.onnxruntime_runner(folder / "model.onnx")(INPUTS)
     owners = [case for case, count in zip(cases, counts, strict=True) for _ in range(count)]
     errors = dict.fromkeys(cases, 0.0)
     for case, ours, theirs in zip(owners, got.values(), want.values(), strict=False):
@@ -50,26 +45,12 @@ def find_errors(folder, cases, opset):
     return errors
 
 
-def adapts(case):
-    """Whether the case lowers its overlap threshold as it goes, which ONNX cannot."""
-    return "nms_eta=0.9" in case
-
-
 @cache
-def try_batch(batch):
-    """Nothing if any case raises. Each then runs alone, so that the right one is blamed."""
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            return find_errors(Path(folder), [case for case in batch if not adapts(case)], 19)
-    except Exception:
-        return None
+def check_batch(batch):
+    with tempfile.TemporaryDirectory() as folder:
+        return find_errors(Path(folder), batch, 19)
 
 
 @pytest.mark.parametrize("case", BATCHES)
-def test_op(tmp_path, case):
-    if adapts(case):
-        with pytest.raises(paddle_mlir.Error, match="threshold for overlaps cannot adapt"):
-            find_errors(tmp_path, [case], 19)
-        return
-    errors = try_batch(BATCHES[case]) or find_errors(tmp_path, (case,), 19)
-    assert errors[case] <= TOLERANCE
+def test_op(case):
+    assert check_batch(BATCHES[case])[case] <= TOLERANCE

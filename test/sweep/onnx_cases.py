@@ -11,7 +11,7 @@ import peers
 from cases import FLOATS, SIGNED, UNSIGNED, Case, Draw, Invalid, describe
 from onnx import defs, helper, numpy_helper
 from onnx_recipes import RECIPES
-from reference_faults import check_onnx_node
+from reference_faults import check_reference
 
 import paddle_mlir
 
@@ -192,7 +192,7 @@ def draw(op, rng, folder):
         wanted = list(peers.onnxruntime_runner(model.SerializeToString())(feeds).values())
     except Exception as error:
         raise Invalid(f"{text}: {error}") from None
-    check_onnx_node(node, wanted)
+    check_reference(op, node, wanted)
     for port, array in zip(model.graph.output, wanted, strict=True):
         code, shape = get_code(array.dtype.name), [None] * array.ndim
         port.CopyFrom(helper.make_tensor_value_info(port.name, code, shape))

@@ -78,9 +78,10 @@ def reduce(n):
     n.set(axes=n.maybe(n.axes(len(shape), least=0 if "axes" in n.names else 1), 0.8))
 
 
-@recipe("CumSum CumProd")
-def accumulate(n):
-    n.set(axis=n.axis(len(n.give(0, n.shape(1)))))
+@recipe("ArgMax ArgMin CumSum CumProd Hardmax LogSoftmax LpNormalization Softmax")
+def along_one_axis(n):
+    axis = n.axis(len(n.give(0, n.shape(1))))
+    n.set(axis=axis if "axis" in n.names else n.maybe(axis, 0.8))
 
 
 @recipe("TopK")

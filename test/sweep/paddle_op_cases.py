@@ -5,12 +5,16 @@ chooses only what must fit together, and the rest is drawn here, so an op withou
 too. A program is saved as a .pdmodel, or as Paddle's translation of that to PIR.
 """
 
+import json
+from unittest import mock
+
 import numpy as np
 import peers
 from cases import FLOATS, SIGNED, Case, Draw, Invalid, describe
 from paddle_op_recipes import RECIPES
 from paddle_programs import Builder, P, editing, get_proto, static_mode, translate_to_pir
-from reference_faults import check_paddle_op
+from reference_faults import check_reference
+from seeding import write_weights
 from support import tool
 
 import paddle_mlir
@@ -30,6 +34,7 @@ RENAMED = {
     "triu": "tril_triu",
     "unsqueeze": "unsqueeze2",
 }
+ONLY_IN_PIR = ["create_array", "full_int_array", "tril", "triu"]
 # Paddle 3 cannot run these at all. test_paddle_formats.py tests them in other ways.
 LEFT_OUT = ["assert", "one_hot", "pad2d", "rms_norm"]
 TABLE = tool("paddle-translate", "--list-paddle-ops").stdout.splitlines()
@@ -44,7 +49,7 @@ class Op(Draw):
     def __init__(self, name, rng):
         super().__init__(rng)
         self.name, self.type = name, RENAMED.get(name, name)
-        self.is_pir = name in ("tril", "triu") or (name not in RENAMED and self.chance(0.4))
+        self.is_pir = name in ONLY_IN_PIR or (name not in RENAMED and self.chance(0.4))
         self.dtype = "float32" if self.chance(0.4) else self.choice(DTYPES)
         self.index_type = self.choice(["int32", "int64"])
         # A slot holds a list of arrays, each with whether it is a constant.
@@ -78,7 +83,7 @@ class Op(Draw):
     def set_either(self, name, value, slot=None, list_slot=None, dtype=None):
         """As the attribute, or in one of the slots that override it."""
         self.attributes[name] = value
-        form = self.choice([None, None, slot, list_slot])
+        form = self.choice([None, None, slot, list_slot]) if self.type == self.name else None
         if form:
             parts = [[item] for item in value] if form == list_slot else [np.atleast_1d(value)]
             for part in parts:
@@ -113,7 +118,12 @@ class Op(Draw):
             if name not in self.attributes and self.chance(0.7):
                 self.attributes[name] = self.draw_attribute(attribute)
             value = self.attributes.get(name)
-            if attribute.support_tensor and value not in (None, []) and self.chance(0.2):
+            if (
+                attribute.support_tensor
+                and self.type == self.name
+                and value not in (None, [])
+                and self.chance(0.2)
+            ):
                 dtype = "float32" if isinstance(value, float) else "int64"
                 self.tensor_attributes[name] = (np.array(value, dtype, ndmin=1), self.chance(0.8))
         self.attributes = {k: v for k, v in self.attributes.items() if v is not None}
@@ -145,6 +155,10 @@ class Program:
         is_list = array.dtype.kind == "i" and array.ndim == 1 and array.dtype != self.op.dtype
         shape = list(array.shape) if is_list else self.op.declared(array.shape)
         self.words.append(f"{label}={'open ' * (None in shape)}{describe(array)}")
+        if array.dtype == np.int16:
+            # Paddle Inference takes and gives no NumPy array of this type.
+            self.feeds[name] = array.astype(np.int32)
+            return P.static.data(name, shape, "int32").astype("int16")
         self.feeds[name] = array
         return P.static.data(name, shape, array.dtype.name)
 
@@ -185,14 +199,26 @@ class Program:
                 results = P.utils.flatten(op.build(Builder({}), *P.utils.flatten(inputs)))
             else:
                 results = self.append(inputs, attributes)
+            results = [y.astype("int32") if y.dtype == P.int16 else y for y in results]
         P.static.io.prepend_feed_ops(self.desc, list(self.feeds))
         P.static.io.append_fetch_ops(self.desc, [result.name for result in results])
         path.write_bytes(self.desc.desc.serialize_to_string())
-        path.with_suffix(".pdiparams").touch()
+        path.with_suffix(".pdiparams").write_bytes(b"")
 
     def describe(self):
         words = self.words + [f"{k}={v}".replace(" ", "") for k, v in self.op.attributes.items()]
         return f"{self.op.name}({', '.join(words)}){' as PIR' * self.op.is_pir}"
+
+
+def add_unused_weight(path):
+    """Paddle Inference loads no .json that lacks weights."""
+    document = json.loads(path.read_text())
+    tensor = {"#": "0.t_dtensor", "D": [{"#": "0.t_f32"}, [1], "NCHW", [], 0]}
+    weight = {"#": "p", "A": [0, 1, 1, "unused"], "DA": [], "OA": [1, 1, 0], "QA": []}
+    weight["O"] = {"%": 10**6, "TT": tensor}
+    document["program"]["regions"][0]["blocks"][0]["ops"].insert(0, weight)
+    path.write_text(json.dumps(document))
+    write_weights(path.with_suffix(".pdiparams"), {"unused": np.zeros(1)})
 
 
 def draw(name, rng, folder):
@@ -202,15 +228,16 @@ def draw(name, rng, folder):
     if not op.build:
         op.fill()
     try:
-        with static_mode(pir=False):
+        # Paddle would spend most of its time on storing a call stack in each op.
+        with static_mode(pir=False), mock.patch("traceback.extract_stack", list):
             program = Program(op)
             program.save(path)
         if op.is_pir:
-            path = translate_to_pir(path)
+            add_unused_weight(path := translate_to_pir(path))
         wanted = list(peers.paddle_runner(path)(program.feeds).values())
     except Exception as error:
         raise Invalid(f"{program.describe()}: {str(error)[-300:]}") from None
-    check_paddle_op(op, wanted)
+    check_reference(name, op, wanted)
     if op.type != name and not op.is_pir:
         with editing(path) as desc:
             next(entry for entry in desc.blocks[0].ops if entry.type == op.type).type = name

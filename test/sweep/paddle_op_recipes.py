@@ -357,7 +357,12 @@ def convolution(n):
     n.give("Filter", (*channels, *kernel))
     draw_steps(n, rank, 2)
     n.set(groups=groups, dilations=n.integers(rank, 1, n.integer(1, 2)))
+    # Paddle takes a window that overhangs the input, and onnxruntime only if the file can say so.
+    if any(np.array(image) <= (np.array(kernel) - 1) * n.attributes["dilations"]):
+        n.open_share = 0
     if "trans" in n.name:
+        if n.attributes["data_format"] == "NDHWC" and n.chance(0.8):
+            n.set(data_format="NHWC")
         extra = [n.integer(0, stride - 1) for stride in n.attributes["strides"]]
         n.set(output_padding=n.maybe(extra, 0.4))
         if n.chance(0.2):
@@ -370,7 +375,10 @@ def convolution(n):
 def pool(n):
     rank = 3 if "3d" in n.name else 2
     shape = (n.size(), n.integer(1, 2), *n.integers(rank, 1, 8 if rank == 2 else 4))
-    n.set(ksize=n.integers(rank, 1, 4), global_pooling=n.chance(0.1), adaptive=n.chance(0.2))
+    kind = n.choice(["global", "adaptive", *["sliding"] * 4])
+    n.set(
+        ksize=n.integers(rank, 1, 4), global_pooling=kind == "global", adaptive=kind == "adaptive"
+    )
     if "index" in n.name:
         n.give("X", shape)
         paddings = [n.integer(0, size // 2) for size in n.attributes["ksize"]]
@@ -505,7 +513,7 @@ def transpose(n):
 
 @recipe("flatten flatten2 flatten_contiguous_range")
 def flatten(n):
-    rank = len(n.give("X", n.shape()))
+    rank = len(n.give("X", n.shape(n.type == "flatten2")))
     if n.type == "flatten2":
         return n.set(axis=n.integer(0, rank))
     n.set(start_axis=n.axis(rank), stop_axis=n.axis(rank))
@@ -697,8 +705,9 @@ def assign_value(n):
 
 @recipe("full_int_array")
 def integer_list(n):
-    n.dtype = "int64"
-    n.set(value=n.integers(n.integer(1, 3), -5, 5), dtype="int64")
+    """PIR has this op for a list that a .pdmodel holds as an attribute."""
+    n.type = "reshape2"
+    n.set(shape=n.reshaped(n.give("X", n.shape())))
 
 
 @recipe("range range_v2")
@@ -880,7 +889,7 @@ def suppress(n):
     else:
         n.set(nms_threshold=n.choice([0.0, 0.11, 0.57]), nms_eta=n.choice([1.0, 1.0, 0.9]))
     more = {"matrix_nms": " Index RoisNum", "multiclass_nms3": " Index NmsRoisNum"}
-    n.outputs = "Out" + more.get(n.name, "")
+    n.outputs = "Out" + more.get(n.type, "")
 
 
 @recipe("nms")
@@ -925,7 +934,7 @@ def loop(n):
     n.build = lambda b, count, x: b.loop(count, lambda _, a, c: [a + c, a * c], x + x, x * x)
 
 
-@recipe("lod_array_length read_from_array tensor_array_to_tensor write_to_array")
+@recipe("create_array lod_array_length read_from_array tensor_array_to_tensor write_to_array")
 def tensor_array(n):
     n.dtype, stacks = "float32", n.chance()
     n.put("Count", [n.integer(1, 3)], "int64")

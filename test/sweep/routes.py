@@ -72,10 +72,8 @@ RUNNERS = {
 class Trip:
     """One case on its way down the routes, which share the work of loading it."""
 
-    def __init__(self, case, rng, folder):
-        self.case, self.folder = case, folder
-        self.opset = int(rng.integers(7, 29)) if rng.random() < 0.3 else None
-        self.optimizes = rng.random() < 0.85
+    def __init__(self, case, folder, opset=None, optimizes=True):
+        self.case, self.folder, self.opset, self.optimizes = case, folder, opset, optimizes
         self.module = None
 
     def describe(self):
@@ -118,6 +116,6 @@ class Trip:
             reason = f"{type(error).__name__}: {error}"
             return ("warned", announced[0]) if announced else ("fails", reason)
         if difference := compare(self.case, results):
-            announced = [text for text in said if "precision" in text]
+            announced = [text for text in said if "precision" in text or "cannot run" in text]
             return ("warned", announced[0]) if announced else ("wrong", difference)
         return "match", ""

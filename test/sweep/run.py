@@ -61,12 +61,14 @@ def work_on(job, folder, send):
         send("drawing", attempt)
         rng = np.random.default_rng([zlib.crc32(job.op.encode()), job.number, attempt])
         try:
-            trip = Trip(family.draw(job.op, rng, folder), rng, folder)
+            case = family.draw(job.op, rng, folder)
         except ReferenceFault as fault:
             send("record", job.record("reference", "pinned", str(fault)))
         except Invalid as error:
             rejection = str(error)
         else:
+            opset = int(rng.integers(7, 29)) if rng.random() < 0.3 else None
+            trip = Trip(case, folder, opset, optimizes=rng.random() < 0.85)
             job.text = trip.describe()
             for route in job.routes:
                 send("taking", job.text)

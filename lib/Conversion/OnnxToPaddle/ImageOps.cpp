@@ -147,8 +147,10 @@ static Expr convertAffineGrid(Node &n) {
   Exprs coordinates = {n.full(1, type, spatial)};
   for (auto [axis, size] : llvm::enumerate(spatial)) {
     Expr twice = (n.iota(size) * 2 + 1).cast(type), length = twice.like(size);
-    Expr line = n.getInt("align_corners") ? (twice - 1) / max(length - 1, 1)
-                                          : twice / length;
+    // With aligned corners, onnxruntime puts a single point at the far end.
+    Expr line = n.getInt("align_corners")
+                    ? 2 - (length * 2 - 1 - twice) / max(length - 1, 1)
+                    : twice / length;
     coordinates.insert(
         coordinates.begin(),
         (line - 1).alignAt(static_cast<int64_t>(axis), axes).expand(spatial));

@@ -122,7 +122,9 @@ static Expr findTrue(const Expr &mask) {
 }
 
 static Expr convertNonZero(Node &n) {
-  return buildNonZero(n[0]).transpose({1, 0});
+  // onnxruntime takes a scalar for a vector.
+  return buildNonZero(n[0].rank() == 0 ? n[0].flatten() : n[0])
+      .transpose({1, 0});
 }
 
 static Expr convertCompress(Node &n) {

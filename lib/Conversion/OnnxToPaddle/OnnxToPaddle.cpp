@@ -95,6 +95,16 @@ bool Converter::shouldKeep(Operation *op, ValueRange results) {
   });
 }
 
+/// For a node that has no conversion. Nothing confirms the sizes that its file
+/// declares, and later ops must not be folded with stale ones.
+static void forgetDeclaredSizes(Operation *op) {
+  for (Value result : op->getResults())
+    if (auto type = dyn_cast<RankedTensorType>(result.getType());
+        type && !llvm::all_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
+      result.setType(type.clone(
+          SmallVector<int64_t>(type.getRank(), ShapedType::kDynamic)));
+}
+
 void Converter::convert(Operation *op) {
   OpBuilder builder(op);
   GraphBuilder b(builder, shapes, op->getLoc());
@@ -111,7 +121,9 @@ void Converter::convert(Operation *op) {
   if (b.hasFailed()) {
     op->setDiscardableAttr(onnx::unconvertedAttrName,
                            builder.getStringAttr(b.getError()));
-    return b.rollBack();
+    b.rollBack();
+    shapes.forget(op);
+    return forgetDeclaredSizes(op);
   }
   bool keeps = n.isExpansion && shouldKeep(op, results);
   for (auto [result, replacement] : llvm::zip(op->getResults(), results)) {

@@ -225,8 +225,13 @@ static Exprs convertRecurrent(Node &n, ArrayRef<StringRef> usual,
   Exprs results = {stack(columns[0], 1)};
   if (isBatchFirst)
     results[0] = results[0].moveAxis(2, 0);
-  for (const Exprs &column : ArrayRef(columns).drop_front())
-    results.push_back(stack(column, isBatchFirst ? 1 : 0));
+  for (const Exprs &column : ArrayRef(columns).drop_front()) {
+    Expr state = stack(column, 0);
+    // onnxruntime gives zeros for the state of an empty sequence.
+    if (n.has(4))
+      state = where(0 < n[4].unsqueeze({1}), state, 0);
+    results.push_back(isBatchFirst ? state.moveAxis(0, 1) : state);
+  }
   for (Expr &result : results)
     result = n.narrow(result);
   return results;

@@ -211,6 +211,16 @@ static Expr moveBlocks(Node &n, bool toSpace) {
   return x.flatten(4, 5).flatten(2, 3);
 }
 
+/// onnxruntime divides in f64, which for f32 bounds may give one more element.
+static Expr convertRange(Node &n) {
+  Expr start = n.wide(0), limit = n.wide(1), step = n.wide(2);
+  if (!isa<FloatType>(start.type()))
+    return buildArange(start, limit, step);
+  Type f64 = n.b.getBuilder().getF64Type();
+  Expr count = (limit - start).cast(f64) / step.cast(f64);
+  return n.narrow(buildSteps(start, step, count.reshape({}).apply<CeilOp>()));
+}
+
 static Expr convertEyeLike(Node &n) {
   n.requireRank(0, {2});
   return equal(n.iota(n[0].size(0)).unsqueeze({1}) + toExpr(n.getInt("k")),
@@ -236,9 +246,7 @@ void from_onnx::addShapeAdapters(Adapters &adapters) {
   adapters.addExpansion(
       "DepthToSpace", [](Node &n) { return moveBlocks(n, /*toSpace=*/true); });
   adapters.addExpansion("EyeLike", convertEyeLike);
-  adapters.addExpansion("Range", [](Node &n) {
-    return n.narrow(buildArange(n.wide(0), n.wide(1), n.wide(2)));
-  });
+  adapters.addExpansion("Range", convertRange);
   adapters.addExpansion(
       "SpaceToDepth", [](Node &n) { return moveBlocks(n, /*toSpace=*/false); });
   adapters.addExpansion("Tile", [](Node &n) { return buildTile(n[0], n[1]); });

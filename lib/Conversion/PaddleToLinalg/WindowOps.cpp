@@ -83,8 +83,9 @@ static Formula generatePool(OpType op, ShapeAnalysis &shapes, Generator &g,
     auto countBefore = [&](const Formula &position) {
       return min((position - begin + step - 1) / step, kernel);
     };
-    auto [first, last] =
-        taps.emplace_back(max(countBefore(zero), zero), countBefore(input));
+    // As in Paddle, the count is negative for a window far out in the padding.
+    auto [first, last] = taps.emplace_back(
+        max((zero - begin + step - 1) / step, zero), countBefore(input));
     count = count * (op.getExclusive()
                          ? last - first
                          : countBefore(input + g.size(axis.padAfter)));

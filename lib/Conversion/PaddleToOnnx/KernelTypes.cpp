@@ -66,7 +66,8 @@ struct Signature {
         inputs(llvm::map_to_vector(
             node->getOperands(),
             [](Value input) { return getElementTypeOrSelf(input); })),
-        result(getElementTypeOrSelf(node->getResult(0))) {}
+        result(getElementTypeOrSelf(node->getResult(0))),
+        reduces(name.starts_with("Scatter") && node->hasAttr("reduction")) {}
 
   /// With `to` in place of `from` wherever the schema takes that.
   Signature replace(const onnx::Schema &schema, Type from, Type to) const {
@@ -85,6 +86,9 @@ struct Signature {
   }
   /// An opset that is too new to load gets a warning of its own.
   bool runs(int64_t opset) const {
+    // The scatters are registered for 16-bit floats, but cannot combine them.
+    if (reduces && (result.isF16() || result.isBF16()))
+      return false;
     return onnx::hasRuntimeKernel(
         name, std::min(opset, onnx::getNewestRuntimeOpset()), inputs, result);
   }
@@ -92,6 +96,7 @@ struct Signature {
   StringRef name;
   SmallVector<Type> inputs;
   Type result;
+  bool reduces;
 };
 } // namespace
 

@@ -44,6 +44,7 @@ bool to_onnx::lacksNode(Operation *op, int64_t opset, ShapeAnalysis &shapes) {
   return !onnx::findSchema(name, opset) ||
          (isa<GroupNormOp>(op) && opset < 21) ||
          (attention && !fitsAttention(attention, shapes)) ||
+         (isa<InstanceNormOp>(op) && getRank(op->getResult(0)) < 3) ||
          (type.isF64() && !onnx::hasRuntimeKernel(name, opset, type, type));
 }
 

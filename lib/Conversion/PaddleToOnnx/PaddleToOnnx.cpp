@@ -258,10 +258,13 @@ struct ConvertPaddleToOnnxPass
       return emitError(UnknownLoc::get(&getContext()))
              << "the opset must be from " << onnx::oldestOpset << " to "
              << newest << ", not " << first;
-    if (source == INT64_MAX && holdsOpsOf(module, "onnx"))
-      source = newest;
+    // Without an opset, nodes have their newest meaning, and are written in the
+    // oldest opset that has it.
+    bool isStated = source != INT64_MAX;
     if (first == 0)
-      first = source == INT64_MAX ? onnx::oldestOpset : source;
+      first = isStated ? source : onnx::oldestOpset;
+    if (!isStated && holdsOpsOf(module, "onnx"))
+      source = newest;
 
     DeclaredRules rules(&getContext(), addPaddleToOnnxRules);
     Handlers handlers;
@@ -278,7 +281,7 @@ struct ConvertPaddleToOnnxPass
       if (!latest) {
         for (const auto &[loss, loc] : converter.losses)
           emitWarning(loc, loss);
-        if (refusal && source != INT64_MAX)
+        if (refusal && isStated)
           emitWarning(refusal->loc)
               << refusal->reason << ", so the file has opset " << next
               << " and not " << source;
@@ -290,7 +293,7 @@ struct ConvertPaddleToOnnxPass
         return success();
       }
       // The source's opset has the most telling reason, or else the newest.
-      if (!refusal || source == INT64_MAX)
+      if (!refusal || !isStated)
         refusal = latest;
     }
     return emitError(refusal->loc, refusal->reason);

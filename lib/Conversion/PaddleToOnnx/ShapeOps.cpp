@@ -2,6 +2,7 @@
 
 #include "Writer.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
+#include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 
 using namespace mlir;
@@ -235,9 +236,13 @@ SmallVector<Value> to_onnx::writeControlFlow(Operation *op, Writer &w) {
   SmallVector<Value> inputs = op->getOperands();
   SmallVector<StringRef> names = {"then_branch", "else_branch"};
   // Earlier opsets want the same sizes in both branches and in every turn.
-  if (!w.isFixed && !llvm::all_of(op->getResultTypes(), [](Type type) {
-        return cast<ShapedType>(type).hasStaticShape();
-      }))
+  bool isStatic = llvm::all_of(op->getResultTypes(), [](Type type) {
+    return cast<ShapedType>(type).hasStaticShape();
+  });
+  bool differs = llvm::any_of(op->getRegions(), [&](Region &region) {
+    return getYielded(region).getTypes() != op->getResultTypes();
+  });
+  if (!isStatic && (!w.isFixed || differs))
     w.require(11, "a branch or loop with dynamic sizes");
   if (isa<WhileOp>(op)) {
     names = {"body"};

@@ -50,6 +50,12 @@ static Value writeConv(OpType op, Writer &w, Value x, size_t skipped) {
     filter = added.getX();
   else if (skipped)
     filter = w.wrap(filter).squeeze({2});
+  // Paddle takes a window that overhangs the input, and onnxruntime does not.
+  for (WindowAxis &axis : whole)
+    if (!isTransposed && axis.input.isConstant())
+      axis.padAfter =
+          Dim::max(axis.padAfter, (axis.kernel - 1) * axis.dilation + 1 -
+                                      axis.input - axis.padBefore);
   SmallVector<Setting> settings = describe(op, window);
   if constexpr (isTransposed) {
     settings.push_back(

@@ -26,7 +26,8 @@ paddle::rewriteOps(Operation *root,
       return emitError(op->getLoc(), b.getError());
     if (!result)
       continue;
-    if (llvm::is_contained(b.getCreated(), result.getDefiningOp()))
+    if (llvm::is_contained(b.getCreated(), result.getDefiningOp()) &&
+        result.getDefiningOp()->getNumRegions() == 0)
       result.setType(op->getResult(0).getType());
     op->getResult(0).replaceAllUsesWith(result);
     shapes.forget(op);

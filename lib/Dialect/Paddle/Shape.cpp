@@ -1,3 +1,4 @@
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
@@ -134,12 +135,10 @@ std::optional<Layout> ExpandOp::getView(const Layout &source,
 
 /// A slice bound, counted from the front and clamped to [low, high].
 static Dim resolveBound(Dim bound, Dim size, Dim low, Dim high) {
-  // Exporters write "to the end" as the largest 32- or 64-bit integer.
-  if (bound.isConstant() && bound.getOffset() >= INT32_MAX &&
-      !size.isConstant())
+  // No axis is this long, so the result need not depend on the bound.
+  if (bound.isConstant() && bound.getOffset() >= maxTensorBytes)
     return high;
-  if (bound.isConstant() && bound.getOffset() <= -INT32_MAX &&
-      !size.isConstant())
+  if (bound.isConstant() && bound.getOffset() <= -maxTensorBytes)
     return Dim::min(low, high);
   if (!bound.isNonNegative())
     bound = Dim::max(Dim::ifZero(Dim::min(bound, 0), bound, bound + size), low);
@@ -152,12 +151,18 @@ static Layout applySlice(Layout layout, OpType op, ArrayRef<Dim> starts,
   SmallVector<int64_t> steps = op.getSteps();
   for (auto [i, listed] : llvm::enumerate(op.getAxes())) {
     int64_t axis = resolveAxis(op.getX(), listed);
-    int64_t step = steps.empty()
-                       ? 1
-                       : std::clamp<int64_t>(steps[i], -INT32_MAX, INT32_MAX);
+    int64_t step =
+        steps.empty()
+            ? 1
+            : std::clamp<int64_t>(steps[i], -maxTensorBytes, maxTensorBytes);
     Dim size = layout.sizes[axis], last = step > 0 ? size : size - 1;
     Dim start = resolveBound(starts[i], size, 0, last);
-    Dim end = resolveBound(ends[i], size, step > 0 ? 0 : -1, last);
+    // Exporters write "to the end" as the largest 32-bit integer, and Paddle
+    // and onnxruntime read it so even on a longer axis.
+    int64_t direction = step > 0 ? 1 : -1;
+    Dim given =
+        ends[i] == direction * INT32_MAX ? Dim(direction * INT64_MAX) : ends[i];
+    Dim end = resolveBound(given, size, step > 0 ? 0 : -1, last);
     Dim distance = Dim::max(step > 0 ? end - start : start - end, 0);
     layout =
         layout.slice(axis, start, Dim::ceilDiv(distance, std::abs(step)), step);

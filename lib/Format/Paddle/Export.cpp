@@ -1,6 +1,8 @@
 // Turns every op into one of Paddle's, names the weights, and writes the files.
 
 #include "paddle-mlir/Format/Paddle/Export.h"
+#include "../EqualWeights.h"
+#include "Legalize.h"
 #include "OpWriter.h"
 #include "Program.h"
 #include "Writers.h"
@@ -35,6 +37,7 @@ private:
   Value spellConstant(OpWriter &w);
   LogicalResult spellBlock(Block &block);
   void isolateRegions(Operation *op);
+  void copyOverwrittenOperands(OpaqueOp op);
   Parameters nameWeights();
 
   func::FuncOp function;
@@ -226,13 +229,33 @@ LogicalResult Exporter::spellBlock(Block &block) {
   return success();
 }
 
+/// An op that passes through may work in place. A rewrite may since have given
+/// its operand other readers, so it gets a copy.
+void Exporter::copyOverwrittenOperands(OpaqueOp op) {
+  for (auto [result, position] : findInPlaceResults(op)) {
+    Value operand = op.getOperand(position);
+    if (operand.hasOneUse() && !isa<BlockArgument>(operand))
+      continue;
+    OpBuilder builder(op);
+    GraphBuilder g(builder, shapes, op.getLoc());
+    op.setOperand(position, NativeOp(g, "assign")
+                                .input("X", operand)
+                                .output("Out", operand.getType())
+                                .create());
+  }
+}
+
 LogicalResult Exporter::spellAll() {
   eraseDeadCode(function.front());
+  if (isPir && failed(padEmptyBranchResults(function)))
+    return failure();
   if (failed(shapes.addAll(function)) || failed(spellBlock(function.front())))
     return failure();
   function.walk([&](Operation *op) {
     if (isa<IfOp, WhileOp>(op))
       isolateRegions(op);
+    else if (auto opaque = dyn_cast<OpaqueOp>(op))
+      copyOverwrittenOperands(opaque);
   });
   return success();
 }
@@ -252,13 +275,18 @@ Parameters Exporter::nameWeights() {
 
   Parameters values;
   DenseMap<Attribute, std::string> byValue;
+  EqualWeights<Operation *> firstConstants;
   function.walk([&](Operation *op) {
     if (auto parameter = dyn_cast<ParameterOp>(op))
       weights.names[parameter] = parameter.getSource();
     if (!op->hasTrait<OpTrait::ConstantLike>())
       return;
-    std::string &name = byValue[op->getAttr("value")];
     std::optional<HostTensor> tensor = HostTensor::get(op->getResult(0));
+    // Equal weights of different branches become one.
+    Operation *first = tensor ? firstConstants.findOrAdd(*tensor, op) : op;
+    std::string &name =
+        byValue[(first->getBlock() == op->getBlock() ? op : first)
+                    ->getAttr("value")];
     if (name.empty() && tensor) {
       std::string stem = getTensorName(op->getLoc()).str();
       std::ranges::replace_if(

@@ -31,9 +31,10 @@ static Expr spell(GatherOp op, OpWriter &w) {
     return x.gather(index.flatten(), axis).squeeze(axis);
   if (index.rank() > 1)
     return x.gather(index.flatten(), axis).unflatten(axis, index.sizes());
-  return w.unary("gather")
+  // In PIR, a `gather` of nothing has the shape that it would have on axis 0.
+  return w.unary(axis == 0 ? "gather" : "index_select")
       .input("Index", fromFront(index, x.size(axis)))
-      .integer("axis", axis)
+      .integer(axis == 0 ? "axis" : "dim", axis)
       .create();
 }
 

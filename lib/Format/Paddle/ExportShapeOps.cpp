@@ -121,11 +121,9 @@ static Expr spell(SetValueOp op, OpWriter &w) {
   Expr x = w.operand(0), value = w.operand(1);
   Ints axes = resolveAxes(op.getX(), op.getAxes()), steps = op.getSteps();
   steps.resize(axes.size(), 1);
-  value = value.expand(x.apply<SliceOp>({op.getStarts(), op.getEnds()},
-                                        {{"axes", axes}, {"steps", steps}})
-                           .apply<ShapeOp>());
   if (axes.empty())
-    return value;
+    return value.expand(x.sizes());
+  value = value.unsqueeze(llvm::to_vector(llvm::seq(x.rank() - value.rank())));
   auto longs = [](ArrayRef<int64_t> values) { return values.vec(); };
   NativeOp native = w.native("set_value");
   native.input("Input", x).input("ValueTensor", value);

@@ -50,10 +50,20 @@ static void importFillBatchLike(OpReader &op) {
                         op.getDtype("dtype", op.getF32())));
 }
 
-template <auto build>
 static void importRange(OpReader &op) {
   Expr start = op.input("Start");
-  op.output("Out", build(start, op.input("End"), op.input("Step"))
+  op.output("Out", buildArange(start, op.input("End"), op.input("Step"))
+                       .cast(op.getDtype("dtype", start.type())));
+}
+
+/// This range includes its end, if a step falls on it.
+static void importClosedRange(OpReader &op) {
+  Expr start = op.input("Start").reshape({}),
+       step = start.like(op.input("Step")).reshape({});
+  Expr steps =
+      (start.like(op.input("End")).reshape({}) - start).apply<DivideOp>({step});
+  op.output("Out", buildSteps(start, step, steps.toI64() + 1)
+                       .cast(start.type())
                        .cast(op.getDtype("dtype", start.type())));
 }
 
@@ -92,8 +102,8 @@ void paddle::addCreationImporters(OpImporters &importers) {
   importers["fill_any_like"] = importers["fill_zeros_like"] = importFillLike;
   importers["fill_constant_batch_size_like"] = importFillBatchLike;
   importers["linspace"] = importLinspace;
-  importers["range"] = importRange<buildArange>;
-  importers["range_v2"] = importRange<buildClosedRange>;
+  importers["range"] = importRange;
+  importers["range_v2"] = importClosedRange;
   importers["assign_value"] = [](OpReader &op) {
     op.output("Out", op.getValues(op.getInts("shape"),
                                   op.getDtype("dtype", op.getF32())));

@@ -67,13 +67,11 @@ static void importRounding(OpReader &op) {
 static void importRound(OpReader &op) {
   Expr x = op.input("X");
   int64_t decimals = op.getInt("decimals", 0);
-  if (decimals == 0 || (decimals > 0 && !isFloat(x)))
+  if (decimals == 0 || !isFloat(x))
     return importRounding<RoundOp>(op);
   double unit = std::pow(10, std::abs(static_cast<double>(decimals)));
-  Expr wide = isFloat(x) ? x : x.cast(op.getBuilder().getF64Type());
-  op.output("Out",
-            x.like(decimals > 0 ? (wide * unit).apply<RoundOp>() / unit
-                                : (wide / unit).apply<RoundOp>() * unit));
+  op.output("Out", decimals > 0 ? (x * unit).apply<RoundOp>() / unit
+                                : (x / unit).apply<RoundOp>() * unit);
 }
 
 /// With an `axis`, the operand of lower rank starts at that axis.
@@ -406,9 +404,11 @@ void paddle::addElementwiseImporters(OpImporters &importers) {
     op.output("Out", x + (op.input("Y") - x) * op.input("Weight"));
   };
   importers["masked_fill"] = [](OpReader &op) {
-    Expr x = op.input("x");
-    op.output("out", where(op.input("mask").cast(op.getI1()),
-                           x.like(op.input("value")), x));
+    Expr x = op.input("x"), value = x.like(op.input("value"));
+    op.output("out",
+              where(op.input("mask").cast(op.getI1()),
+                    value.count().getLiteral() == 1 ? value.reshape({}) : value,
+                    x));
   };
   importers["sum"] = [](OpReader &op) {
     Exprs terms = op.someInputs("X");

@@ -92,13 +92,15 @@ static void importUnfold(OpReader &op) {
       dilations.size() != 2 || strides[0] < 1 || strides[1] < 1)
     return (void)op.reject("needs two sizes, positive strides and dilations, "
                            "and four paddings");
+  // A window may overhang by less than a stride, and then reads zeros.
   Expr x = op.input("X").apply<PadOp>(
-      {}, {{"paddings", Ints{0, 0, 0, 0, pads[0], pads[2], pads[1], pads[3]}}});
+      {}, {{"paddings", Ints{0, 0, 0, 0, pads[0], pads[2] + strides[0] - 1,
+                             pads[1], pads[3] + strides[1] - 1}}});
   for (int64_t i : {1, 0}) {
     Expr taps = whole(kernel[i]), stride = whole(strides[i]),
          dilation = whole(dilations[i]);
-    Expr places =
-        floorDivide(x.size(i + 2) - (taps - 1) * dilation - 1, stride) + 1;
+    Expr travel = x.size(i + 2) - (taps - 1) * dilation - stride,
+         places = floorDivide(max(travel, Expr(0)), stride) + 1;
     x = x.gather((op.iota(taps) * dilation).unsqueeze(1) +
                      op.iota(places) * stride,
                  i + 2);
@@ -120,8 +122,8 @@ static void importAffineGrid(OpReader &op) {
   Expr grid = column(axes);
   for (int64_t axis = 0; axis < axes; ++axis) {
     Expr size = sizes[axis + 2], index = theta.like(op.iota(size));
-    Expr unit = corners ? index * 2 / max(size - 1, Expr(1)) - 1
-                        : (index * 2 + 1) / size - 1;
+    Expr unit =
+        corners ? index * 2 / (size - 1) - 1 : (index * 2 + 1) / size - 1;
     grid = grid + unit.alignAt(axis + 1, axes + 2) * column(axes - 1 - axis);
   }
   op.output("Output", grid);
@@ -150,6 +152,8 @@ static void importRoiAlign(OpReader &op) {
   Expr boxes = op.input("ROIs");
   if (!op.has("RoisNum"))
     op.refuse("no RoisNum");
+  if (!isa<FloatType>(boxes.type()))
+    op.refuse("integer operands");
   op.output("Out", buildRoiAlign(op.input("X"), boxes,
                                  findImages(op.input("RoisNum"), boxes.size(0)),
                                  {op.getInt("pooled_height", 1),

@@ -28,7 +28,7 @@ static void importReduce(OpReader &op) {
   Type type = op.getDtype("out_dtype", widens ? op.getI64() : x.type());
   if (isLogical)
     type = op.getI1();
-  Type working = type.isInteger(1) && !isLogical ? op.getI64() : type;
+  Type working = type.isInteger(1) && !isLogical ? op.getF32() : type;
   op.output("Out",
             x.cast(working).apply<OpType>({}, readAxes(op, x)).cast(type));
 }

@@ -1,8 +1,9 @@
 // Convolutions, pools and resizes.
 
-#include "AveragePool.h"
 #include "OpReader.h"
 #include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
+
+#include <cfloat>
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -105,10 +106,12 @@ static Expr buildConvTranspose(OpReader &op, const Expr &x) {
 
 template <size_t axes>
 static void importConvTranspose(OpReader &op) {
-  op.output("Output", withChannelsFirst(
-                          op, op.input("Input"), "data_format", [&](auto &x) {
-                            return buildConvTranspose<axes>(op, x);
-                          }));
+  auto build = [&](const Expr &x) { return buildConvTranspose<axes>(op, x); };
+  Expr x = op.input("Input");
+  // Paddle's kernel knows channels last only as "NHWC", even in three axes.
+  op.output("Output", op.getString("data_format", "NCHW") == "NDHWC"
+                          ? build(x)
+                          : withChannelsFirst(op, x, "data_format", build));
 }
 
 static SmallVector<Setting> readPool(OpReader &op, size_t axes, bool isMax) {
@@ -143,10 +146,16 @@ template <size_t axes>
 static void importPoolWithIndex(OpReader &op) {
   Expr x = op.input("X");
   SmallVector<Setting> settings = readPool(op, axes, /*isMax=*/true);
-  op.output("Out", buildWindow(op, WindowKind::Pool, axes, {x}, settings));
+  Expr y = buildWindow(op, WindowKind::Pool, axes, {x}, settings);
+  op.output("Out", y);
   if (!op.hasFailed())
     op.sideOutput("Mask", [&] {
-      return op.cast(buildMaxPoolIndices(op, x, settings), op.getI32());
+      // A window that holds only padding gives the lowest number, found
+      // nowhere.
+      double lowest = x.type().isF64() ? -DBL_MAX : -FLT_MAX;
+      return where(lowest < y, op.wrap(buildMaxPoolIndices(op, x, settings)),
+                   -1)
+          .cast(op.getI32());
     });
 }
 

@@ -39,6 +39,7 @@ static unsigned getBit(Type type) {
 /// The kernel that the op is written as. Most have the op's own name.
 static StringRef getKernelName(Operation *op) {
   return llvm::TypeSwitch<Operation *, StringRef>(op)
+      .Case([](GatherOp) { return "index_select"; })
       .Case([](HardShrinkOp) { return "hard_shrink"; })
       .Case([](LinearOp) { return "matmul"; })
       .Case([](NegOp) { return "scale"; })

@@ -12,6 +12,10 @@ Value legalizeMathOp(Operation *op, GraphBuilder &b);
 Value legalizeIndexOp(Operation *op, GraphBuilder &b);
 Value legalizeWindowOp(Operation *op, GraphBuilder &b);
 
+/// A result of PIR's `if` loses its shape if it is empty. So the branches add
+/// an element to each axis that may well be empty, and that is cut off again.
+LogicalResult padEmptyBranchResults(Operation *root);
+
 } // namespace mlir::paddle
 
 #endif // PADDLE_MLIR_LIB_FORMAT_PADDLE_LEGALIZE_H

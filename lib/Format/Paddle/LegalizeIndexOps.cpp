@@ -57,6 +57,10 @@ static Expr legalize(SliceOp op, const Expr &x) {
 }
 
 static Expr legalize(SetValueOp op, const Expr &x) {
+  ShapeAnalysis &shapes = x.getBuilder().getShapes();
+  if (llvm::is_contained(
+          op.getRange(Layout::dense(shapes.getShape(x)), shapes).sizes, 0))
+    return x;
   return runForward(
       op, x,
       [&](const Expr &flipped, Value starts, Value ends,

@@ -79,6 +79,22 @@ static Expr legalize(MeanOp op, const Expr &x) {
   return x.sum(axes, op.getKeepdim()).apply<DivideOp>({x.like(count)});
 }
 
+/// Paddle refuses or misjudges some reductions of no elements. So an axis that
+/// may be empty gains one element that changes nothing.
+static Value padEmptyAxes(ReduceOpInterface op, const Expr &x) {
+  GraphBuilder &b = x.getBuilder();
+  Ints paddings;
+  for (auto [size, isReduced] :
+       llvm::zip_equal(b.getShapes().getShape(x), op.getReducedAxes()))
+    paddings.append({0, isReduced && (isa<AllOp, MaxOp, MinOp>(op)
+                                          ? !(size - 1).isNonNegative()
+                                          : size == 0)});
+  if (!llvm::is_contained(paddings, 1))
+    return {};
+  return b.rebuild(op, {x.apply<PadOp>({}, {{"paddings", paddings},
+                                            {"value", op.getStart()}})});
+}
+
 /// Paddle multiplies matrices of integers in f32. So each is cut into digits of
 /// 16 bits, whose products f64 sums exactly. A digit of the result that lies
 /// beyond the type's width would wrap away, and is left out.
@@ -119,6 +135,9 @@ static Expr legalize(LayerNormOp op, const Expr &x) {
 
 Value paddle::legalizeMathOp(Operation *op, GraphBuilder &b) {
   return llvm::TypeSwitch<Operation *, Value>(op)
+      .Case<AllOp, MaxOp, MinOp, ProdOp, SumOp>([&](auto reduce) {
+        return padEmptyAxes(reduce, Expr(b, reduce.getX()));
+      })
       .Case<ClipOp, DropoutOp, FmodOp, LayerNormOp, MatmulOp, MeanOp, PReluOp,
             QuickGeluOp, ReluOp, RoundOp, ScaleOp>([&](auto other) -> Value {
         return legalize(other, Expr(b, other.getX()));

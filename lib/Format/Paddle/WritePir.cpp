@@ -7,6 +7,7 @@
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -44,6 +45,7 @@ private:
   json::Value convert(const OpDesc::Attr &value, Kind kind);
   void writeNative(OpaqueOp op, proto::OpDesc &desc);
   void writeForeign(OpaqueOp op, const OpSource &source);
+  int64_t hideConstant(Value condition);
   void writeControlFlow(Operation *op);
   void writeOps(Block &block);
   void print(const json::Value &op);
@@ -303,6 +305,32 @@ static std::string printRegion(int64_t index, Array arguments, StringRef ops) {
       index, json::Value(std::move(arguments)), ops);
 }
 
+static bool dependsOnArguments(Value value) {
+  SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Operation *op = sources[i].getDefiningOp();
+    if (!op)
+      return true;
+    sources.insert_range(op->getOperands());
+  }
+  return false;
+}
+
+/// Paddle's predictor folds an op whose operands follow from the weights, and
+/// fails if that op has regions. So such a condition is made to read an input.
+int64_t PirWriter::hideConstant(Value condition) {
+  auto function = condition.getParentRegion()->getParentOfType<func::FuncOp>();
+  if (function.getNumArguments() == 0 || dependsOnArguments(condition))
+    return ids.lookup(condition);
+  int64_t count = add("1.numel", {}, {ids.lookup(function.getArgument(0))},
+                      describe(RankedTensorType::get({}, b.getI64Type())));
+  int64_t yes = add("1.equal", {}, {count, count},
+                    describe(RankedTensorType::get({}, b.getI1Type())));
+  return add("1.logical_and", {}, {ids.lookup(condition), yes},
+             describe(condition.getType()));
+}
+
 void PirWriter::writeControlFlow(Operation *op) {
   Array results;
   SmallVector<std::string> written;
@@ -319,13 +347,14 @@ void PirWriter::writeControlFlow(Operation *op) {
     written.push_back(printRegion(index, std::move(arguments),
                                   std::exchange(ops, std::move(outer))));
   }
+  Ids operands = llvm::map_to_vector(
+      op->getOperands(), [&](Value value) { return ids.lookup(value); });
+  if (!isa<YieldOp>(op))
+    operands.front() = hideConstant(op->getOperand(0));
   append(isa<YieldOp>(op) ? "2.yield"
          : isa<IfOp>(op)  ? "1.if"
                           : "1.while",
-         Array(),
-         llvm::map_to_vector(op->getOperands(),
-                             [&](Value value) { return ids.lookup(value); }),
-         std::move(results));
+         Array(), operands, std::move(results));
   if (!written.empty())
     ops.insert(ops.size() - 1,
                R"(,"regions":[)" + llvm::join(written, ",") + "]");
@@ -343,8 +372,25 @@ void PirWriter::writeOps(Block &block) {
   }
 }
 
+/// Paddle cannot load a program in which an output has the name of an input, or
+/// of another output.
+static std::string nameOutput(func::FuncOp function, unsigned position,
+                              llvm::StringSet<> &taken) {
+  std::string wanted = getOutputName(function, position), name = wanted;
+  while (!taken.insert(name).second)
+    name += "_out";
+  if (name != wanted)
+    emitWarning(function.getLoc())
+        << "the output '" << wanted << "' is written as '" << name
+        << "', since each input and output of a .json needs a name of its own";
+  return name;
+}
+
 std::string PirWriter::write(func::FuncOp function,
                              const WeightTable &weights) {
+  llvm::StringSet<> portNames;
+  for (unsigned i = 0; i < function.getNumArguments(); ++i)
+    portNames.insert(getInputName(function, i));
   llvm::StringMap<int64_t> weightIds;
   for (const auto &[name, type] : weights.types)
     print(Object{{"#", "p"},
@@ -381,7 +427,7 @@ std::string PirWriter::write(func::FuncOp function,
     if (!source || llvm::count_if(outputs, mayBeEqual) > 1)
       id = add("1.assign_", {}, {id}, describe(output.getType()));
     add("1.fetch",
-        {named("name", tagged("0.a_str", getOutputName(function, i))),
+        {named("name", tagged("0.a_str", nameOutput(function, i, portNames))),
          named("col", tagged("0.a_i32", i))},
         {id}, describe(output.getType()));
   }

@@ -118,6 +118,29 @@ OpDesc::Block DescWriter::writeRegion(Region &region, BlockDesc &parent,
   return {block.idx()};
 }
 
+SmallVector<std::pair<unsigned, unsigned>>
+paddle::findInPlaceResults(Operation *opaque) {
+  std::optional<OpSource> source = OpSource::decode(opaque);
+  if (!source || opaque->getNumOperands() == 0 || opaque->getNumResults() == 0)
+    return {};
+  if (!source->desc)
+    return SmallVector<std::pair<unsigned, unsigned>>(
+        StringRef(source->name).ends_with("_") ? 1 : 0, {0, 0});
+  SmallVector<std::pair<unsigned, unsigned>> pairs;
+  Names inputs = getInputs(*source->desc);
+  for (auto [result, name] : llvm::enumerate(getOutputs(*source->desc)))
+    if (auto found = llvm::find(inputs, name);
+        !name.empty() && found != inputs.end())
+      pairs.emplace_back(result, found - inputs.begin());
+  return pairs;
+}
+
+static bool isInPlace(Value value) {
+  return llvm::is_contained(
+      llvm::make_first_range(findInPlaceResults(value.getDefiningOp())),
+      cast<OpResult>(value).getResultNumber());
+}
+
 void DescWriter::writeOp(OpaqueOp op, BlockDesc &block) {
   proto::OpDesc desc =
       OpSource::decode(op).value_or(OpSource()).desc.value_or(proto::OpDesc());
@@ -125,11 +148,14 @@ void DescWriter::writeOp(OpaqueOp op, BlockDesc &block) {
   forEachInput(desc, [&](std::string &name) {
     name = names.lookup(op.getOperand(next++));
   });
+  for (auto [result, operand] : findInPlaceResults(op))
+    names[op.getResult(result)] = names.lookup(op.getOperand(operand));
   next = 0;
   forEachOutput(desc, [&](std::string &name) {
     Value result = op.getResult(next++);
-    name = names[result] =
-        declare(block, result.getType(), names.lookup(result));
+    name = names.lookup(result);
+    if (!isInPlace(result))
+      name = names[result] = declare(block, result.getType(), name);
   });
   // Paddle requires that these statistics are updated in place.
   if (OpDesc norm(desc); desc.type() == "batch_norm")
@@ -217,7 +243,7 @@ void DescWriter::write(func::FuncOp function, const WeightTable &weights) {
   for (auto [i, output] : llvm::enumerate(outputs)) {
     std::string name = getOutputName(function, i);
     taken.insert(name);
-    if (output.getDefiningOp<OpaqueOp>() &&
+    if (output.getDefiningOp<OpaqueOp>() && !isInPlace(output) &&
         names.try_emplace(output, name).second)
       defined.insert(name);
   }

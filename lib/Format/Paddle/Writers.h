@@ -16,6 +16,11 @@ struct WeightTable {
   DenseMap<Value, std::string> names;
 };
 
+/// For an op that passes through: each result that its file stored in the
+/// variable of an operand, and that operand, both by position.
+SmallVector<std::pair<unsigned, unsigned>>
+findInPlaceResults(Operation *opaque);
+
 void writeProgramDesc(func::FuncOp function, const WeightTable &weights,
                       raw_ostream &stream);
 void writePir(func::FuncOp function, const WeightTable &weights,

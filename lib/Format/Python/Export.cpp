@@ -35,8 +35,9 @@ private:
   void line(unsigned depth, const Twine &text) {
     forward += std::string(size_t{4} * depth, ' ') + text.str() + "\n";
   }
-  void refuse(Operation *op, const Twine &reason) {
-    emitError(op->getLoc()) << "cannot write Python: " << reason;
+  bool checkTypes(ValueRange values);
+  void refuse(Location loc, const Twine &reason) {
+    emitError(loc) << "cannot write Python: " << reason;
     isWhole = false;
   }
 
@@ -154,23 +155,34 @@ void Writer::writeOp(Operation *op, unsigned depth) {
                     expression);
   } else if (isa<ParameterOp>(op)) {
     if (isWhole)
-      refuse(op, "the weights file is missing");
+      refuse(op->getLoc(), "the weights file is missing");
   } else if (op->getName().getStringRef() != "onnx.none" &&
              (op->getNumResults() != 1 || !HostTensor::get(op->getResult(0)))) {
     auto type = op->getAttrOfType<StringAttr>("op_type");
-    refuse(op, "Paddle's API has nothing for this " +
-                   (type ? type.getValue() : op->getName().getStringRef()));
+    refuse(op->getLoc(),
+           "Paddle's API has nothing for this " +
+               (type ? type.getValue() : op->getName().getStringRef()));
   }
 }
 
+bool Writer::checkTypes(ValueRange values) {
+  for (Value value : values) {
+    Type type = getElementTypeOrSelf(value);
+    if (type.isBF16() || (type.isUnsignedInteger() && !type.isInteger(8))) {
+      refuse(value.getLoc(),
+             "Paddle cannot compute in " + getDtypeName(type) + " on a CPU");
+      return false;
+    }
+  }
+  return true;
+}
+
 void Writer::writeBlock(Block &block, unsigned depth) {
+  if (!checkTypes(block.getArguments()))
+    return;
   for (Operation &op : block.without_terminator()) {
-    for (Type type : llvm::map_range(op.getResultTypes(), [](Type result) {
-           return getElementTypeOrSelf(result);
-         }))
-      if (type.isBF16() || (type.isUnsignedInteger() && !type.isInteger(8)))
-        return refuse(&op, "Paddle cannot compute in " + getDtypeName(type) +
-                               " on a CPU");
+    if (!checkTypes(op.getResults()))
+      return;
     writeOp(&op, depth);
   }
 }
@@ -179,6 +191,10 @@ LogicalResult Writer::write(func::FuncOp function) {
   SmallVector<std::string> parameters = {"self"}, inputs, outputs, results;
   for (BlockArgument input : function.getArguments()) {
     std::string name = getInputName(function, input.getArgNumber());
+    if (!findDtype(getElementTypeOrSelf(input)))
+      return emitError(input.getLoc())
+             << "'" << name << "' has the type " << input.getType()
+             << ", which Paddle lacks";
     inputs.push_back(quote(name));
     parameters.push_back(spellings[input] = variables.claim(name));
   }

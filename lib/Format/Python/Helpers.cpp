@@ -13,7 +13,7 @@ constexpr StringLiteral helpers[] = {
     R"(def _gather(x, index, axis):
     axis %= x.ndim
     positions = paddle.where(index < 0, index + x.shape[axis], index).flatten()
-    picked = paddle.gather(x, positions, axis)
+    picked = x.contiguous().index_select(positions, axis)
     return picked.reshape([*x.shape[:axis], *index.shape, *x.shape[axis + 1 :]])
 )",
     R"(def _same_padding(x, kernel, strides, dilations, extra_first):

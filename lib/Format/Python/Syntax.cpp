@@ -1,4 +1,5 @@
 #include "Syntax.h"
+#include "../EqualWeights.h"
 #include "paddle-mlir/Format/Npy.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -114,9 +115,17 @@ void python::writeStateDict(
   };
   // Protocol 4, and an empty dict.
   stream << "\x80\x04}";
-  for (const auto &[name, tensor] : tensors) {
-    // dict[name] = numpy.ndarray(shape, dtype, bytes)
+  EqualWeights<uint32_t> firstPositions;
+  for (auto [position, entry] : llvm::enumerate(tensors)) {
+    const auto &[name, tensor] = entry;
     writeText(name);
+    // dict[name] = memo[first]
+    if (uint32_t first = firstPositions.findOrAdd(tensor, position);
+        first != position) {
+      stream << 'g' << first << "\ns";
+      continue;
+    }
+    // dict[name] = memo[position] = numpy.ndarray(shape, dtype, bytes)
     stream << "cnumpy\nndarray\n((";
     for (int64_t size : tensor.getType().getShape())
       stream << 'I' << size << '\n';
@@ -127,7 +136,7 @@ void python::writeStateDict(
     writer.write(static_cast<uint64_t>(copies * tensor.getBytes().size()));
     for (size_t i = 0; i < copies; ++i)
       stream.write(tensor.getBytes().data(), tensor.getBytes().size());
-    stream << "tRs";
+    stream << "tRp" << position << "\ns";
   }
   stream << '.';
 }

@@ -21,8 +21,8 @@ Expr buildTile(const Expr &x, const Expr &repeats);
 Expr buildFlip(const Expr &x, ArrayRef<int64_t> axes);
 /// Each operand has one element, and all have one type.
 Expr buildArange(const Expr &start, const Expr &end, const Expr &step);
-/// The same, but with `end` if a step falls on it.
-Expr buildClosedRange(const Expr &start, const Expr &end, const Expr &step);
+/// start, start + step, and so on: `count` elements.
+Expr buildSteps(const Expr &start, const Expr &step, const Expr &count);
 /// Bools, with a new axis of size `depth`. All false for an index outside it.
 Expr buildOneHot(const Expr &index, const Expr &depth, int64_t axis);
 /// Zeroes what lies below (if `upper`) or above a diagonal of the last two

@@ -24,6 +24,11 @@ Value buildSumPool(GraphBuilder &b, Value x, ArrayRef<Setting> settings);
 /// A pool2d or pool3d, for a format that has no op with its attributes.
 Value buildPoolByGather(GraphBuilder &b, Operation *pool);
 
+/// In an average that counts padding, Paddle takes the padding after an axis to
+/// be as wide as that before it. This is what to multiply `result`, that of the
+/// dialect's op `pool`, with to get Paddle's: a literal 1 for most pools.
+Expr getPaddleAverageFactor(Operation *pool, const Expr &result);
+
 struct ResizeOptions {
   /// "nearest", "linear" or "cubic".
   StringRef mode = "nearest";

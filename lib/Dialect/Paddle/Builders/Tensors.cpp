@@ -96,17 +96,8 @@ static Expr toLiteral(const Expr &x) {
              : x;
 }
 
-/// How many steps lead from `start` to `end`, in f64. Both references count so,
-/// which in f32 would often give one element fewer.
-static Expr countSteps(const Expr &start, const Expr &end, const Expr &step) {
-  auto read = [&](const Expr &bound) {
-    return start.like(bound).reshape({}).cast(
-        start.getBuilder().getBuilder().getF64Type());
-  };
-  return (read(end) - read(start)) / read(step);
-}
-
-static Expr takeSteps(const Expr &start, const Expr &step, const Expr &count) {
+Expr paddle::buildSteps(const Expr &start, const Expr &step,
+                        const Expr &count) {
   return start.reshape({}) + Expr::iota(start.getBuilder(), toLiteral(count)) *
                                  start.like(step).reshape({});
 }
@@ -115,16 +106,9 @@ Expr paddle::buildArange(const Expr &start, const Expr &end, const Expr &step) {
   if (!isa<FloatType>(start.type()))
     return start.like(start.toI64().apply<ArangeOp>(
         {start.like(end).toI64(), start.like(step).toI64()}));
-  return takeSteps(start, step, countSteps(start, end, step).apply<CeilOp>());
-}
-
-Expr paddle::buildClosedRange(const Expr &start, const Expr &end,
-                              const Expr &step) {
-  if (!isa<FloatType>(start.type()))
-    return buildArange(
-        start, start.like(end) + start.like(step).apply<SignOp>(), step);
-  return takeSteps(start, step,
-                   countSteps(start, end, step).apply<FloorOp>() + 1);
+  Expr distance = start.like(end).reshape({}) - start.reshape({});
+  return buildSteps(start, step,
+                    (distance / start.like(step).reshape({})).apply<CeilOp>());
 }
 
 Expr paddle::buildOneHot(const Expr &index, const Expr &depth, int64_t axis) {

@@ -95,7 +95,8 @@ Taps::Taps(const Expr &x, Operation *pool, int64_t axis) : axis(axis) {
   auto countBefore = [&](const Expr &position) {
     return min(floorDivide(position - start + dilation - 1, dilation), kernel);
   };
-  divisor = isSet("exclusive") ? countBefore(input) - max(countBefore(0), 0)
+  Expr skipped = max(floorDivide(dilation - 1 - start, dilation), 0);
+  divisor = isSet("exclusive") ? countBefore(input) - skipped
                                : countBefore(input + after);
   index = clamp(index, 0, input - 1);
 }

@@ -1,5 +1,7 @@
-#include "AveragePool.h"
+// Where Paddle's average pooling differs from the dialect's.
+
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
