@@ -7,7 +7,7 @@ TORCH ?= build/torch
 TRANSFORMERS ?= build/transformers
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
-.PHONY: fuzz bench bench-convert bench-import transformers
+.PHONY: sweep fuzz bench bench-convert bench-import transformers
 
 build:
 	tools/setup.sh build
@@ -39,6 +39,10 @@ wheel: build
 test-install: wheel
 	tools/setup.sh test
 	$(PYTHON) -m pytest test/install
+
+sweep: build
+	tools/setup.sh test
+	$(PYTHON) test/sweep/run.py $(ARGS)
 
 fuzz: build
 	tools/setup.sh fuzz

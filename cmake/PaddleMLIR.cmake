@@ -2,6 +2,7 @@
 
 set(PADDLE_MLIR_GENERATED ${PROJECT_BINARY_DIR}/generated)
 list(REMOVE_DUPLICATES MLIR_INCLUDE_DIRS)
+file(CONFIGURE OUTPUT ${PADDLE_MLIR_GENERATED}/Version.inc CONTENT "\"@PROJECT_VERSION@\"\n" @ONLY)
 
 add_library(PaddleMLIROptions INTERFACE)
 target_include_directories(PaddleMLIROptions INTERFACE ${PROJECT_SOURCE_DIR}/include)

@@ -1,5 +1,3 @@
-file(CONFIGURE OUTPUT ${PADDLE_MLIR_GENERATED}/Version.inc CONTENT "\"@PROJECT_VERSION@\"\n" @ONLY)
-
 function(add_tool name)
   paddle_mlir_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib;${LLVM_LIBRARY_DIR}")

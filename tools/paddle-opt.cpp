@@ -10,6 +10,7 @@
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Process.h"
@@ -39,6 +40,37 @@ Passes:
   --remove-default-attrs     - Drop the attributes that equal their defaults
 )";
 
+namespace {
+struct WriteBytecodePass : PassWrapper<WriteBytecodePass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(WriteBytecodePass)
+
+  explicit WriteBytecodePass(raw_ostream &stream) : stream(stream) {}
+  void runOnOperation() override {
+    if (failed(writeStoredIr(getOperation(), stream)))
+      signalPassFailure();
+  }
+
+  raw_ostream &stream;
+};
+} // namespace
+
+/// MlirOptMain cannot add our checksum, so a last pass writes plain bytecode in
+/// its place.
+static LogicalResult runPasses(std::unique_ptr<llvm::MemoryBuffer> file,
+                               raw_ostream &stream, DialectRegistry &registry,
+                               const MlirOptMainConfig &config) {
+  if (!config.shouldEmitBytecode() || config.bytecodeVersionToEmit() ||
+      config.shouldElideResourceDataFromBytecode())
+    return MlirOptMain(stream, std::move(file), registry, config);
+  MlirOptMainConfig writing = config;
+  writing.setPassPipelineSetupFn([&](PassManager &pm) {
+    LogicalResult result = config.setupPassPipeline(pm);
+    pm.addPass(std::make_unique<WriteBytecodePass>(stream));
+    return result;
+  });
+  return MlirOptMain(llvm::nulls(), std::move(file), registry, writing);
+}
+
 /// As MlirOptMain, which would empty the output file before it read the input.
 static LogicalResult rewrite(StringRef input, StringRef output,
                              DialectRegistry &registry,
@@ -56,7 +88,7 @@ static LogicalResult rewrite(StringRef input, StringRef output,
   LogicalResult result = success();
   llvm::Error error =
       writeFile(output, [&](raw_ostream &stream) -> llvm::Error {
-        result = MlirOptMain(stream, std::move(*file), registry, config);
+        result = runPasses(std::move(*file), stream, registry, config);
         if (std::string unknown = settings.checkDisabledNames();
             succeeded(result) && !unknown.empty())
           result = refuse(unknown);
@@ -100,5 +132,6 @@ int main(int argc, char **argv) {
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
   llvm::InitLLVM init(argc, argv);
   exitWhenOutOfMemory();
+  removeTemporariesOnSignal();
   return asMainReturnCode(rewrite(input, output, registry, config, *settings));
 }

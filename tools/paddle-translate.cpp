@@ -4,6 +4,7 @@
 #include "OutOfMemory.h"
 #include "Progress.h"
 #include "paddle-mlir/Driver/Model.h"
+#include "paddle-mlir/Format/Output.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -66,6 +67,7 @@ static llvm::Error write(const Model &model, Translation translation,
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   exitWhenOutOfMemory();
+  removeTemporariesOnSignal();
   cl::OptionCategory category("Options");
   cl::opt<Translation> translation(
       cl::desc("Translation"), cl::Required, cl::cat(category),
@@ -115,8 +117,11 @@ int main(int argc, char **argv) {
         return Model::load(input, {.params = params},
                            getSourceFormat(translation));
       }));
-  for (const std::string &warning : model->takeWarnings())
-    llvm::errs() << warning << "\n";
+  auto printWarnings = [&] {
+    for (const std::string &warning : model->takeWarnings())
+      llvm::errs() << warning << "\n";
+  };
+  printWarnings();
   auto save = [&] {
     return write(*model, translation, output, {opset, externalData});
   };
@@ -125,5 +130,6 @@ int main(int argc, char **argv) {
       output == "-"
           ? save()
           : withProgress("Writing", model->getModule().getContext(), save));
+  printWarnings();
   return 0;
 }

@@ -1,26 +1,71 @@
+// An executable keeps its object files, so it can be serialized and linked in
+// another process without being compiled again. The bytes are a signature, the
+// fields of `Code`, and the weights.
+
 #include "paddle-mlir/CodeGen/Jit.h"
+#include "../Runtime/Library/Image.h"
 #include "Description.h"
 #include "Object.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
 namespace {
+/// All of a compiled model but its weights.
+struct Code {
+  runtime::Image image;
+  std::vector<std::string> objects = {};
+  uint64_t weightBytes = 0;
+
+  template <typename Move>
+  void transfer(Move move) {
+    runtime::transfer(image, move);
+    runtime::transfer(objects, move);
+    runtime::transfer(weightBytes, move);
+  }
+};
+
 /// What an executable refers to.
 struct Loaded {
   std::unique_ptr<llvm::orc::LLJIT> jit;
   AsmResourceBlob weights;
-  std::optional<runtime::Executable> executable;
+  /// The serialized form, up to the weights.
+  std::string head;
+};
+
+class JitExecutable : public runtime::Executable {
+public:
+  JitExecutable(runtime::Description description, runtime::EntryFunction entry,
+                Loaded parts, int threads)
+      : Executable(std::move(description), entry,
+                   parts.weights.getData().data(), threads),
+        loaded(std::move(parts)) {}
+
+  std::vector<std::string_view> serialize() const override {
+    ArrayRef<char> weights = loaded.weights.getData();
+    return {loaded.head, {weights.data(), weights.size()}};
+  }
+
+private:
+  Loaded loaded;
 };
 } // namespace
 
+/// Object files call the runtime, whose interface holds for one release.
+static std::string getSignature() {
+  return "paddle-mlir "
+#include "Version.inc"
+         " for " +
+         llvm::Triple(llvm::sys::getProcessTriple()).getArchName().str() + "\n";
+}
+
 static llvm::Expected<llvm::orc::ExecutorAddr>
-link(Loaded &loaded,
-     MutableArrayRef<std::unique_ptr<llvm::MemoryBuffer>> objects) {
+link(Loaded &loaded, ArrayRef<std::string> objects) {
   if (llvm::Error error =
           llvm::orc::LLJITBuilder()
               .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
@@ -44,32 +89,80 @@ link(Loaded &loaded,
   if (llvm::Error error = loaded.jit->getMainJITDylib().define(
           llvm::orc::absoluteSymbols(symbols)))
     return error;
-  for (std::unique_ptr<llvm::MemoryBuffer> &object : objects)
-    if (llvm::Error error = loaded.jit->addObjectFile(std::move(object)))
+  for (const std::string &object : objects)
+    if (llvm::Error error = loaded.jit->addObjectFile(
+            llvm::MemoryBuffer::getMemBufferCopy(object)))
       return error;
   return loaded.jit->lookup(entryName);
 }
 
+static llvm::Expected<std::shared_ptr<const runtime::Executable>>
+load(Code code, AsmResourceBlob weights, int threads) {
+  Loaded loaded{nullptr, std::move(weights), getSignature()};
+  code.transfer([&](const void *data, size_t size) {
+    loaded.head.append(static_cast<const char *>(data), size);
+  });
+  llvm::Expected<llvm::orc::ExecutorAddr> entry = link(loaded, code.objects);
+  if (!entry)
+    return llvm::createStringError("cannot load the compiled code: " +
+                                   llvm::toString(entry.takeError()));
+  return std::make_shared<JitExecutable>(std::move(code.image.description),
+                                         entry->toPtr<runtime::EntryFunction>(),
+                                         std::move(loaded), threads);
+}
+
 std::shared_ptr<const runtime::Executable>
 paddle::loadIntoProcess(ModuleOp module, const Target &target, int threads) {
-  auto loaded = std::make_shared<Loaded>();
-  loaded->weights = std::exchange(
+  AsmResourceBlob weights = std::exchange(
       *module->getAttrOfType<DenseResourceElementsAttr>(weightsAttrName)
            .getRawHandle()
            .getBlob(),
       {});
+  Code code{.image = {getDescription(module), target.listFeatures()},
+            .weightBytes = weights.getData().size()};
+  for (const auto &object : compileObjects(module, target))
+    code.objects.push_back(object->getBuffer().str());
+  if (code.objects.empty())
+    return nullptr;
+  auto executable = load(std::move(code), std::move(weights), threads);
+  if (executable)
+    return *executable;
+  emitError(module.getLoc(), llvm::toString(executable.takeError()));
+  return nullptr;
+}
 
-  Objects objects = compileObjects(module, target);
-  if (objects.empty())
-    return nullptr;
-  llvm::Expected<llvm::orc::ExecutorAddr> entry = link(*loaded, objects);
-  if (!entry) {
-    emitError(module.getLoc(), "cannot load the compiled code: " +
-                                   llvm::toString(entry.takeError()));
-    return nullptr;
-  }
-  return {loaded,
-          &loaded->executable.emplace(
-              getDescription(module), entry->toPtr<runtime::EntryFunction>(),
-              loaded->weights.getData().data(), threads)};
+llvm::Expected<std::shared_ptr<const runtime::Executable>>
+paddle::loadIntoProcess(StringRef serialized, int threads) {
+  if (!serialized.consume_front(getSignature()))
+    return llvm::createStringError("the model was not compiled by " +
+                                   StringRef(getSignature()).rtrim() +
+                                   ": compile it again");
+  Code code;
+  bool isWhole = true;
+  code.transfer([&](void *data, size_t size) {
+    isWhole &= size <= serialized.size();
+    if (isWhole)
+      std::memcpy(data, serialized.data(), size);
+    serialized = serialized.substr(size);
+  });
+  if (!isWhole || serialized.size() != code.weightBytes)
+    return llvm::createStringError("the compiled model is truncated");
+  // This may be the process's first use of LLVM, whose targets it registers.
+  if (llvm::Error error = Target::get("").takeError())
+    return error;
+  if (std::string missing = Target::findMissingFeature(code.image.features);
+      !missing.empty())
+    return llvm::createStringError(
+        "the model needs " + missing +
+        ", which this processor lacks: compile it again");
+  std::shared_ptr<void> memory = runtime::allocateAligned(code.weightBytes);
+  if (!memory)
+    return llvm::createStringError(
+        "there is not enough memory for the weights");
+  auto *bytes = static_cast<char *>(memory.get());
+  llvm::copy(serialized, bytes);
+  AsmResourceBlob weights(
+      ArrayRef(bytes, code.weightBytes), /*dataAlignment=*/1,
+      [memory](void *, size_t, size_t) {}, /*dataIsMutable=*/false);
+  return load(std::move(code), std::move(weights), threads);
 }

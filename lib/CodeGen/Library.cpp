@@ -20,9 +20,9 @@ using namespace mlir::paddle;
 constexpr StringLiteral header =
 #include "CodeGen/CApi.inc"
     ;
-constexpr StringLiteral functions[] = {"input_count", "output_count", "input",
-                                       "output",      "create",       "destroy",
-                                       "run",         "error"};
+constexpr StringLiteral functions[] = {
+    "input_count", "output_count", "input",         "output", "create",
+    "destroy",     "run",          "set_interrupt", "error"};
 
 /// "m" for libm.so.
 static std::string getPrefix(StringRef path) {

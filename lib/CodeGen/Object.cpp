@@ -58,8 +58,10 @@ static std::unique_ptr<llvm::MemoryBuffer> compileObject(ModuleOp part,
   module->setDataLayout(machine->createDataLayout());
   module->setTargetTriple(machine->getTargetTriple());
   module->setModuleInlineAsm(assembly);
-  for (llvm::Function &function : *module)
+  for (llvm::Function &function : *module) {
     function.setDoesNotThrow();
+    function.addFnAttr("tune-cpu", target.cpu);
+  }
   if (optimize) {
     llvm::LoopAnalysisManager loops;
     llvm::FunctionAnalysisManager functions;

@@ -1,7 +1,7 @@
 #include "Program.h"
 #include "Description.h"
 #include "paddle-mlir/Dialect/Model.h"
-#include "paddle-mlir/Format/Npy.h"
+#include "paddle-mlir/Format/Dtype.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

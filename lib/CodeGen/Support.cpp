@@ -3,6 +3,7 @@
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Format/Dtype.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -47,15 +48,27 @@ SmallVector<Obstacle> paddle::findObstacles(func::FuncOp function) {
     else if (!reason.empty())
       obstacles.push_back({reason, loc, 1});
   };
+  // Callers find inputs and outputs by name.
+  llvm::StringMap<Value> inputs, outputs;
   for (BlockArgument input : function.getArguments()) {
-    auto type = dyn_cast<RankedTensorType>(input.getType());
-    if (!type || !type.getElementType().isIntOrFloat())
-      add("the input '" + getInputName(function, input.getArgNumber()) +
-              (isa<TensorType>(input.getType())
-                   ? "' must be a tensor of known rank: give its shape"
-                   : "' is not a tensor of a type that can be compiled"),
+    std::string name = getInputName(function, input.getArgNumber());
+    auto type = dyn_cast<TensorType>(input.getType());
+    if (!type || !findDtype(type.getElementType()))
+      add("the input '" + name +
+              "' is not a tensor of a type that can be compiled",
           input.getLoc());
+    else if (!type.hasRank())
+      add("the input '" + name +
+              "' must be a tensor of known rank: give its shape",
+          input.getLoc());
+    if (!inputs.try_emplace(name, input).second)
+      add("two inputs have the name '" + name + "'", input.getLoc());
   }
+  for (OpOperand &output : function.front().getTerminator()->getOpOperands())
+    if (std::string name = getOutputName(function, output.getOperandNumber());
+        outputs.try_emplace(name, output.get()).first->second != output.get())
+      add("two different outputs have the name '" + name + "'",
+          output.getOwner()->getLoc());
   // What an op of another dialect holds is no obstacle of its own.
   SmallVector<Operation *> ops;
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {

@@ -18,7 +18,29 @@ static bool hasFeature(const llvm::MCSubtargetInfo &subtarget, StringRef name) {
                       [&](const auto &feature) { return name == feature.Key; });
 }
 
-std::unique_ptr<llvm::TargetMachine> Target::createMachine() const {
+/// The instruction sets that the runtime can test a processor for.
+static ArrayRef<StringLiteral> getCheckedFeatures(const llvm::Triple &triple) {
+  static constexpr StringLiteral x86[] = {
+#define PADDLE_MLIR_X86_FEATURE(name) name,
+#include "../Runtime/Library/Features.def"
+  };
+  static constexpr StringLiteral aarch64[] = {
+#define PADDLE_MLIR_AARCH64_FEATURE(name, word, bit) name,
+#include "../Runtime/Library/Features.def"
+  };
+  if (triple.isX86())
+    return x86;
+  return aarch64;
+}
+
+static llvm::Triple getTriple(const Target &target) {
+  return llvm::Triple(target.triple.empty() ? llvm::sys::getProcessTriple()
+                                            : target.triple);
+}
+
+/// With every instruction set that LLVM knows the processor to have.
+static std::unique_ptr<llvm::TargetMachine>
+createFullMachine(const Target &target) {
   static std::once_flag once;
   std::call_once(once, [] {
     for (auto initialize :
@@ -29,12 +51,24 @@ std::unique_ptr<llvm::TargetMachine> Target::createMachine() const {
           LLVMInitializeAArch64AsmPrinter, LLVMInitializeAArch64AsmParser})
       initialize();
   });
-  llvm::Triple parsed(triple.empty() ? llvm::sys::getProcessTriple() : triple);
+  llvm::Triple triple = getTriple(target);
   std::string error;
   return std::unique_ptr<llvm::TargetMachine>(
-      llvm::TargetRegistry::lookupTarget(parsed, error)
-          ->createTargetMachine(parsed, cpu, features, llvm::TargetOptions(),
-                                llvm::Reloc::PIC_));
+      llvm::TargetRegistry::lookupTarget(triple, error)
+          ->createTargetMachine(triple, target.cpu, target.features,
+                                llvm::TargetOptions(), llvm::Reloc::PIC_));
+}
+
+/// The architecture's plainest processor, plus the checked instruction sets.
+/// Each function names `cpu` as the one to tune for.
+std::unique_ptr<llvm::TargetMachine> Target::createMachine() const {
+  llvm::SubtargetFeatures allowed;
+  for (const std::string &name : listFeatures())
+    allowed.AddFeature(name);
+  return createFullMachine(
+      {.cpu = getTriple(*this).isX86() ? "x86-64" : "generic",
+       .features = allowed.getString(),
+       .triple = triple});
 }
 
 bool Target::isThisArchitecture() const {
@@ -44,11 +78,11 @@ bool Target::isThisArchitecture() const {
 }
 
 std::vector<std::string> Target::listFeatures() const {
-  std::unique_ptr<llvm::TargetMachine> machine = createMachine();
+  std::unique_ptr<llvm::TargetMachine> machine = createFullMachine(*this);
   std::vector<std::string> names;
-  for (const auto &feature :
-       machine->getMCSubtargetInfo()->getEnabledProcessorFeatures())
-    names.emplace_back(feature.Key);
+  for (StringRef name : getCheckedFeatures(getTriple(*this)))
+    if (hasFeature(*machine->getMCSubtargetInfo(), name))
+      names.push_back(name.str());
   return names;
 }
 
@@ -58,7 +92,8 @@ static std::optional<Target> findProcessor(StringRef cpu) {
         .cpu = "generic", .features = "", .triple = "aarch64-linux-gnu"};
   for (const char *triple : {"", "x86_64-linux-gnu", "aarch64-linux-gnu"}) {
     Target target{.cpu = "", .features = "", .triple = triple};
-    if (target.createMachine()->getMCSubtargetInfo()->isCPUStringValid(cpu)) {
+    if (createFullMachine(target)->getMCSubtargetInfo()->isCPUStringValid(
+            cpu)) {
       target.cpu = cpu;
       return target;
     }
@@ -79,7 +114,7 @@ llvm::Expected<Target> Target::get(StringRef cpu) {
           "' is not a processor of x86-64 or AArch64 that LLVM knows");
     target = *found;
   }
-  std::unique_ptr<llvm::TargetMachine> machine = target.createMachine();
+  std::unique_ptr<llvm::TargetMachine> machine = createFullMachine(target);
   const llvm::MCSubtargetInfo &subtarget = *machine->getMCSubtargetInfo();
   if (machine->getTargetTriple().isX86() && !hasFeature(subtarget, "64bit"))
     return llvm::createStringError("'" + cpu + "' is not a 64-bit processor");
@@ -94,16 +129,15 @@ llvm::Expected<Target> Target::get(StringRef cpu) {
 std::string Target::findMissingFeature() const {
   if (!isThisArchitecture())
     return llvm::Triple(triple).getArchName().str();
-  // Only instruction sets that generated code can use: a virtual machine may
-  // hide others that its processor's name implies.
-  static constexpr std::array used = {"avx",  "sse", "ssse", "fma",
-                                      "f16c", "bmi", "xop",  "sve"};
-  std::unique_ptr<llvm::TargetMachine> machine = createMachine();
-  for (const auto &[name, enabled] : llvm::sys::getHostCPUFeatures())
-    if (!enabled &&
-        llvm::any_of(
-            used, [&](StringRef prefix) { return name.starts_with(prefix); }) &&
-        hasFeature(*machine->getMCSubtargetInfo(), name))
-      return name.str();
+  return findMissingFeature(listFeatures());
+}
+
+std::string Target::findMissingFeature(ArrayRef<std::string> needed) {
+  // As the processor reports them: a virtual machine may hide some that its
+  // name implies.
+  llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
+  for (const std::string &name : needed)
+    if (auto found = host.find(name); found != host.end() && !found->second)
+      return name;
   return "";
 }

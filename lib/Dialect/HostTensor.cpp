@@ -142,6 +142,13 @@ ElementsAttr HostTensor::toAttribute(StringRef name) const {
         llvm::map_to_vector(bytes, [](char byte) { return byte != 0; });
     return DenseElementsAttr::get(type, ArrayRef<bool>(values));
   }
+  // A file may store true as any byte but 0. Kernels read only the lowest bit.
+  if (type.getElementType().isInteger(1) &&
+      llvm::any_of(bytes, [](uint8_t byte) { return byte > 1; })) {
+    HostTensor bools(type);
+    llvm::transform(bytes, bools.writable, [](char byte) { return byte != 0; });
+    return bools.toAttribute(name);
+  }
   std::string key = name.empty() ? "weight" : name.str();
   std::ranges::replace_if(
       key, [](char c) { return !llvm::isAlnum(c) && c != '.'; }, '_');

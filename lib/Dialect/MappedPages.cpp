@@ -1,5 +1,8 @@
 #include "paddle-mlir/Dialect/MappedPages.h"
 
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 
 #include <map>
@@ -7,12 +10,34 @@
 #include <sys/mman.h>
 
 using namespace mlir;
+namespace fs = llvm::sys::fs;
 
 namespace {
+struct Mapping {
+  const char *start;
+  /// Absolute, since the working folder may change.
+  std::string path;
+  fs::file_status status;
+
+  bool hasChanged() const {
+    fs::file_status now;
+    return !fs::status(path, now) &&
+           now.getUniqueID() == status.getUniqueID() &&
+           (now.getSize() != status.getSize() ||
+            now.getLastModificationTime() != status.getLastModificationTime());
+  }
+};
+
 struct Mappings {
   std::mutex mutex;
-  /// From the end of each to its start.
-  std::map<const char *, const char *> starts;
+  std::map<const char *, Mapping> byEnd;
+
+  const Mapping *find(llvm::ArrayRef<char> bytes) const {
+    auto found = byEnd.lower_bound(bytes.end());
+    return found == byEnd.end() || bytes.begin() < found->second.start
+               ? nullptr
+               : &found->second;
+  }
 };
 } // namespace
 
@@ -27,11 +52,16 @@ paddle::trackPages(std::unique_ptr<llvm::MemoryBuffer> file) {
   if (file->getBufferKind() != llvm::MemoryBuffer::MemoryBuffer_MMap)
     return file;
   std::shared_ptr<Mappings> mappings = getMappings();
+  llvm::SmallString<128> path(file->getBufferIdentifier());
+  fs::file_status status;
+  if (fs::make_absolute(path) || fs::status(path, status))
+    path.clear();
   std::scoped_lock lock(mappings->mutex);
-  mappings->starts[file->getBufferEnd()] = file->getBufferStart();
+  mappings->byEnd[file->getBufferEnd()] = {file->getBufferStart(),
+                                           path.str().str(), status};
   return {file.release(), [mappings](llvm::MemoryBuffer *released) {
             std::scoped_lock lock(mappings->mutex);
-            mappings->starts.erase(released->getBufferEnd());
+            mappings->byEnd.erase(released->getBufferEnd());
             delete released;
           }};
 }
@@ -42,10 +72,21 @@ void paddle::releasePages(llvm::ArrayRef<char> bytes) {
     return;
   std::shared_ptr<Mappings> mappings = getMappings();
   std::scoped_lock lock(mappings->mutex);
-  auto found = mappings->starts.lower_bound(bytes.end());
-  if (found == mappings->starts.end() || bytes.begin() < found->second)
+  if (!mappings->find(bytes))
     return;
   size_t lead = reinterpret_cast<uintptr_t>(bytes.data()) % page;
   madvise(const_cast<char *>(bytes.data()) - lead, lead + bytes.size(),
           MADV_DONTNEED);
+}
+
+std::string
+paddle::findChangedFile(llvm::ArrayRef<llvm::ArrayRef<char>> ranges) {
+  std::shared_ptr<Mappings> mappings = getMappings();
+  std::scoped_lock lock(mappings->mutex);
+  llvm::SmallPtrSet<const Mapping *, 4> seen;
+  for (llvm::ArrayRef<char> bytes : ranges)
+    if (const Mapping *mapping = mappings->find(bytes);
+        mapping && seen.insert(mapping).second && mapping->hasChanged())
+      return mapping->path;
+  return "";
 }

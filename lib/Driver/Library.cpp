@@ -1,13 +1,13 @@
 #include "paddle-mlir/Driver/Library.h"
+#include "SharedObject.h"
+#include "paddle-mlir/CodeGen/Jit.h"
 #include "paddle-mlir/Format/MappedFile.h"
 #include "paddle-mlir/Runtime/CApi.h"
+#include "paddle-mlir/Runtime/Fork.h"
+#include "paddle-mlir/Runtime/Interrupt.h"
 
-#include "llvm/Object/ObjectFile.h"
+#include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/Path.h"
-
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -15,13 +15,15 @@ using namespace mlir::paddle;
 namespace {
 /// An open library and its functions.
 struct Handle {
-  std::shared_ptr<void> library;
+  std::shared_ptr<SharedObject> library;
 
   decltype(&paddle_mlir_input) input = nullptr, output = nullptr;
   decltype(&paddle_mlir_create) create = nullptr;
   decltype(&paddle_mlir_destroy) destroy = nullptr;
   decltype(&paddle_mlir_run) run = nullptr;
   decltype(&paddle_mlir_error) error = nullptr;
+  /// Null in a library of the first release.
+  decltype(&paddle_mlir_set_interrupt) setInterrupt = nullptr;
 };
 
 class LoadedLibrary : public runtime::Executable {
@@ -35,8 +37,25 @@ public:
                   std::vector<runtime::Output> &outputs,
                   std::vector<runtime::StepProfile> *profile) const override;
 
-  using Context =
-      std::unique_ptr<paddle_mlir_context, decltype(&paddle_mlir_destroy)>;
+  std::vector<std::string_view> serialize() const override {
+    return {handle.library->getBytes()};
+  }
+
+  /// In a library of the first release, a context from before a fork waits for
+  /// threads that the child lacks. So a child leaves every such context alone.
+  struct Destroyer {
+    decltype(&paddle_mlir_destroy) destroy;
+    uint64_t generation = runtime::getForkGeneration();
+
+    bool isInherited() const {
+      return generation != runtime::getForkGeneration();
+    }
+    void operator()(paddle_mlir_context *context) const {
+      if (!isInherited())
+        destroy(context);
+    }
+  };
+  using Context = std::unique_ptr<paddle_mlir_context, Destroyer>;
   /// Null if the library refuses.
   Context takeContext() const;
 
@@ -52,20 +71,20 @@ private:
 
   Handle handle;
   int threads;
-  mutable std::mutex mutex;
   mutable std::vector<Context> idle;
 };
 } // namespace
 
 LoadedLibrary::Context LoadedLibrary::takeContext() const {
-  if (std::scoped_lock lock(mutex); !idle.empty()) {
+  for (auto lock = runtime::lockAgainstFork(); !idle.empty();) {
     Context context = std::move(idle.back());
     idle.pop_back();
-    return context;
+    if (!context.get_deleter().isInherited())
+      return context;
   }
   paddle_mlir_context *context = nullptr;
   handle.create(threads, &context);
-  return {context, handle.destroy};
+  return {context, Destroyer{handle.destroy}};
 }
 
 std::string
@@ -75,18 +94,25 @@ LoadedLibrary::run(std::span<const runtime::Input> inputs,
   if (profile)
     return "a compiled library cannot be profiled: profile the model that it "
            "was compiled from";
-  if (inputs.size() != getDescription().inputs.size())
-    return "the model takes " + std::to_string(getDescription().inputs.size()) +
-           " inputs";
+  std::vector<runtime::Input> prepared(inputs.begin(), inputs.end());
+  std::vector<std::shared_ptr<void>> copies;
+  if (std::string error = prepareInputs(prepared, copies); !error.empty())
+    return error;
   std::vector<paddle_mlir_tensor> given,
       results(getDescription().outputs.size() + 1);
-  for (const runtime::Input &input : inputs)
+  for (const runtime::Input &input : prepared)
     given.push_back({nullptr, input.dtype.c_str(),
                      static_cast<int32_t>(input.shape.size()),
                      input.shape.data(), input.data});
   Context context = takeContext();
-  if (!context ||
-      handle.run(context.get(), given.data(), results.data()) != paddle_mlir_ok)
+  if (!context)
+    return handle.error();
+  // The library has a runtime of its own, which does not see our scopes.
+  if (const auto *scope = runtime::InterruptScope::getCurrent();
+      handle.setInterrupt)
+    handle.setInterrupt(context.get(), scope ? scope->shouldStop : nullptr,
+                        scope ? scope->data : nullptr);
+  if (handle.run(context.get(), given.data(), results.data()) != paddle_mlir_ok)
     return handle.error();
   outputs.clear();
   for (const paddle_mlir_tensor &result : ArrayRef(results).drop_back()) {
@@ -98,53 +124,19 @@ LoadedLibrary::run(std::span<const runtime::Input> inputs,
       return "there is not enough memory for the outputs";
     std::memcpy(outputs.back().data.get(), result.data, bytes);
   }
-  std::scoped_lock lock(mutex);
+  auto lock = runtime::lockAgainstFork();
   idle.push_back(std::move(context));
   return "";
 }
 
-/// The loader would fault on the pages that a truncated file lacks.
-static llvm::Error checkWhole(StringRef path) {
-  llvm::Expected<MappedFile> file = mapFile(path);
-  if (!file)
-    return file.takeError();
-  if (llvm::errorToBool(
-          llvm::object::ObjectFile::createELFObjectFile(**file).takeError()))
-    return llvm::createStringError(
-        "the file is truncated, or is not a library");
-  return llvm::Error::success();
-}
-
-bool paddle::isLibrary(StringRef path) {
-  return llvm::sys::path::extension(path).equals_insensitive(".so");
-}
-
-llvm::Expected<std::shared_ptr<const runtime::Executable>>
-paddle::loadLibrary(StringRef path, int threads) {
-  auto refuse = [&](const Twine &reason) {
-    return llvm::createStringError(path + ": error: " + reason);
-  };
-  int file = open(path.str().c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0)
-    return refuse(llvm::errnoAsErrorCode().message());
-  if (llvm::Error error = checkWhole(path)) {
-    close(file);
-    return refuse(llvm::toString(std::move(error)));
-  }
-  // By its descriptor, since a path that is open already gives the old library
-  // even if the file has been compiled anew.
-  void *library = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(),
-                         RTLD_NOW | RTLD_LOCAL);
-  Handle handle{{library, [file](void *opened) {
-                   if (opened)
-                     dlclose(opened);
-                   close(file);
-                 }}};
-  if (!library)
-    return refuse(StringRef(dlerror()).split(": ").second);
+static llvm::Expected<std::shared_ptr<const runtime::Executable>>
+loadFromBytes(StringRef bytes, int threads) {
+  Handle handle;
+  if (llvm::Error error = SharedObject::load(bytes).moveInto(handle.library))
+    return error;
   auto find = [&](auto &function, const char *name) {
     function = reinterpret_cast<std::decay_t<decltype(function)>>(
-        dlsym(library, name));
+        handle.library->find(name));
     return function != nullptr;
   };
   if (!find(handle.input, "paddle_mlir_input") ||
@@ -153,9 +145,36 @@ paddle::loadLibrary(StringRef path, int threads) {
       !find(handle.destroy, "paddle_mlir_destroy") ||
       !find(handle.run, "paddle_mlir_run") ||
       !find(handle.error, "paddle_mlir_error"))
-    return refuse("this library is not a compiled model");
+    return llvm::createStringError("this library is not a compiled model");
+  find(handle.setInterrupt, "paddle_mlir_set_interrupt");
   auto loaded = std::make_shared<LoadedLibrary>(handle, threads);
   if (!loaded->takeContext())
-    return refuse(handle.error());
+    return llvm::createStringError(Twine(handle.error()));
+  return loaded;
+}
+
+bool paddle::isLibrary(StringRef path) {
+  return llvm::sys::path::extension(path).equals_insensitive(".so");
+}
+
+llvm::Expected<std::shared_ptr<const runtime::Executable>>
+paddle::loadLibrary(StringRef path, int threads) {
+  llvm::Expected<MappedFile> file = mapFile(path);
+  auto loaded =
+      file ? loadFromBytes((*file)->getBuffer(), threads) : file.takeError();
+  if (!loaded)
+    return llvm::createStringError(
+        path + ": error: " + llvm::toString(loaded.takeError()));
+  return loaded;
+}
+
+llvm::Expected<std::shared_ptr<const runtime::Executable>>
+paddle::loadExecutable(StringRef serialized, int threads) {
+  auto loaded = serialized.starts_with(llvm::ELF::ElfMagic)
+                    ? loadFromBytes(serialized, threads)
+                    : loadIntoProcess(serialized, threads);
+  if (!loaded)
+    return llvm::createStringError("error: " +
+                                   llvm::toString(loaded.takeError()));
   return loaded;
 }

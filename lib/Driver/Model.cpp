@@ -1,4 +1,6 @@
 #include "paddle-mlir/Driver/Model.h"
+#include "CompileThreads.h"
+#include "Weights.h"
 #include "paddle-mlir/CodeGen/Jit.h"
 #include "paddle-mlir/CodeGen/Library.h"
 #include "paddle-mlir/Conversion/Passes.h"
@@ -6,6 +8,7 @@
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Driver/Pipelines.h"
+#include "paddle-mlir/Format/StoredIr.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -22,7 +25,8 @@ static std::string format(Diagnostic &diagnostic, StringRef severity) {
       .str();
 }
 
-Model::Model() {
+Model::Model() : context(MLIRContext::Threading::DISABLED) {
+  context.setThreadPool(getCompileThreads());
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
@@ -59,9 +63,20 @@ Model::load(StringRef path, const PaddleImportOptions &options,
   return model;
 }
 
+llvm::Expected<std::unique_ptr<Model>> Model::fromBytecode(StringRef bytes) {
+  std::unique_ptr<Model> model(new Model);
+  model->module = importStoredIr(
+      &model->context, llvm::MemoryBuffer::getMemBufferCopy(bytes, "bytecode"));
+  if (!model->module)
+    return model->takeErrors();
+  return model;
+}
+
 llvm::Expected<OwningOpRef<ModuleOp>>
 Model::runOnCopy(function_ref<LogicalResult(PassManager &)> build,
                  ModuleOp source) const {
+  if (llvm::Error error = checkWeightFiles(getModule().getContext()))
+    return error;
   PassManager pm(getModule().getContext(), ModuleOp::getOperationName(),
                  PassManager::Nesting::Implicit);
   // Weights are shared between the two, not copied.
@@ -147,6 +162,7 @@ llvm::Error Model::compileToFile(const CompileOptions &options,
   llvm::Expected<Target> target = findTarget(options.cpu);
   if (!target)
     return target.takeError();
+  TemporaryWeights folded(&context);
   llvm::Expected<OwningOpRef<ModuleOp>> lowered = lower(options, {});
   if (!lowered)
     return lowered.takeError();
@@ -171,6 +187,7 @@ Model::compile(const CompileOptions &options, ModuleOp source) {
         "error: code for '" + options.cpu +
         "' cannot run on this machine, which lacks " + missing);
 
+  TemporaryWeights folded(&context);
   llvm::Expected<OwningOpRef<ModuleOp>> lowered = lower(options, source);
   if (!lowered)
     return lowered.takeError();

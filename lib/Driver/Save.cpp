@@ -1,17 +1,21 @@
 // Brings a model into the form that each format needs, and writes it.
 
+#include "Weights.h"
 #include "paddle-mlir/Conversion/Passes.h"
+#include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/Format/Onnx/Export.h"
 #include "paddle-mlir/Format/Output.h"
 #include "paddle-mlir/Format/Python/Export.h"
+#include "paddle-mlir/Format/StoredIr.h"
 #include "paddle-mlir/Transforms/Decompose.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
-#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/Path.h"
 
@@ -26,7 +30,36 @@ static llvm::Error write(StringRef path,
   return llvm::Error::success();
 }
 
+/// Paddle's files and Python get slice bounds of 32 bits. A larger one becomes
+/// "to the end", which it may not be on an axis of unknown size.
+static void warnOfWideSlices(ModuleOp module) {
+  auto isWide = [](int64_t bound) {
+    return (bound > INT32_MAX || bound < INT32_MIN) && bound < maxTensorBytes &&
+           bound > -maxTensorBytes;
+  };
+  module.walk([&](SliceOp slice) {
+    auto type = cast<ShapedType>(slice.getX().getType());
+    if (type.hasStaticShape() && type.getNumElements() <= INT32_MAX)
+      return;
+    for (Value bounds : {slice.getStarts(), slice.getEnds()})
+      if (std::optional<HostTensor> known = HostTensor::get(bounds);
+          known && llvm::any_of(known->getIntegers(), isWide))
+        emitWarning(slice.getLoc(),
+                    "this slice's bounds are cut to 32 bits, so the file is "
+                    "wrong for an axis of 2^31 elements or more");
+  });
+}
+
+llvm::Error Model::toBytecode(raw_ostream &stream) const {
+  if (llvm::Error error = checkWeightFiles(getModule().getContext()))
+    return error;
+  return failed(writeStoredIr(getModule(), stream)) ? takeErrors()
+                                                    : llvm::Error::success();
+}
+
 llvm::Error Model::saveText(StringRef path) const {
+  if (llvm::Error error = checkWeightFiles(getModule().getContext()))
+    return error;
   return write(path, [&](raw_ostream &stream) {
     getModule().print(stream, OpPrintingFlags().enableDebugInfo());
     return llvm::Error::success();
@@ -34,6 +67,7 @@ llvm::Error Model::saveText(StringRef path) const {
 }
 
 llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
+  TemporaryWeights folded(getModule().getContext());
   llvm::Expected<OwningOpRef<ModuleOp>> converted =
       runOnCopy([&](PassManager &pm) {
         if (holdsOpsOf(*module, "dygraph"))
@@ -59,6 +93,7 @@ llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
 }
 
 llvm::Error Model::savePaddle(StringRef path, PaddleFormat format) const {
+  TemporaryWeights folded(getModule().getContext());
   llvm::Expected<OwningOpRef<ModuleOp>> copy = runOnCopy([&](PassManager &pm) {
     pm.addPass(createDygraphToStatic());
     pm.addPass(createBindOnnxDefaults());
@@ -68,6 +103,7 @@ llvm::Error Model::savePaddle(StringRef path, PaddleFormat format) const {
   });
   if (!copy)
     return copy.takeError();
+  warnOfWideSlices(**copy);
   return failed(decomposeOps(**copy, staysWholeInPaddle)) ||
                  failed(exportPaddle(**copy, path, format))
              ? takeErrors()
@@ -75,6 +111,7 @@ llvm::Error Model::savePaddle(StringRef path, PaddleFormat format) const {
 }
 
 llvm::Error Model::savePython(StringRef path) const {
+  TemporaryWeights folded(getModule().getContext());
   registerPassesAndPipelines();
   auto converted = runOnCopy([](PassManager &pm) {
     pm.addPass(createBindOnnxDefaults());
@@ -83,7 +120,9 @@ llvm::Error Model::savePython(StringRef path) const {
   });
   if (!converted)
     return converted.takeError();
-  if (failed(decomposeOps(**converted, hasPythonSpelling)))
+  warnOfWideSlices(**converted);
+  if (failed(decomposeOps(**converted, hasPythonSpelling)) ||
+      failed(legalizeForPython(**converted)))
     return takeErrors();
   auto layered = runOnCopy(
       [](PassManager &pm) {
@@ -116,9 +155,7 @@ llvm::Error Model::save(StringRef path, const SaveOptions &options) const {
         "error: cannot write '" + path +
         "': the formats that can be written are "
         ".onnx, .pdmodel, .json, .py, .mlir and .mlirbc");
-  return write(path, [&](raw_ostream &stream) {
-    return failed(writeBytecodeToFile(getModule(), stream))
-               ? llvm::createStringError("bytecode")
-               : llvm::Error::success();
-  });
+  if (llvm::Error error = checkWeightFiles(getModule().getContext()))
+    return error;
+  return write(path, [&](raw_ostream &stream) { return toBytecode(stream); });
 }

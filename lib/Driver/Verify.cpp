@@ -2,7 +2,7 @@
 #include "paddle-mlir/CodeGen/Jit.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Driver/Pipelines.h"
-#include "paddle-mlir/Format/Npy.h"
+#include "paddle-mlir/Format/Dtype.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -72,9 +72,7 @@ static std::string compare(const HostTensor &before, const HostTensor &after,
   }
   compared += std::llround(finite);
   // Relative to the element plus a typical one, since sums cancel.
-  double tolerance = type.isF16()           ? 2e-2
-                     : isa<FloatType>(type) ? 1e-4
-                                            : 0,
+  double tolerance = getTolerance(type),
          typical = total / std::max(finite, 1.0);
   for (int64_t i = 0; i < before.size(); ++i) {
     double was = before.getReal(i), now = after.getReal(i);

@@ -1,44 +1,31 @@
 #include "paddle-mlir/Format/Npy.h"
+#include "NpyHeader.h"
 #include "paddle-mlir/Dialect/Layout.h"
 #include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Format/MappedFile.h"
 #include "paddle-mlir/Format/Output.h"
 
-#include "mlir/IR/Builders.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/EndianStream.h"
-#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
 constexpr StringLiteral magic = "\x93NUMPY";
 
-std::string paddle::getDtypeName(Type type) {
-  if (type.isInteger(1))
-    return "bool";
-  StringRef kind = type.isBF16()              ? "bfloat"
-                   : isa<FloatType>(type)     ? "float"
-                   : type.isUnsignedInteger() ? "uint"
-                                              : "int";
-  return (kind + Twine(type.getIntOrFloatBitWidth())).str();
-}
-
-Type paddle::getDtype(MLIRContext *context, char kind, unsigned bytes) {
-  Builder b(context);
-  if (kind == 'b' && bytes == 1)
-    return b.getI1Type();
-  if (!llvm::is_contained({1U, 2U, 4U, 8U}, bytes))
+/// The type for a little-endian `descr` such as "<f4" or "float32", or null.
+static Type parseDescr(MLIRContext *context, StringRef descr) {
+  if (Type named = getDtype(context, descr))
+    return named;
+  StringRef code = descr.ltrim("<>|=");
+  if (code == "?")
+    return getDtype(context, "bool");
+  unsigned bytes = 0;
+  if (code.empty() || code.drop_front().getAsInteger(10, bytes) ||
+      (descr.starts_with(">") && bytes > 1))
     return {};
-  if (kind == 'f' && bytes > 1)
-    return bytes == 2   ? b.getF16Type()
-           : bytes == 4 ? b.getF32Type()
-                        : b.getF64Type();
-  if (kind == 'u')
-    return b.getIntegerType(bytes * 8, /*isSigned=*/false);
-  return kind == 'i' ? b.getIntegerType(bytes * 8) : Type();
+  return getDtype(context, code.front(), bytes);
 }
 
 static HostTensor fromColumnMajor(const HostTensor &stored) {
@@ -72,21 +59,14 @@ llvm::Expected<HostTensor> paddle::readNpy(MLIRContext *context,
     return refuse("is not a .npy file");
   bool isVersion1 = bytes.getU16(&offset) == 1;
   uint64_t length = isVersion1 ? bytes.getU16(&offset) : bytes.getU32(&offset);
-  StringRef header = bytes.getBytes(&offset, length);
-
-  SmallVector<StringRef> descr, dims;
-  if (!llvm::Regex("'shape': *\\(([0-9, ]*)\\)").match(header, &dims))
+  std::optional<NpyHeader> header =
+      NpyHeader::parse(bytes.getBytes(&offset, length));
+  if (!header)
     return refuse("has a truncated or damaged header");
-  Type type;
-  if (llvm::Regex("'descr': *'[<|=]([a-z])([0-9])'").match(header, &descr))
-    type = getDtype(context, descr[1][0], descr[2][0] - '0');
+  Type type = parseDescr(context, header->descr);
   if (!type)
     return refuse("does not hold little-endian floats, integers or bools");
-  SmallVector<int64_t> shape;
-  for (StringRef size : llvm::split(dims[1], ','))
-    if (!size.trim().empty() &&
-        size.trim().getAsInteger(10, shape.emplace_back()))
-      return refuse("has a damaged shape");
+  ArrayRef<int64_t> shape = header->shape;
   if (std::string excess = findShapeExcess(shape, type); !excess.empty())
     return refuse("has " + excess);
 
@@ -97,19 +77,18 @@ llvm::Expected<HostTensor> paddle::readNpy(MLIRContext *context,
                   describeShape(shape));
   HostTensor tensor(RankedTensorType::get(shape, type),
                     ArrayRef(data.data(), data.size()), *file);
-  return llvm::Regex("'fortran_order': *True").match(header)
-             ? fromColumnMajor(tensor)
-             : tensor;
+  return header->isFortranOrder ? fromColumnMajor(tensor) : tensor;
 }
 
 llvm::Error paddle::writeNpy(const HostTensor &tensor, StringRef path) {
   Type type = tensor.getType().getElementType();
-  if (type.isBF16())
-    return llvm::createStringError("cannot write '" + path +
-                                   "': NumPy has no bfloat16");
-  std::string header = "{'descr': '<" + getDtypeName(type).substr(0, 1) +
-                       std::to_string(getByteWidth(type)) +
-                       "', 'fortran_order': False, 'shape': (";
+  const runtime::Dtype *dtype = findDtype(type);
+  if (!dtype)
+    return llvm::createStringError("'" + path + "': NumPy has no " +
+                                   getDtypeName(type));
+  std::string header =
+      llvm::formatv("{{'descr': '<{0}{1}', 'fortran_order': False, 'shape': (",
+                    dtype->kind, dtype->bytes);
   for (int64_t size : tensor.getType().getShape())
     header += std::to_string(size) + ", ";
   header += ")}";

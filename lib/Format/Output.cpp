@@ -1,6 +1,5 @@
 // llvm::writeToOutput renames its file even if a write failed, and replaces
-// each
-// '%' of a path with a random digit.
+// each '%' of a path with a random digit.
 
 #include "paddle-mlir/Format/Output.h"
 
@@ -48,6 +47,10 @@ private:
 };
 } // namespace
 
+static bool watchesSignals = false;
+
+void paddle::removeTemporariesOnSignal() { watchesSignals = true; }
+
 static bool isStream(StringRef path) {
   return path == "-" || path == "/dev/stdout" || path == "/dev/stderr" ||
          path.starts_with("/dev/fd/") || path.starts_with("/proc/") ||
@@ -92,7 +95,8 @@ llvm::Error paddle::writeFiles(ArrayRef<OutputFile> files) {
     llvm::sys::path::append(temporary, ".paddle-mlir-" +
                                            llvm::utohexstr(random()) +
                                            llvm::utohexstr(random()) + ".tmp");
-    llvm::sys::RemoveFileOnSignal(temporary);
+    if (watchesSignals)
+      llvm::sys::RemoveFileOnSignal(temporary);
     renames.emplace_back(temporary, file.path);
     if (llvm::Error error = writeTo(temporary, fs::CD_CreateNew, file))
       return error;

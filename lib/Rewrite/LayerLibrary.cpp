@@ -212,13 +212,13 @@ static Value padSpace(NativeCall &call, GraphBuilder &b) {
     return b.fail("it needs two amounts for each spatial axis");
   for (size_t i = count; i-- > 0;)
     amounts.append({given[2 * i], given[2 * i + 1]});
-  return buildPad({b, call.value(0)}, {b, b.integers(amounts)},
-                  llvm::StringSwitch<PadMode>(name)
-                      .Case("reflect", PadMode::Reflect)
-                      .Case("replicate", PadMode::Replicate)
-                      .Case("circular", PadMode::Circular)
-                      .Default(PadMode::Constant),
-                  getNumber(call.attribute(3)).value_or(0));
+  return buildPadThenCut({b, call.value(0)}, {b, b.integers(amounts)},
+                         llvm::StringSwitch<PadMode>(name)
+                             .Case("reflect", PadMode::Reflect)
+                             .Case("replicate", PadMode::Replicate)
+                             .Case("circular", PadMode::Circular)
+                             .Default(PadMode::Constant),
+                         getNumber(call.attribute(3)).value_or(0));
 }
 
 static SmallVector<Value> targetSize(NativeCall &call, GraphBuilder &b) {
@@ -253,6 +253,40 @@ static Value resize(NativeCall &call, GraphBuilder &b) {
         (options.scales.empty() || options.scales[i] < 2))
       return b.fail("a bicubic resize must provably give sizes of 2 or more");
   return result;
+}
+
+static Value upsampled(NativeCall &call, GraphBuilder &b) {
+  Operation *layer = findArgument(call.op(0), 0)
+                         ? call.op(0)->getOperand(0).getDefiningOp()
+                         : nullptr;
+  if (!layer || !declaresAttr(layer->getName(), "align_mode"))
+    return b.fail("Upsampled takes a call of Upsample");
+  auto get = [&](StringRef name) { return getEffectiveAttr(layer, name); };
+  auto isGiven = [](Attribute value) { return value && !isa<UnitAttr>(value); };
+  StringRef mode = cast<StringAttr>(get("mode"));
+  PaddleResizeOptions options = {
+      .mode = llvm::StringSwitch<StringRef>(mode)
+                  .Case("nearest", "nearest")
+                  .Case("bicubic", "cubic")
+                  .Default("linear"),
+      .size = findArgument(call.op(0), 1),
+      .alignCorners = cast<BoolAttr>(get("align_corners")).getValue(),
+      .halfPixel = getNumber(get("align_mode")) == 0};
+  if (mode == "nearest" && options.alignCorners)
+    return b.fail("Paddle takes no align_corners in the mode nearest");
+  size_t count = countSpatialAxes(call.value(1));
+  if (!options.size && isGiven(get("size")))
+    options.size = b.integers(spreadInts(b, get("size"), count));
+  if (!options.size && isGiven(get("scale_factor")))
+    for (Attribute scale : spread(get("scale_factor"), count))
+      options.scales.push_back(getNumber(scale).value_or(0));
+  return b.hasFailed() ? Value() : buildPaddleResize(b, call.value(1), options);
+}
+
+static Value asPaddlePools(NativeCall &call, GraphBuilder &b) {
+  Expr pooled(b, call.value(0));
+  Operation *pool = call.value(0).getDefiningOp();
+  return pool ? pooled * getPaddleAverageFactor(pool, pooled) : pooled;
 }
 
 static Value alongChannels(NativeCall &call, GraphBuilder &b) {
@@ -350,6 +384,8 @@ paddle::withLayerBuilders(llvm::StringMap<Native> library) {
       {"PadSpace", {"vaaa:v", building<padSpace>}},
       {"TargetSize", {"oav:V", building<targetSize>}},
       {"Resize", {"vVaaa:v", building<resize>}},
+      {"Upsampled", {"ov:v", building<upsampled>}},
+      {"AsPaddlePools", {"v:v", building<asPaddlePools>}},
       {"AlongChannels", {"vv:v", building<alongChannels>}},
       {"Reshaped", {"va:v", building<reshaped>}},
       {"TrailingAxes", {"a:a", building<trailingAxes>}},

@@ -1,4 +1,5 @@
 #include "Rewriter.h"
+#include "Folding.h"
 #include "Library.h"
 #include "paddle-mlir/Dialect/Model.h"
 
@@ -162,5 +163,9 @@ SmallVector<Value> paddle::buildReplacement(const LoadedPattern &pattern,
       builder.fail(llvm::formatv(
           "the replacement, a {0}, is not provably of the type {1}",
           after.getType(), before.getType()));
+  if (!builder.hasFailed() && pattern.isBuiltin)
+    checkWeightsStayShared(builder);
+  if (!builder.hasFailed())
+    checkHalfRange(builder);
   return replacements;
 }

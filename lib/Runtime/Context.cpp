@@ -1,15 +1,40 @@
 // The functions that generated code calls. Each argument is 64 bits wide.
 
 #include "Context.h"
+#include "paddle-mlir/Runtime/Fork.h"
+#include "paddle-mlir/Runtime/Interrupt.h"
 
 #include <algorithm>
 #include <chrono>
+#include <tuple>
 
 using namespace mlir::paddle;
 using namespace mlir::paddle::runtime;
 
 /// Below this many operations, handing over to other threads does not pay.
 constexpr int64_t minParallelWork = 30000;
+
+/// The workers of a pool from before a fork do not exist here. Joining them
+/// would wait forever, so the pool is leaked.
+void Context::abandonInheritedPool() {
+  if (poolGeneration != getForkGeneration())
+    std::ignore = pool.release();
+  poolGeneration = getForkGeneration();
+}
+
+ThreadPool *Context::getPool() {
+  abandonInheritedPool();
+  if (!pool)
+    pool = ThreadPool::start(threads);
+  return pool.get();
+}
+
+/// Whether the run has failed, or its caller now wants it to stop.
+static bool hasStopped(Context *context) {
+  if (!context->failure && InterruptScope::poll())
+    context->failure = {Failure::interrupted};
+  return context->failure.has_value();
+}
 
 // NOLINTBEGIN(readability-identifier-naming): a compiled library links by
 // these.
@@ -60,11 +85,11 @@ extern "C" void paddle_mlir_release(Context *context, void *address) {
   context->arena.release(address);
 }
 
-/// Reads a size out of a tensor of bools or integers that are `width` bytes
-/// wide.
+/// Reads a size or a condition out of a tensor of bools or integers that are
+/// `width` bytes wide. Every iteration of a loop comes through here.
 extern "C" int64_t paddle_mlir_load(Context *context, const void *address,
                                     int64_t width) {
-  if (context->failure)
+  if (hasStopped(context))
     return 0;
   if (width == 1)
     return *static_cast<const uint8_t *>(address);
@@ -76,14 +101,18 @@ extern "C" void paddle_mlir_launch(Context *context, int64_t step,
                                    Kernel kernel, const int64_t *arguments,
                                    int64_t tasks, int64_t work,
                                    int64_t faultMessage) {
-  if (context->failure || tasks <= 0 || work == 0)
+  if (hasStopped(context) || tasks <= 0 || work == 0)
     return;
+  ThreadPool *pool = work < minParallelWork ? nullptr : context->getPool();
+  if (!pool && work >= minParallelWork) {
+    context->failure = {Failure::noThreads};
+    return;
+  }
   using Clock = std::chrono::steady_clock;
   Clock::time_point start =
       context->profile ? Clock::now() : Clock::time_point();
-  bool succeeded = work < minParallelWork
-                       ? kernel(arguments, 0, tasks) == 0
-                       : context->pool.run(kernel, arguments, tasks);
+  bool succeeded = pool ? pool->run(kernel, arguments, tasks)
+                        : kernel(arguments, 0, tasks) == 0;
   paddle_mlir_check(context, !succeeded, faultMessage, 0, 0);
   if (context->profile) {
     (*context->profile)[step].seconds +=

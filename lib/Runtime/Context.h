@@ -12,25 +12,41 @@
 namespace mlir::paddle::runtime {
 
 struct Failure {
-  /// An index into the description's messages, or `outOfMemory`.
+  /// An index into the description's messages, or one of the values below.
   int64_t message;
   int64_t found = 0, expected = 0;
 
-  static constexpr int64_t outOfMemory = -1;
+  static constexpr int64_t outOfMemory = -1, noThreads = -2, interrupted = -3;
+  /// What `Executable::run` returns for the last two.
+  static constexpr std::string_view
+      noThreadsText =
+          "the system refused to start the model's threads: ask for fewer",
+      interruptedText = "the run was interrupted";
 };
 
 /// After the first failure every call does nothing, so generated code needs no
 /// branches for it.
 class Context {
 public:
-  explicit Context(int threads) : pool(threads) {}
+  explicit Context(int threads) : threads(threads) {}
+  ~Context() { abandonInheritedPool(); }
+
+  /// Starts the threads if this process has none yet. Null if that fails.
+  ThreadPool *getPool();
 
   Arena arena;
-  ThreadPool pool;
   std::optional<Failure> failure;
   std::vector<std::shared_ptr<void>> outputMemory;
   std::vector<Output> outputs;
   std::vector<StepProfile> *profile = nullptr;
+
+private:
+  void abandonInheritedPool();
+
+  int threads;
+  std::unique_ptr<ThreadPool> pool;
+  /// The fork generation in which the pool was started.
+  uint64_t poolGeneration = 0;
 };
 
 } // namespace mlir::paddle::runtime

@@ -1,8 +1,9 @@
 #include "paddle-mlir/Runtime/Executable.h"
 #include "Context.h"
+#include "paddle-mlir/Runtime/Dtype.h"
+#include "paddle-mlir/Runtime/Fork.h"
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -18,10 +19,8 @@ Executable::~Executable() = default;
 
 size_t mlir::paddle::runtime::countBytes(std::string_view dtype,
                                          std::span<const int64_t> shape) {
-  size_t bytes = dtype.ends_with("64")   ? 8
-                 : dtype.ends_with("32") ? 4
-                 : dtype.ends_with("16") ? 2
-                                         : 1;
+  const Dtype *found = findDtype(dtype);
+  size_t bytes = found ? found->bytes : 0;
   for (int64_t size : shape)
     bytes *= size;
   return bytes;
@@ -70,10 +69,48 @@ std::string Executable::checkInputs(std::span<const Input> inputs) const {
   return "";
 }
 
+/// NumPy and C take any byte but 0 for true, where kernels read only its lowest
+/// bit.
+static bool hasWideBools(const Input &input) {
+  if (input.dtype != "bool")
+    return false;
+  uint8_t seen = 0;
+  for (uint8_t byte : std::span(static_cast<const uint8_t *>(input.data),
+                                countBytes(input.dtype, input.shape)))
+    seen |= byte;
+  return seen > 1;
+}
+
+std::string
+Executable::prepareInputs(std::span<Input> inputs,
+                          std::vector<std::shared_ptr<void>> &copies) const {
+  if (std::string error = checkInputs(inputs); !error.empty())
+    return error;
+  for (Input &input : inputs) {
+    bool narrows = hasWideBools(input);
+    if (!narrows && !isGuarded())
+      continue;
+    size_t bytes = countBytes(input.dtype, input.shape);
+    const auto *source = static_cast<const uint8_t *>(input.data);
+    auto *copy = static_cast<uint8_t *>(
+        copies.emplace_back(allocateAligned(bytes)).get());
+    if (!copy)
+      return "there is not enough memory to copy the inputs";
+    std::transform(source, source + bytes, copy,
+                   [&](uint8_t byte) { return narrows ? byte != 0 : byte; });
+    input.data = copy;
+  }
+  return "";
+}
+
 static std::string explain(const Failure &failure,
                            const Description &description) {
   if (failure.message == Failure::outOfMemory)
     return "there is not enough memory for inputs of these sizes";
+  if (failure.message == Failure::noThreads)
+    return std::string(Failure::noThreadsText);
+  if (failure.message == Failure::interrupted)
+    return std::string(Failure::interruptedText);
   std::string text = description.messages[failure.message];
   // From the back, since the location in front may hold any text.
   for (auto [mark, value] :
@@ -93,24 +130,19 @@ static void squeeze(std::vector<int64_t> &shape,
 std::string Executable::run(std::span<const Input> inputs,
                             std::vector<Output> &outputs,
                             std::vector<StepProfile> *profile) const {
-  if (std::string error = checkInputs(inputs); !error.empty())
+  std::vector<Input> prepared(inputs.begin(), inputs.end());
+  std::vector<std::shared_ptr<void>> copies;
+  if (std::string error = prepareInputs(prepared, copies); !error.empty())
     return error;
   std::vector<InputDescriptor> descriptors;
-  std::vector<std::shared_ptr<void>> guarded;
-  for (const Input &input : inputs) {
+  descriptors.reserve(prepared.size());
+  for (const Input &input : prepared)
     descriptors.push_back({input.data, input.shape.data()});
-    if (isGuarded()) {
-      size_t bytes = countBytes(input.dtype, input.shape);
-      void *copy = guarded.emplace_back(allocateAligned(bytes)).get();
-      descriptors.back().data =
-          copy ? std::memcpy(copy, input.data, bytes) : input.data;
-    }
-  }
   if (profile)
     profile->resize(description.steps.size());
 
   std::unique_ptr<Context> context;
-  if (std::scoped_lock lock(mutex); !idleContexts.empty()) {
+  if (auto lock = lockAgainstFork(); !idleContexts.empty()) {
     context = std::move(idleContexts.back());
     idleContexts.pop_back();
   }
@@ -126,7 +158,8 @@ std::string Executable::run(std::span<const Input> inputs,
     squeeze(outputs[i].shape, description.outputs[i].squeezedAxes);
   std::optional<Failure> failure =
       std::exchange(context->failure, std::nullopt);
-  std::scoped_lock lock(mutex);
+  std::string error = failure ? explain(*failure, description) : "";
+  auto lock = lockAgainstFork();
   idleContexts.push_back(std::move(context));
-  return failure ? explain(*failure, description) : "";
+  return error;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <system_error>
 
 using namespace mlir::paddle::runtime;
 
@@ -18,9 +19,13 @@ static bool spinUntil(Done done) {
   return true;
 }
 
-ThreadPool::ThreadPool(int threads) : shares(threads) {
-  for (size_t self = 1; self < shares.size(); ++self)
-    workers.emplace_back([this, self] { serve(self); });
+std::unique_ptr<ThreadPool> ThreadPool::start(int threads) try {
+  std::unique_ptr<ThreadPool> pool(new ThreadPool(threads));
+  for (size_t self = 1; self < pool->shares.size(); ++self)
+    pool->workers.emplace_back(&ThreadPool::serve, pool.get(), self);
+  return pool;
+} catch (const std::system_error &) {
+  return nullptr;
 }
 
 ThreadPool::~ThreadPool() {

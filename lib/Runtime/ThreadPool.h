@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <thread>
 #include <vector>
 
@@ -18,8 +19,8 @@ using Kernel = int32_t (*)(const int64_t *arguments, int64_t begin,
 /// between runs.
 class ThreadPool {
 public:
-  /// The caller counts as one of the threads.
-  explicit ThreadPool(int threads);
+  /// The caller counts as one of the threads. Null if the system refuses any.
+  static std::unique_ptr<ThreadPool> start(int threads);
   ~ThreadPool();
 
   /// Returns false if any task had a fault.
@@ -33,6 +34,7 @@ private:
     int64_t end;
   };
 
+  explicit ThreadPool(int threads) : shares(threads) {}
   void serve(size_t self);
   void work(size_t self);
 

@@ -1,10 +1,12 @@
 // The extension module under the paddle_mlir package.
 
 #include "Binding.h"
+#include "Gil.h"
 #include "paddle-mlir/Dialect/Paddle/Functions.h"
 #include "paddle-mlir/Driver/Library.h"
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Driver/Verify.h"
+#include "paddle-mlir/Runtime/Interrupt.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -16,6 +18,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <numeric>
+#include <pthread.h>
 
 using namespace mlir::paddle;
 using namespace mlir::paddle::python;
@@ -24,11 +27,7 @@ namespace nb = nanobind;
 namespace {
 struct Executable {
   std::shared_ptr<const runtime::Executable> code;
-};
-
-/// A module as it once was, which lives no longer than its model.
-struct Snapshot {
-  mlir::OwningOpRef<mlir::ModuleOp> module;
+  int threads;
 };
 
 /// The address, dtype and shape of a row-major array.
@@ -41,6 +40,33 @@ static nb::object toText(const std::string &bytes) {
                                         "backslashreplace"));
 }
 
+static mlir::StringRef view(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+static nb::bytes serialize(const runtime::Executable &executable) {
+  std::vector<std::string_view> pieces = executable.serialize();
+  size_t size = 0;
+  for (std::string_view piece : pieces)
+    size += piece.size();
+  nb::bytes result(nullptr, size);
+  char *next = PyBytes_AsString(result.ptr());
+  for (std::string_view piece : pieces)
+    next = llvm::copy(piece, next);
+  return result;
+}
+
+static nb::bytes toBytecode(const Model &model) {
+  std::string bytes;
+  llvm::raw_string_ostream stream(bytes);
+  check(model.toBytecode(stream));
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+static int32_t checkSignals(void *released) {
+  return static_cast<ReleasedGil *>(released)->checkSignals();
+}
+
 static nb::list describePorts(const std::vector<runtime::Port> &ports) {
   nb::list result;
   for (const runtime::Port &port : ports)
@@ -49,21 +75,26 @@ static nb::list describePorts(const std::vector<runtime::Port> &ports) {
 }
 
 /// Returns the bytes and the shape of each output. `widths` has their element
-/// sizes.
+/// sizes. Only the main thread `handlesSignals`.
 static nb::list run(const Executable &executable,
                     const std::vector<Array> &arrays,
-                    const std::vector<size_t> &widths) {
+                    const std::vector<size_t> &widths, bool handlesSignals) {
   std::vector<runtime::Input> inputs;
   inputs.reserve(arrays.size());
   for (const auto &[address, dtype, shape] : arrays)
     inputs.push_back({std::bit_cast<const void *>(address), dtype, shape});
   std::vector<runtime::Output> outputs;
+  std::string error;
   {
-    nb::gil_scoped_release released;
-    if (std::string error = executable.code->run(inputs, outputs);
-        !error.empty())
-      throw Refusal{"error: " + error};
+    ReleasedGil released;
+    runtime::InterruptScope interrupt(handlesSignals ? checkSignals : nullptr,
+                                      &released);
+    error = executable.code->run(inputs, outputs);
   }
+  if (PyErr_Occurred())
+    throw nb::python_error();
+  if (!error.empty())
+    throw Refusal{"error: " + error};
   nb::list result;
   for (auto [output, width] : llvm::zip(outputs, widths)) {
     using Owner = std::shared_ptr<void>;
@@ -95,31 +126,30 @@ NB_MODULE(_native, m) {
       },
       m.attr("Error").ptr());
 
-  using Released = nb::call_guard<nb::gil_scoped_release>;
-  auto toPath = [](const nb::bytes &path) {
-    return mlir::StringRef(path.c_str(), path.size());
-  };
-  nb::class_<Snapshot> snapshot(m, "Snapshot");
+  // What a daemon thread still holds at exit is no leak.
+  nb::set_leak_warnings(false);
+  Py_AtExit(CompilerStep::waitForAll);
+  pthread_atfork(nullptr, nullptr, CompilerStep::forgetAll);
+
+  using Released = nb::call_guard<CompilerStep>;
   nb::class_<Model>(m, "Model")
-      .def_static("load",
-                  [=](const nb::bytes &path) {
-                    return unwrap(Model::load(toPath(path)));
-                  })
+      .def_static(
+          "load",
+          [](const nb::bytes &path) { return unwrap(Model::load(view(path))); })
       .def("save",
-           [=](const Model &model, const nb::bytes &path, int64_t opset,
-               bool externalData) {
-             check(model.save(toPath(path), {opset, externalData}));
+           [](const Model &model, const nb::bytes &path, int64_t opset,
+              bool externalData) {
+             check(model.save(view(path), {opset, externalData}));
            })
       .def("set_shapes",
            [](Model &model, const std::vector<std::string> &shapes) {
              check(model.setShapes(shapes));
            })
-      .def(
-          "snapshot",
-          [](const Model &model) {
-            return Snapshot{model.getModule().clone()};
-          },
-          nb::keep_alive<0, 1>())
+      .def("to_bytecode", toBytecode)
+      .def_static("from_bytecode",
+                  [](const nb::bytes &bytes) {
+                    return unwrap(Model::fromBytecode(view(bytes)));
+                  })
       .def("find_inputs",
            [](const Model &model, const std::string &attribute) {
              nb::list result;
@@ -137,12 +167,11 @@ NB_MODULE(_native, m) {
           "compile",
           [](Model &model, std::vector<std::string> shapes, int threads,
              std::string cpu, bool optimize,
-             std::vector<std::string> overridden, const Snapshot &source,
-             bool winograd) {
-            return Executable{unwrap(
-                model.compile({std::move(shapes), threads, std::move(cpu),
-                               optimize, std::move(overridden), winograd},
-                              *source.module))};
+             std::vector<std::string> overridden, bool winograd) {
+            return Executable{unwrap(model.compile(
+                                  {std::move(shapes), threads, std::move(cpu),
+                                   optimize, std::move(overridden), winograd})),
+                              threads};
           },
           Released())
       .def(
@@ -182,10 +211,20 @@ NB_MODULE(_native, m) {
 
   nb::class_<Executable>(m, "Executable")
       .def_static("load",
-                  [=](const nb::bytes &path, int threads) {
-                    return Executable{
-                        unwrap(loadLibrary(toPath(path), threads))};
+                  [](const nb::bytes &path, int threads) {
+                    return Executable{unwrap(loadLibrary(view(path), threads)),
+                                      threads};
                   })
+      .def("__getstate__",
+           [](const Executable &self) {
+             return std::pair(serialize(*self.code), self.threads);
+           })
+      .def("__setstate__",
+           [](Executable &self, const std::pair<nb::bytes, int> &state) {
+             const auto &[bytes, threads] = state;
+             new (&self) Executable{
+                 unwrap(loadExecutable(view(bytes), threads)), threads};
+           })
       .def("inputs",
            [](const Executable &self) {
              return describePorts(self.code->getDescription().inputs);

@@ -162,8 +162,8 @@ static Recorder::Values compose(GraphBuilder &g, StringRef name,
               .Case("one_hot", [&] { return buildOneHot(x[0], x[1], -1); })
               .Case("pad",
                     [&] {
-                      return buildPad(x[0], x[1],
-                                      static_cast<PadMode>(options[0]), x[2]);
+                      return buildPadThenCut(
+                          x[0], x[1], static_cast<PadMode>(options[0]), x[2]);
                     })
               .Case("tile", [&] { return buildTile(x[0], x[1]); })
               .Case("triangle",

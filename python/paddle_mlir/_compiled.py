@@ -1,5 +1,7 @@
 """A model as native code."""
 
+import importlib
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,9 +21,20 @@ class TensorSpec:
     shape: tuple[int | None, ...]
 
 
+def _dtype(port: str, name: str) -> np.dtype[Any]:
+    if name == "bfloat16":
+        try:
+            importlib.import_module("ml_dtypes")
+        except ImportError:
+            raise _native.Error(
+                f"error: '{port}' is bfloat16, which NumPy lacks: install the package ml_dtypes"
+            ) from None
+    return np.dtype(name)
+
+
 def _specs(ports: list[tuple[str, str, list[int]]]) -> list[TensorSpec]:
     return [
-        TensorSpec(name, np.dtype(dtype), tuple(None if size < 0 else size for size in shape))
+        TensorSpec(name, _dtype(name, dtype), tuple(None if size < 0 else size for size in shape))
         for name, dtype, shape in ports
     ]
 
@@ -32,7 +45,7 @@ def _row_major(value: ArrayLike) -> NDArray[Any]:
 
 
 class CompiledModel:
-    """The result of `compile`. Any number of threads may run it at once."""
+    """The result of `compile`. Any number of threads may run it at once, and it can be pickled."""
 
     def __init__(
         self,
@@ -46,6 +59,9 @@ class CompiledModel:
         self.overridable = list(overridable)
         self._build = build
         self._variants: dict[tuple[str, ...], CompiledModel] = {}
+
+    def __reduce__(self) -> tuple[type["CompiledModel"], tuple[Any, ...]]:
+        return CompiledModel, (self._native, self.overridable, self._build)
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
         """Returns new arrays by name, in the model's order. Inputs are never cast.
@@ -71,6 +87,7 @@ class CompiledModel:
         results = self._native.run(
             [(array.ctypes.data, array.dtype.name, array.shape) for array in arrays],
             [spec.dtype.itemsize for spec in self.outputs],
+            threading.get_ident() == threading.main_thread().ident,
         )
         return {
             spec.name: data.view(spec.dtype).reshape(shape)

@@ -5,10 +5,12 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
 from paddle_mlir import _native
 from paddle_mlir._compiled import CompiledModel
+from paddle_mlir._fork import compiler_step
 
 StrPath = str | os.PathLike[str]
 
@@ -35,7 +37,7 @@ class Module:
         verify_rewrites: bool = False,
         disable: Sequence[str] = (),
     ) -> Iterator[_native.Model]:
-        with self._lock:
+        with compiler_step(), self._lock:
             self._native.set_engine(explain_misses, verify_rewrites, list(disable))
             try:
                 yield self._native
@@ -79,13 +81,45 @@ class Module:
         with self._use() as native:
             return native.text()
 
+    def __reduce__(self) -> tuple[Callable[[bytes], "Module"], tuple[bytes]]:
+        with self._use() as native:
+            return _from_bytecode, (native.to_bytecode(),)
+
+
+def _from_bytecode(bytecode: bytes) -> Module:
+    return Module(_native.Model.from_bytecode(bytecode))
+
+
+@dataclass(frozen=True)
+class _Recompile:
+    """Compiles a model again, with some of its defaults as inputs.
+
+    It holds the model as bytes, so it depends on neither the module nor its files.
+    """
+
+    bytecode: bytes
+    shapes: list[str]
+    threads: int
+    cpu: str
+    optimize: bool
+    winograd: bool
+
+    def __call__(self, overridden: Sequence[str]) -> _native.Executable:
+        with _from_bytecode(self.bytecode)._use() as native:
+            return native.compile(
+                self.shapes, self.threads, self.cpu, self.optimize, list(overridden), self.winograd
+            )
+
 
 def load(path: StrPath) -> Module:
     """Reads a model file, or a folder that holds a Paddle model.
 
-    Weights are mapped, so the files must not be rewritten in place while the module lives.
+    Weights are mapped. Once such a file is rewritten in place, the module's steps raise `Error`.
     """
-    return Module(_native.Model.load(os.fsencode(path)))
+    native = _native.Model.load(os.fsencode(path))
+    for message in native.take_warnings():
+        warnings.warn(message, stacklevel=2)
+    return Module(native)
 
 
 def import_dygraph(layer_or_function: Callable[..., Any], input_spec: Sequence[Any]) -> Module:
@@ -131,12 +165,8 @@ def compile(
         for name, shape in (shapes or {}).items()
     ]
     with module._use() as native:
-        source, overridable = native.snapshot(), native.find_inputs("onnx.default")
-
-    def build(overridden: Sequence[str]) -> _native.Executable:
-        with module._use() as native:
-            return native.compile(
-                requests, threads, cpu, optimize, list(overridden), source, winograd
-            )
-
-    return CompiledModel(build(()), overridable, build if overridable else None)
+        executable = native.compile(requests, threads, cpu, optimize, [], winograd)
+        overridable, recompile = native.find_inputs("onnx.default"), None
+        if overridable:
+            recompile = _Recompile(native.to_bytecode(), requests, threads, cpu, optimize, winograd)
+    return CompiledModel(executable, overridable, recompile)

@@ -69,6 +69,22 @@ def test_outputs_never_share_memory(tmp_path):
     np.testing.assert_array_equal(arrays[3], -X["x"])
 
 
+def test_one_name_for_two_tensors_is_refused(tmp_path):
+    kind, path = "tensor<2xf32>", tmp_path / "m.mlir"
+    text = f"""func.func @main(%a: {kind} {{paddle.name = "a"}}, %b: {kind})
+        -> ({kind} {{paddle.name = "output1"}}, {kind}) {{ return %a, %a : {kind}, {kind} }}"""
+    path.write_text(text)
+    outputs = paddle_mlir.compile(path).run({"a": normal(2), "input1": -normal(2)})
+    assert_matches(outputs, {"output1": normal(2)}, 0)
+    for old, new, message in [
+        ("%a, %a", "%a, %b", "two different outputs have the name 'output1'"),
+        ('"a"', '"input1"', "two inputs have the name 'input1'"),
+    ]:
+        path.write_text(text.replace(old, new))
+        with pytest.raises(paddle_mlir.Error, match=message):
+            paddle_mlir.compile(path)
+
+
 def test_threads_share_one_compiled_model(path):
     model = paddle_mlir.compile(path, threads=2)
 

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 
@@ -136,6 +137,15 @@ def test_missing_instructions_are_an_error(source, tmp_path):
     assert run(
         "qemu-x86_64", "-cpu", "core2duo", "./a.out", cwd=tmp_path
     ) == what_the_example_prints(source)
+
+
+@on_x86
+def test_code_uses_no_instructions_that_the_library_cannot_test_for(source, tmp_path):
+    """Diamond Rapids has APX, whose 16 more registers LLVM would use at once, and AVX10."""
+    build(source, "model.o", "--cpu", "diamondrapids")
+    code = run("llvm-objdump-22", "-d", "--no-show-raw-insn", "model.o", cwd=tmp_path)
+    assert "%zmm" in code
+    assert not re.findall(r"%r(?:1[6-9]|[23]\d)|\{nf\}|\b(?:push2|pushp|ccmp|vminmax|vucomx)", code)
 
 
 @on_x86

@@ -215,3 +215,36 @@ def test_a_chain_of_100_000_ops(tmp_path):
     x = np.float32([1, -2, 0.5])
     succeed("paddle-mlir", "convert", path, "-o", tmp_path / "m.mlirbc")
     np.testing.assert_array_equal(run(tmp_path / "m.mlirbc", x=x, c=True), x * 50_001)
+
+
+LONG = 2**31 + 1000
+
+
+@pytest.mark.parametrize("size", [None, LONG], ids=["dynamic", "static"])
+@pytest.mark.parametrize(
+    ("start", "end", "step"),
+    [
+        (0, 2**31 + 10, 1),
+        (2**31 - 1, 2**63 - 1, 1),
+        (2**31 + 10, 2**32, 1),
+        (-(2**31) - 10, -1, 1),
+        (-1, -(2**31), -1),
+        (2**31 + 10, -(2**63), -1),
+        (0, 2**63 - 1, 2**31 + 1000),
+    ],
+)
+def test_a_slice_of_an_axis_longer_than_32_bits(tmp_path, size, start, end, step):
+    # Its pages are never touched, so it takes no memory.
+    inputs = {"x": np.zeros(LONG, np.uint8)}
+    bounds = {"b": [start], "e": [end], "a": [0], "s": [step]}
+    body = "t=Slice(x,b,e,a,s) y=Shape(t)"
+    path = save_onnx(tmp_path, body, inputs, bounds, dynamic=() if size else (0,))
+    assert paddle_mlir.compile(path).run(inputs)["y"] == len(range(LONG)[start:end:step])
+
+
+@pytest.mark.parametrize("suffix", [".json", ".pdmodel", ".py"])
+def test_paddle_cannot_hold_such_a_bound(tmp_path, suffix):
+    bounds = {"b": [0], "e": [2**31 + 10]}
+    path = save_onnx(tmp_path, "y=Slice(x,b,e)", {"x": np.zeros(3, "f")}, bounds, dynamic=(0,))
+    with pytest.warns(UserWarning, match="bounds are cut to 32 bits"):
+        paddle_mlir.load(path).save(path.with_suffix(suffix))

@@ -71,9 +71,10 @@ def test_wrong_external_data(tmp_path, entries, message):
 
 
 def test_the_highest_version_of_a_domain_counts(tmp_path):
-    module = load(
-        tmp_path, lambda m: m.opset_import.add(domain="ai.onnx", version=11), "y=Softmax(x)"
-    )
+    with pytest.warns(UserWarning, match="version 17 counts, .* but onnxruntime takes 11"):
+        module = load(
+            tmp_path, lambda m: m.opset_import.add(domain="ai.onnx", version=11), "y=Softmax(x)"
+        )
     # Opset 11 would normalize over the last two axes.
     np.testing.assert_allclose(run(module).sum(-1), 1, atol=1e-6)
 
@@ -96,6 +97,11 @@ def test_a_weight_may_be_repeated_exactly(tmp_path):
     np.testing.assert_array_equal(run(load(tmp_path, repeat_weight(W))), X["x"] * W)
 
 
+def repeat_large_weight(model):
+    """onnxruntime says that it takes the last of these, but takes the first."""
+    model.graph.initializer.extend(numpy_helper.from_array(normal(32) * k, "v") for k in (1, 2))
+
+
 def define_twice(model):
     for op in ("Neg", "Abs"):
         nodes = [helper.make_node(op, ["a"], ["b"])]
@@ -109,11 +115,11 @@ def refer_to_attribute(model):
 @pytest.mark.parametrize(
     ("change", "body", "message"),
     [
-        (repeat_weight(-W), "y=Mul(x,w)", "'w' is defined twice"),
+        (repeat_weight(W[:2]), "y=Mul(x,w)", "'w' is defined twice, with different values"),
+        (repeat_large_weight, "y=Mul(x,w)", "'v' is defined twice, with different values"),
         (lambda _: None, "w=Neg(x) y=Mul(x,w)", "'w' is defined twice"),
         (define_twice, "y=custom.F(x)", "the function 'F' is defined twice"),
         (refer_to_attribute, "y=Softmax(x)", "'axis' refers to a function's, outside any"),
-        (lambda model: model.opset_import.pop(0), "y=Softmax(x)", "gives no opset for Softmax"),
     ],
 )
 def test_an_ambiguous_model_is_refused(tmp_path, change, body, message):

@@ -1,5 +1,6 @@
 """The files in stored/ are never written again: every release must read them."""
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ def test_a_stored_file_gives_its_result(dialect, kind):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_newer_version_is_refused_by_name(tmp_path, dialect):
     path = tmp_path / "newer.mlirbc"
-    paddle_mlir.load(STORED / f"{dialect}.mlir").save(path)
+    path.write_bytes((STORED / f"{dialect}.v1.mlirbc").read_bytes())
     # The dygraph sample also has a paddle op, whose dialect is listed first.
     before, found, after = path.read_bytes()[:36].rpartition(VERSION_1)
     assert found
@@ -52,6 +53,33 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name):
         path.write_bytes(whole[:length])
         with pytest.raises(paddle_mlir.Error, match=name):
             paddle_mlir.compile(path)
+
+
+@pytest.mark.parametrize("writer", ["save", "paddle-opt"])
+def test_any_damaged_byte_of_our_bytecode_is_refused(tmp_path, writer):
+    path = tmp_path / "m.mlirbc"
+    if writer == "save":
+        paddle_mlir.load(STORED / "paddle.mlir").save(path)
+    else:
+        tool("paddle-opt", STORED / "paddle.mlir", "--emit-bytecode", "-o", path)
+    whole = path.read_bytes()
+    assert (
+        paddle_mlir.load(path).count_ops() == paddle_mlir.load(STORED / "paddle.mlir").count_ops()
+    )
+    # The first four bytes are what makes it bytecode.
+    for at in range(4, len(whole)):
+        for byte in {0, whole[at] ^ 1} - {whole[at]}:
+            path.write_bytes(whole[:at] + bytes([byte]) + whole[at + 1 :])
+            with pytest.raises(paddle_mlir.Error, match="its checksum is wrong"):
+                paddle_mlir.load(path)
+    assert "its checksum is wrong" in tool("paddle-opt", path).stderr
+
+
+def test_our_bytecode_is_read_by_mlirs_own_tool(tmp_path):
+    text = "func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> { return %x : tensor<2xf32> }"
+    (tmp_path / "m.mlir").write_text(text)
+    paddle_mlir.load(tmp_path / "m.mlir").save(tmp_path / "m.mlirbc")
+    assert b"func.func @main" in subprocess.check_output(["mlir-opt-22", tmp_path / "m.mlirbc"])
 
 
 def test_text_without_its_weights_is_refused(tmp_path):

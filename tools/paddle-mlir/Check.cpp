@@ -4,18 +4,11 @@
 #include "Commands.h"
 #include "paddle-mlir/Dialect/Model.h"
 #include "paddle-mlir/Driver/Verify.h"
+#include "paddle-mlir/Format/Dtype.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 using Tensors = std::vector<HostTensor>;
-
-/// The largest difference that matches, over the largest reference value.
-static double getTolerance(const HostTensor &reference) {
-  auto real = dyn_cast<FloatType>(reference.getType().getElementType());
-  if (!real)
-    return 0;
-  return real.getWidth() == 16 ? 2e-2 : 1e-4;
-}
 
 /// The largest difference over the largest finite value of `reference`. It is
 /// infinite if the types, an integer, a NaN or an infinity disagree.
@@ -48,7 +41,8 @@ static std::string describeMismatch(const HostTensor &reference,
     return "differs in an integer, a zero, a NaN or an infinity";
   return llvm::formatv("differs by {0:e1} of its largest value, where {1:e0} "
                        "is allowed",
-                       error, getTolerance(reference));
+                       error,
+                       getTolerance(reference.getType().getElementType()));
 }
 
 static llvm::Expected<Tensors> evaluate(MLIRContext *context,
@@ -61,8 +55,7 @@ static llvm::Expected<Tensors> evaluate(MLIRContext *context,
   Tensors tensors;
   for (auto [port, output] :
        llvm::zip_equal(executable.getDescription().outputs, *outputs))
-    tensors.push_back(
-        toHostTensor(output, getElementType(context, port.dtype)));
+    tensors.push_back(toHostTensor(output, getDtype(context, port.dtype)));
   return tensors;
 }
 
@@ -118,7 +111,7 @@ llvm::Error Checker::run() const {
     for (auto [port, a, b, largest] :
          llvm::zip_equal(ports.outputs, want, *got, worst)) {
       double error = measureError(a, b);
-      if (error > getTolerance(a))
+      if (error > getTolerance(a.getType().getElementType()))
         return mismatch(
             options,
             "output '" + port.name + "' " + describeMismatch(a, b, error) +
@@ -134,7 +127,8 @@ llvm::Error Checker::run() const {
            ports.outputs, references.front(), references.back(), worst)) {
     bool isTelling = draws == 1
                          ? first.size() > 0
-                         : measureError(first, last) > getTolerance(first);
+                         : measureError(first, last) >
+                               getTolerance(first.getType().getElementType());
     provesAnything |= isTelling;
     llvm::outs() << llvm::formatv(
         "output '{0}' matches, with an error of {1:e1}{2}\n", port.name, error,

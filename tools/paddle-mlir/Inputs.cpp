@@ -14,12 +14,6 @@ using namespace mlir::paddle;
 /// networks that halve and double an image.
 constexpr int64_t defaultSize = 64;
 
-Type paddle::getElementType(MLIRContext *context, StringRef dtype) {
-  unsigned bits = 8;
-  (void)dtype.drop_while(llvm::isAlpha).getAsInteger(10, bits);
-  return getDtype(context, dtype.front(), bits / 8);
-}
-
 /// Floats are normal. Integers are 0 or 1, which serve as indices and as masks.
 static HostTensor makeRandom(MLIRContext *context, const runtime::Port &port,
                              std::mt19937 &random, bool isQuiet) {
@@ -31,7 +25,7 @@ static HostTensor makeRandom(MLIRContext *context, const runtime::Port &port,
     llvm::errs() << "note: the random input '" << port.name << "' has shape "
                  << describeShape(shape) << "; --shape sets another\n";
   HostTensor tensor(
-      RankedTensorType::get(shape, getElementType(context, port.dtype)));
+      RankedTensorType::get(shape, getDtype(context, port.dtype)));
   std::normal_distribution<double> normal;
   for (int64_t i = 0; i < tensor.size(); ++i) {
     double value = normal(random);

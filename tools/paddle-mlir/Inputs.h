@@ -10,9 +10,6 @@
 
 namespace mlir::paddle {
 
-/// The type that a port's dtype names.
-Type getElementType(MLIRContext *context, StringRef dtype);
-
 /// A model's inputs, in its order.
 class Inputs {
 public:

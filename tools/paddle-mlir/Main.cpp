@@ -6,6 +6,7 @@
 #include "CommandLine.h"
 #include "Commands.h"
 #include "paddle-mlir/Driver/Library.h"
+#include "paddle-mlir/Format/Output.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
@@ -93,6 +94,7 @@ static llvm::Error execute(Model &model, const CommandLine &line) {
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   exitWhenOutOfMemory();
+  removeTemporariesOnSignal();
   CommandLine line;
   addVersion();
   if (asksForHelp(argc, argv)) {

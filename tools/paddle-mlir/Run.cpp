@@ -43,8 +43,7 @@ llvm::Error paddle::runOnce(MLIRContext *context,
   llvm::StringSet<> taken;
   for (auto [port, output] :
        llvm::zip_equal(executable.getDescription().outputs, *outputs)) {
-    HostTensor tensor =
-        toHostTensor(output, getElementType(context, port.dtype));
+    HostTensor tensor = toHostTensor(output, getDtype(context, port.dtype));
     llvm::outs() << port.name << ": " << port.dtype << " "
                  << describeShape(output.shape);
     if (folder.empty()) {

@@ -15,6 +15,11 @@ namespace mlir::paddle {
 std::shared_ptr<const runtime::Executable>
 loadIntoProcess(ModuleOp module, const Target &target, int threads);
 
+/// Links again what `serialize` gave for such an executable. Refuses the bytes
+/// of another release, or for instructions that this processor lacks.
+llvm::Expected<std::shared_ptr<const runtime::Executable>>
+loadIntoProcess(StringRef serialized, int threads);
+
 } // namespace mlir::paddle
 
 #endif // PADDLE_MLIR_CODEGEN_JIT_H

@@ -3,6 +3,7 @@
 #ifndef PADDLE_MLIR_CODEGEN_TARGET_H
 #define PADDLE_MLIR_CODEGEN_TARGET_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
 #include <memory>
@@ -23,6 +24,10 @@ struct Target {
   std::unique_ptr<llvm::TargetMachine> createMachine() const;
   /// An instruction set that this machine lacks, or "".
   std::string findMissingFeature() const;
+  /// The first of `needed` that this machine lacks, or "".
+  static std::string findMissingFeature(llvm::ArrayRef<std::string> needed);
+  /// The instruction sets that code may use: those of the processor's that the
+  /// runtime can test for.
   std::vector<std::string> listFeatures() const;
   bool isThisArchitecture() const;
 

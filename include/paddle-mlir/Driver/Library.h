@@ -13,9 +13,13 @@ namespace mlir::paddle {
 bool isLibrary(llvm::StringRef path);
 
 /// Goes through the C interface alone, so it takes a library of any release.
-/// Loading runs the library's code.
+/// Loading runs the library's code. The result has its own copy of the file.
 llvm::Expected<std::shared_ptr<const runtime::Executable>>
 loadLibrary(llvm::StringRef path, int threads);
+
+/// Loads the joined pieces of `Executable::serialize`, which are code.
+llvm::Expected<std::shared_ptr<const runtime::Executable>>
+loadExecutable(llvm::StringRef serialized, int threads);
 
 } // namespace mlir::paddle
 

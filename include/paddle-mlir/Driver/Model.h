@@ -51,6 +51,9 @@ public:
   load(StringRef path, const PaddleImportOptions &options = {},
        ModelFormat format = ModelFormat::ByName);
 
+  /// Copies and reads what `toBytecode` wrote.
+  static llvm::Expected<std::unique_ptr<Model>> fromBytecode(StringRef bytes);
+
   /// A model with an empty module.
   static std::unique_ptr<Model> create();
 
@@ -84,6 +87,8 @@ public:
   llvm::Error savePython(StringRef path) const;
   /// Writes MLIR text, with weights and locations. "-" is standard output.
   llvm::Error saveText(StringRef path) const;
+  /// Writes the bytes of a `.mlirbc` file.
+  llvm::Error toBytecode(raw_ostream &stream) const;
 
   ModuleOp getModule() const { return *module; }
   /// The warnings since the last call.

@@ -4,18 +4,15 @@
 #define PADDLE_MLIR_FORMAT_NPY_H
 
 #include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Format/Dtype.h"
 
 #include "llvm/Support/Error.h"
 
 namespace mlir::paddle {
 
+/// A bfloat16 is stored as NumPy itself stores one: as two raw bytes.
 llvm::Expected<HostTensor> readNpy(MLIRContext *context, StringRef path);
 llvm::Error writeNpy(const HostTensor &tensor, StringRef path);
-
-/// NumPy's name for an element type, such as "float32".
-std::string getDtypeName(Type elementType);
-/// The element type for a NumPy kind ('f', 'i', 'u' or 'b') and size, or null.
-Type getDtype(MLIRContext *context, char kind, unsigned bytes);
 
 } // namespace mlir::paddle
 

@@ -16,6 +16,11 @@ struct OutputFile {
   std::function<llvm::Error(llvm::raw_ostream &)> write;
 };
 
+/// From now on a fatal signal removes the temporary files. This installs LLVM's
+/// signal handlers, so it is for a tool's `main`, and not for a host program
+/// with handlers of its own.
+void removeTemporariesOnSignal();
+
 /// Writes each in turn to a temporary name, and renames them once all are
 /// complete. A failure to write reads "'path': reason".
 llvm::Error writeFiles(llvm::ArrayRef<OutputFile> files);

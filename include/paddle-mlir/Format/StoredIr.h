@@ -1,4 +1,4 @@
-// Reads .mlir and .mlirbc files.
+// Reads .mlir and .mlirbc files, and writes the latter.
 
 #ifndef PADDLE_MLIR_FORMAT_STOREDIR_H
 #define PADDLE_MLIR_FORMAT_STOREDIR_H
@@ -15,6 +15,12 @@ openStoredIr(StringRef path);
 
 /// Null after a diagnostic.
 OwningOpRef<ModuleOp> importStoredIr(MLIRContext *context, StringRef path);
+OwningOpRef<ModuleOp> importStoredIr(MLIRContext *context,
+                                     std::unique_ptr<llvm::MemoryBuffer> file);
+
+/// Writes ordinary MLIR bytecode, with a checksum that the functions above
+/// test.
+LogicalResult writeStoredIr(Operation *root, raw_ostream &stream);
 
 } // namespace mlir::paddle
 

@@ -21,7 +21,9 @@ enum {
   /* The model does not take these inputs, or memory is short for them. */
   paddle_mlir_run_failed = 3,
   /* The system refused memory or threads. */
-  paddle_mlir_no_resources = 4
+  paddle_mlir_no_resources = 4,
+  /* The function given to `set_interrupt` stopped the run. */
+  paddle_mlir_interrupted = 5
 };
 
 /* A row-major tensor, or without `data` the description of an input or output,
@@ -35,7 +37,8 @@ typedef struct paddle_mlir_tensor {
 } paddle_mlir_tensor;
 
 /* The memory and threads of one caller. Any number of contexts may run at once,
-   each from one thread at a time. */
+   each from one thread at a time. The child of a fork may use or destroy
+   those that it inherits. */
 typedef struct paddle_mlir_context paddle_mlir_context;
 
 int32_t paddle_mlir_input_count(void);
@@ -53,6 +56,11 @@ void paddle_mlir_destroy(paddle_mlir_context *context);
 int32_t paddle_mlir_run(paddle_mlir_context *context,
                         const paddle_mlir_tensor *inputs,
                         paddle_mlir_tensor *outputs);
+
+/* From now on a run calls `should_stop(data)` on the caller's thread about
+   every 50 ms, between kernels, and ends if that is not 0. Null undoes this. */
+void paddle_mlir_set_interrupt(paddle_mlir_context *context,
+                               int32_t (*should_stop)(void *data), void *data);
 
 /* Why this thread's last call of `create` or `run` failed. */
 const char *paddle_mlir_error(void);

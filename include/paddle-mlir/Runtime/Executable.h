@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace mlir::paddle::runtime {
@@ -64,7 +64,8 @@ struct Description {
   std::vector<std::string> steps;
 };
 
-/// Any number of threads may run one executable at once.
+/// Any number of threads may run one executable at once, and so may the child
+/// of a fork.
 class Executable {
 public:
   Executable(Description description, EntryFunction entry, const void *weights,
@@ -78,6 +79,16 @@ public:
                           std::vector<Output> &outputs,
                           std::vector<StepProfile> *profile = nullptr) const;
 
+  /// Pieces that, joined, `loadExecutable` turns into an equal executable. They
+  /// live as long as this one. Empty if it was not made by the compiler.
+  virtual std::vector<std::string_view> serialize() const { return {}; }
+
+protected:
+  /// Checks `inputs`, and points them at data that kernels can read. `copies`
+  /// keeps that alive. Returns what went wrong, or "".
+  std::string prepareInputs(std::span<Input> inputs,
+                            std::vector<std::shared_ptr<void>> &copies) const;
+
 private:
   std::string checkInputs(std::span<const Input> inputs) const;
 
@@ -85,7 +96,6 @@ private:
   EntryFunction entry;
   const void *weights;
   int threads;
-  mutable std::mutex mutex;
   mutable std::vector<std::unique_ptr<Context>> idleContexts;
 };
 

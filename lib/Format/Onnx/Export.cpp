@@ -110,14 +110,13 @@ describeModel(ModuleOp module, int64_t opset, const GraphExporter &exporter) {
     set.set_domain(domain.str());
     set.set_version(setVersion);
   };
-  addSet("", opset);
+  if (exporter.usesDefaultDomain || exporter.domains.empty() ||
+      !module->hasAttr(noDefaultDomainAttrName))
+    addSet("", opset);
   auto versions = module->getAttrOfType<DictionaryAttr>(domainsAttrName);
   for (StringRef domain : exporter.domains) {
     auto stated = versions ? versions.getAs<IntegerAttr>(domain) : nullptr;
-    if (!stated)
-      return emitError(module.getLoc())
-             << "the model gives no version for the domain '" << domain << "'";
-    addSet(domain, stated.getInt());
+    addSet(domain, stated ? stated.getInt() : getImpliedVersion(domain));
   }
   if (auto metadata = module->getAttrOfType<ArrayAttr>(metadataAttrName)) {
     for (Attribute item : metadata) {

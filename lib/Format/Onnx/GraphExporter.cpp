@@ -51,6 +51,11 @@ LogicalResult GraphExporter::assignNames(func::FuncOp function) {
     if (name.empty() || !taken.try_emplace(name).second)
       return emitError(input.getLoc())
              << "the input name '" << name << "' is empty or repeated";
+    if (auto type = dyn_cast<TensorType>(input.getType());
+        type && onnx::getDataType(type.getElementType()) == 0)
+      return emitError(input.getLoc())
+             << "the input '" << name << "' has the type " << type
+             << ", which ONNX lacks";
     names[input] = name;
   }
   for (OpOperand &output : function.front().getTerminator()->getOpOperands())
@@ -99,9 +104,9 @@ static void writeType(Type type, onnx_file::ValueInfo &info) {
       dim->set_dim_value(size);
 }
 
-static Type addDeclaredSizes(Type type, DictionaryAttr port) {
+static Type addDeclaredSizes(Type type, Attribute stored) {
   auto tensor = dyn_cast<TensorType>(type);
-  auto declared = port ? port.getAs<DenseI64ArrayAttr>(sizesAttrName) : nullptr;
+  auto declared = dyn_cast_if_present<DenseI64ArrayAttr>(stored);
   if (!tensor || !declared ||
       (tensor.hasRank() && tensor.getRank() != declared.size()))
     return type;
@@ -185,6 +190,21 @@ LogicalResult GraphExporter::addWeight(Attribute value, StringRef name,
   return success();
 }
 
+/// Large weights all go to the main graph, where every subgraph can see them.
+/// So those that are equal in several graphs become one.
+LogicalResult GraphExporter::writeConstant(Value result, Attribute value,
+                                           onnx_file::Graph *subgraph) {
+  if (std::optional<HostTensor> data = HostTensor::get(value);
+      data && data->size() > maxLocalElements) {
+    Value first = firstConstants.findOrAdd(*data, result);
+    if (first.getParentBlock() != result.getParentBlock()) {
+      names[result] = names.lookup(first);
+      return success();
+    }
+  }
+  return addWeight(value, names[result], result.getLoc(), subgraph);
+}
+
 LogicalResult GraphExporter::writeAttribute(Attribute value, Location loc,
                                             onnx_file::Attribute &attribute) {
   using Kind = onnx_file::Attribute;
@@ -236,6 +256,8 @@ LogicalResult GraphExporter::writeNode(Operation *op, onnx_file::Graph &graph) {
   if (generic && generic.getDomain()) {
     node.set_domain(generic.getDomainAttr().str());
     domains.insert(generic.getDomainAttr());
+  } else {
+    usesDefaultDomain = true;
   }
   for (OpOperand &input : op->getOpOperands())
     // Opset 11 put `roi` before `scales`.
@@ -244,7 +266,8 @@ LogicalResult GraphExporter::writeNode(Operation *op, onnx_file::Graph &graph) {
       node.add_input(names.lookup(input.get()));
   while (!generic && !node.input().empty() && node.input().rbegin()->empty())
     node.mutable_input()->RemoveLast();
-  for (Value result : op->getResults()) {
+  auto declared = op->getAttrOfType<ArrayAttr>(sizesAttrName);
+  for (OpResult result : op->getResults()) {
     node.add_output(names.lookup(result));
     // No inference can find these again.
     if (generic && generic.getDomain() && isa<TensorType>(result.getType()) &&
@@ -253,7 +276,11 @@ LogicalResult GraphExporter::writeNode(Operation *op, onnx_file::Graph &graph) {
           return user->hasTrait<OpTrait::IsTerminator>();
         })) {
       graph.add_value_info()->set_name(names[result]);
-      writeType(result.getType(), *graph.mutable_value_info()->rbegin());
+      bool isDeclared = declared && declared.size() == op->getNumResults();
+      writeType(addDeclaredSizes(result.getType(),
+                                 isDeclared ? declared[result.getResultNumber()]
+                                            : nullptr),
+                *graph.mutable_value_info()->rbegin());
     }
   }
   bool hasSourceName =
@@ -324,8 +351,8 @@ LogicalResult GraphExporter::writeBlock(Block &block, onnx_file::Graph &graph) {
              << "the op '" << op.getName() << "' cannot be written as ONNX";
     if (Attribute value = getInitializer(&op);
         !isa<onnx::NoneOp>(op) &&
-        failed(value ? addWeight(value, names[op.getResult(0)], op.getLoc(),
-                                 function ? nullptr : &graph)
+        failed(value ? writeConstant(op.getResult(0), value,
+                                     function ? nullptr : &graph)
                      : writeNode(&op, graph)))
       return failure();
   }
@@ -350,6 +377,7 @@ LogicalResult GraphExporter::writeBlock(Block &block, onnx_file::Graph &graph) {
              << "the output name '" << name << "' is empty or taken";
     if (isNew && name != source) {
       onnx_file::Node &copy = *graph.add_node();
+      usesDefaultDomain = true;
       copy.set_op_type("Identity");
       copy.add_input(source);
       copy.add_output(name);
@@ -359,7 +387,10 @@ LogicalResult GraphExporter::writeBlock(Block &block, onnx_file::Graph &graph) {
     DictionaryAttr attributes =
         function ? function.getResultAttrDict(output.getOperandNumber())
                  : nullptr;
-    writeType(addDeclaredSizes(value.getType(), attributes), info);
+    writeType(
+        addDeclaredSizes(value.getType(),
+                         attributes ? attributes.get(sizesAttrName) : nullptr),
+        info);
     describePort(attributes, info);
   }
   return success();

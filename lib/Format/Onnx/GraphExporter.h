@@ -3,6 +3,7 @@
 #ifndef PADDLE_MLIR_LIB_FORMAT_ONNX_GRAPHEXPORTER_H
 #define PADDLE_MLIR_LIB_FORMAT_ONNX_GRAPHEXPORTER_H
 
+#include "../EqualWeights.h"
 #include "ModelFile.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -28,6 +29,7 @@ public:
   std::vector<OnnxWeight> weights;
   /// The other domains that nodes belong to.
   llvm::SetVector<StringRef> domains;
+  bool usesDefaultDomain = false;
   /// Whether the graph holds something whose needs we cannot tell.
   bool isOpaque = false;
 
@@ -36,6 +38,8 @@ private:
   std::string claim(StringRef wanted);
   LogicalResult addWeight(Attribute value, StringRef name, Location loc,
                           onnx_file::Graph *subgraph);
+  LogicalResult writeConstant(Value result, Attribute value,
+                              onnx_file::Graph *subgraph);
   LogicalResult writeAttribute(Attribute value, Location loc,
                                onnx_file::Attribute &attribute);
   LogicalResult writeNode(Operation *op, onnx_file::Graph &graph);
@@ -47,6 +51,8 @@ private:
   /// For each name that is taken, the last suffix tried on it.
   llvm::StringMap<unsigned> taken;
   llvm::StringSet<> nodeNames;
+  /// The first constant of each large weight.
+  EqualWeights<Value> firstConstants;
 };
 
 } // namespace mlir::paddle

@@ -33,11 +33,9 @@ TensorType paddle::getDeclaredType(MLIRContext *context,
   Type element = onnx::getElementType(context, tensor.elem_type());
   if (!element)
     return {};
-  if (!tensor.has_shape())
+  if (!tensor.has_shape() || !findDeclaredExcess(context, info).empty())
     return UnrankedTensorType::get(element);
-  return findDeclaredExcess(context, info).empty()
-             ? RankedTensorType::get(getDeclaredShape(info), element)
-             : nullptr;
+  return RankedTensorType::get(getDeclaredShape(info), element);
 }
 
 /// The element type of an op's first result, where its operands tell.
@@ -85,41 +83,22 @@ LogicalResult GraphImporter::define(const std::string &name, Value value,
   return emitError(loc) << "'" << name << "' is defined twice";
 }
 
-Attribute GraphImporter::readTensor(const onnx_file::Tensor &tensor,
-                                    Location loc) {
-  MLIRContext *context = builder.getContext();
-  auto refuse = [&](llvm::Error error) {
-    emitError(loc,
-              "cannot read the tensor: " + llvm::toString(std::move(error)));
-    return Attribute();
-  };
-  if (tensor.data_type() <= 0 ||
-      onnx::getElementType(context, tensor.data_type())) {
-    llvm::Expected<HostTensor> data = source.file.readTensor(context, tensor);
-    return data ? data->toAttribute(getTensorName(loc))
-                : refuse(data.takeError());
-  }
-  auto bytes = source.file.readBytes(context, tensor);
-  if (!bytes)
-    return refuse(bytes.takeError());
-  onnx_file::Tensor header = tensor;
-  header.clear_name();
-  header.clear_raw_data();
-  header.clear_external_data();
-  header.clear_data_location();
-  NamedAttrList fields;
-  fields.set(tensorKey, builder.getStringAttr(header.SerializeAsString()));
-  if (const std::optional<HostTensor> &data = *bytes)
-    fields.set(dataKey, data->toAttribute(getTensorName(loc)));
-  return fields.getDictionary(context);
+bool GraphImporter::isDefined(StringRef name) const {
+  return values.contains(name) || hasInitializer(name) ||
+         (parent && parent->isDefined(name));
+}
+
+Attribute GraphImporter::readInitializer(StringRef name, Location loc) {
+  Attribute known = constants.lookup(name);
+  return known ? known : readTensor(*initializers.lookup(name), loc);
 }
 
 Value GraphImporter::read(const std::string &name, Location loc) {
   if (Value value = values.lookup(name))
     return value;
-  if (const onnx_file::Tensor *tensor = initializers.lookup(name)) {
+  if (hasInitializer(name)) {
     Location weightLoc = getLoc("initializer", name);
-    Attribute data = readTensor(*tensor, weightLoc);
+    Attribute data = readInitializer(name, weightLoc);
     return data ? values[name] =
                       createConstant({"value", data}, weightLoc)->getResult(0)
                 : Value();
@@ -127,54 +106,8 @@ Value GraphImporter::read(const std::string &name, Location loc) {
   if (parent)
     return parent->read(name, loc);
   emitError(loc) << "'" << name
-                 << "' is no input, initializer or output of an earlier node";
+                 << "' is no input, initializer or output of a node";
   return {};
-}
-
-Attribute GraphImporter::readAttribute(const onnx_file::Attribute &attribute,
-                                       Location loc) {
-  using Kind = onnx_file::Attribute;
-  switch (attribute.type()) {
-  case Kind::FLOAT:
-    return builder.getF32FloatAttr(attribute.f());
-  case Kind::INT:
-    return builder.getI64IntegerAttr(attribute.i());
-  case Kind::STRING:
-    return builder.getStringAttr(attribute.s());
-  case Kind::TENSOR:
-    return readTensor(attribute.t(), loc);
-  case Kind::INTS:
-    return builder.getI64ArrayAttr(llvm::to_vector(attribute.ints()));
-  case Kind::UNDEFINED:
-  case Kind::GRAPHS:
-    emitError(loc) << "the attribute '" << attribute.name()
-                   << "' has an unsupported type";
-    return {};
-  default:
-    break;
-  }
-  // An empty array would not say what it is an array of.
-  if (attribute.type() == Kind::FLOATS && !attribute.floats().empty())
-    return builder.getF32ArrayAttr(llvm::to_vector(attribute.floats()));
-  if (attribute.type() == Kind::STRINGS && !attribute.strings().empty())
-    return builder.getStrArrayAttr(
-        llvm::to_vector_of<StringRef>(attribute.strings()));
-  return builder.getDictionaryAttr(builder.getNamedAttr(
-      attributeKey, builder.getStringAttr(attribute.SerializeAsString())));
-}
-
-/// A node's attributes, with those of the call in place of references to them.
-GraphImporter::Attributes
-GraphImporter::bindAttributes(const onnx_file::Node &node) {
-  Attributes result;
-  for (const onnx_file::Attribute &attribute : node.attribute()) {
-    BoundAttribute bound(&attribute, this);
-    if (call && !attribute.ref_attr_name().empty())
-      bound = call->attributes.lookup(attribute.ref_attr_name());
-    if (bound.first)
-      result.emplace_back(attribute.name(), bound);
-  }
-  return result;
 }
 
 Operation *GraphImporter::createConstant(NamedAttribute attribute,
@@ -268,23 +201,19 @@ Operation *GraphImporter::createGeneric(const onnx_file::Node &node,
 
 Operation *GraphImporter::create(const onnx_file::Node &node,
                                  ArrayRef<Value> operands, Location loc) {
-  NamedAttrList attributes;
-  bool isPlain = isDefaultDomain(node.domain());
-  for (auto [name, bound] : bindAttributes(node)) {
-    if (bound.first->type() == onnx_file::Attribute::GRAPH) {
-      isPlain = false;
-      continue;
-    }
-    Attribute value = readAttribute(*bound.first, loc);
-    if (!value)
-      return nullptr;
-    if (name.empty() || attributes.set(name, value)) {
-      emitError(loc) << "the attribute name '" << name
-                     << "' is empty or repeated";
-      return nullptr;
-    }
-    isPlain &= !isa<DictionaryAttr>(value);
-  }
+  FailureOr<NamedAttrList> stored = readAttributes(node, loc);
+  if (failed(stored))
+    return nullptr;
+  NamedAttrList &attributes = *stored;
+  bool isPlain =
+      isDefaultDomain(node.domain()) &&
+      llvm::none_of(attributes,
+                    [](NamedAttribute attribute) {
+                      return isa<DictionaryAttr>(attribute.getValue());
+                    }) &&
+      llvm::none_of(bindAttributes(node), [](const auto &entry) {
+        return entry.second.first->type() == onnx_file::Attribute::GRAPH;
+      });
   if (isDefaultDomain(node.domain()) && node.op_type() == "Constant") {
     if (attributes.getAttrs().size() == 1)
       return createConstant(*attributes.begin(), loc);
@@ -332,9 +261,8 @@ LogicalResult GraphImporter::expand(const onnx_file::Function &function,
   for (auto [i, formal] : llvm::enumerate(function.input()))
     body.values[formal] = i < operands.size() ? operands[i] : getNone(loc);
 
-  for (auto [position, next] : llvm::enumerate(function.node()))
-    if (failed(body.importNode(next, position)))
-      return failure();
+  if (failed(body.importNodes(function.node())))
+    return failure();
   for (auto [formal, actual] : llvm::zip(function.output(), node.output())) {
     Value result = actual.empty() ? getNone(loc) : body.read(formal, loc);
     if (!result || failed(define(actual, result, loc)))
@@ -347,10 +275,27 @@ LogicalResult GraphImporter::expand(const onnx_file::Function &function,
   return success();
 }
 
+void GraphImporter::warnIfNotImported(const onnx_file::Node &node,
+                                      Location loc) {
+  StringRef domain =
+      isDefaultDomain(node.domain()) ? StringRef() : node.domain();
+  if (!source.domains.insert(domain).second)
+    return;
+  if (domain.empty())
+    emitWarning(
+        loc,
+        "the model imports no opset: the newest is taken, as in onnxruntime");
+  else
+    emitWarning(loc) << "the model does not import the domain '" << domain
+                     << "': version " << getImpliedVersion(domain)
+                     << " is taken";
+}
+
 LogicalResult GraphImporter::importNode(const onnx_file::Node &node,
                                         size_t position) {
-  std::string place = "node " + std::to_string(position) +
-                      (node.name().empty() ? "" : " '" + node.name() + "'");
+  if (isConstantNode(node) && constants.contains(node.output(0)))
+    return success();
+  std::string place = describeNode(node, position);
   Location loc =
       getLoc(place, node.output().empty() ? "" : StringRef(node.output(0)));
   // A function may use a graph that it is given any number of times.
@@ -361,7 +306,7 @@ LogicalResult GraphImporter::importNode(const onnx_file::Node &node,
       return emitError(loc) << "the attribute '" << attribute.name()
                             << "' refers to a function's, outside any function";
   for (const std::string &name : node.output())
-    if (!name.empty() && initializers.contains(name))
+    if (!name.empty() && hasInitializer(name))
       return emitError(loc) << "'" << name << "' is defined twice";
   SmallVector<Value> operands;
   for (const std::string &name : node.input())
@@ -369,8 +314,7 @@ LogicalResult GraphImporter::importNode(const onnx_file::Node &node,
       return failure();
   if (const onnx_file::Function *function = source.findFunction(node))
     return expand(*function, node, operands, place, loc);
-  if (isDefaultDomain(node.domain()) && source.opset == INT64_MAX)
-    return emitError(loc) << "the model gives no opset for " << node.op_type();
+  warnIfNotImported(node, loc);
 
   Operation *op = create(node, operands, loc);
   if (!op)
@@ -394,23 +338,32 @@ LogicalResult GraphImporter::importNode(const onnx_file::Node &node,
   return success();
 }
 
+LogicalResult GraphImporter::importNodes(const OnnxNodes &nodes) {
+  NodeOrder order =
+      orderNodes(nodes, [&](StringRef name) { return isDefined(name); });
+  if (order.cycle) {
+    const onnx_file::Node &node = nodes[*order.cycle];
+    return emitError(
+        getLoc(describeNode(node, *order.cycle), node.output(0)),
+        "the graph has a cycle: this node depends on its own output");
+  }
+  return failure(llvm::any_of(order.positions, [&](int position) {
+    return failed(importNode(nodes[position], position));
+  }));
+}
+
 FailureOr<SmallVector<Value>>
 GraphImporter::import(const onnx_file::Graph &graph) {
   MLIRContext *context = builder.getContext();
-  if (!graph.sparse_initializer().empty())
-    return emitError(getLoc("graph", graph.name()),
-                     "sparse initializers are not supported");
-  // Names must be unique, but some exporters repeat a shared weight.
-  for (const onnx_file::Tensor &tensor : graph.initializer())
-    if (auto [entry, isNew] = initializers.try_emplace(tensor.name(), &tensor);
-        !isNew && !source.file.areEqual(*entry->second, tensor))
-      return emitError(getLoc("initializer", tensor.name()))
-             << "'" << tensor.name() << "' is defined twice";
-  for (const auto &info : llvm::concat<const onnx_file::ValueInfo>(
-           graph.input(), graph.value_info(), graph.output()))
-    if (std::string excess = findDeclaredExcess(context, info); !excess.empty())
-      return emitError(getLoc("graph", info.name()),
-                       "the tensor has " + excess);
+  if (failed(collectConstants(graph)))
+    return failure();
+  // Only the model's inputs need their shapes. All others follow from those.
+  if (!parent)
+    for (const onnx_file::ValueInfo &input : graph.input())
+      if (std::string excess = findDeclaredExcess(context, input);
+          !excess.empty())
+        return emitError(getLoc("graph", input.name()),
+                         "the tensor has " + excess);
   for (const auto &info : llvm::concat<const onnx_file::ValueInfo>(
            graph.value_info(), graph.output()))
     declaredTypes[info.name()] = getDeclaredType(context, info);
@@ -419,11 +372,11 @@ GraphImporter::import(const onnx_file::Graph &graph) {
     Location loc = getLoc("input", input.name());
     Type type = getDeclaredType(context, input);
     Attribute value;
-    if (const onnx_file::Tensor *tensor = initializers.lookup(input.name())) {
+    if (hasInitializer(input.name())) {
       // Before IR version 4, every initializer had to be listed as an input.
       if (parent || source.file.getModel().ir_version() < 4)
         continue;
-      value = readTensor(*tensor, loc);
+      value = readInitializer(input.name(), loc);
       if (!value)
         return failure();
       auto elements = dyn_cast<ElementsAttr>(value);
@@ -444,9 +397,8 @@ GraphImporter::import(const onnx_file::Graph &graph) {
       return failure();
     inputs.push_back({&input, value});
   }
-  for (auto [position, node] : llvm::enumerate(graph.node()))
-    if (failed(importNode(node, position)))
-      return failure();
+  if (failed(importNodes(graph.node())))
+    return failure();
   SmallVector<Value> outputs;
   for (const onnx_file::ValueInfo &output : graph.output())
     if (!outputs.emplace_back(

@@ -3,9 +3,10 @@
 #ifndef PADDLE_MLIR_LIB_FORMAT_ONNX_GRAPHIMPORTER_H
 #define PADDLE_MLIR_LIB_FORMAT_ONNX_GRAPHIMPORTER_H
 
-#include "ModelFile.h"
+#include "NodeOrder.h"
 
 #include "mlir/IR/Builders.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <map>
 
@@ -21,6 +22,8 @@ struct OnnxSource {
   /// By domain, name and overload.
   std::map<std::array<std::string, 3>, const onnx_file::Function *> functions =
       {};
+  /// The domains that are imported or have been warned of. "" is the default.
+  llvm::StringSet<> domains = {};
   /// The nodes so far, with those that calls have expanded to.
   int64_t nodes = 0;
   /// The subgraphs around the current node.
@@ -34,7 +37,19 @@ struct OnnxSource {
   }
 };
 
-/// Null unless the value is a tensor of a type that we have.
+inline bool isConstantNode(const onnx_file::Node &node) {
+  return isDefaultDomain(node.domain()) && node.op_type() == "Constant" &&
+         node.output_size() == 1 && !node.output(0).empty();
+}
+
+/// "node 3 'name'", by its place in the file.
+inline std::string describeNode(const onnx_file::Node &node, size_t position) {
+  return "node " + std::to_string(position) +
+         (node.name().empty() ? "" : " '" + node.name() + "'");
+}
+
+/// Null unless the value is a tensor of a type that we have. A shape that is
+/// past the limits is left out.
 TensorType getDeclaredType(MLIRContext *context,
                            const onnx_file::ValueInfo &info);
 
@@ -77,9 +92,12 @@ private:
   Value read(const std::string &name, Location loc);
   Value getNone(Location loc);
   LogicalResult define(const std::string &name, Value value, Location loc);
-  Attribute readTensor(const onnx_file::Tensor &tensor, Location loc);
-  Attribute readAttribute(const onnx_file::Attribute &attribute, Location loc);
-  Attributes bindAttributes(const onnx_file::Node &node);
+  bool isDefined(StringRef name) const;
+  bool hasInitializer(StringRef name) const {
+    return initializers.contains(name) || constants.contains(name);
+  }
+  Attribute readInitializer(StringRef name, Location loc);
+  void warnIfNotImported(const onnx_file::Node &node, Location loc);
   Operation *createConstant(NamedAttribute attribute, Location loc);
   Operation *createKnown(RegisteredOperationName name,
                          SmallVector<Value> operands, NamedAttrList &attributes,
@@ -92,6 +110,22 @@ private:
                        const onnx_file::Node &node, ArrayRef<Value> operands,
                        const std::string &place, Location loc);
   LogicalResult importNode(const onnx_file::Node &node, size_t position);
+  LogicalResult importNodes(const OnnxNodes &nodes);
+
+  // In NodeAttributes.cpp. A null attribute follows a diagnostic.
+  Attribute readTensor(const onnx_file::Tensor &tensor, Location loc);
+  Attribute readSparse(const onnx_file::SparseTensor &sparse, Location loc);
+  Attribute readAttribute(const onnx_file::Attribute &attribute, Location loc);
+  Attribute readConstant(const onnx_file::Attribute &attribute, Location loc);
+  Attributes bindAttributes(const onnx_file::Node &node);
+  /// All but the subgraphs.
+  FailureOr<NamedAttrList> readAttributes(const onnx_file::Node &node,
+                                          Location loc);
+
+  // In RepeatedConstants.cpp.
+  /// Fills `initializers` and `constants`.
+  LogicalResult collectConstants(const onnx_file::Graph &graph);
+  LogicalResult addDefinition(StringRef name, Attribute value, Location loc);
 
   OnnxSource &source;
   OpBuilder builder;
@@ -100,6 +134,8 @@ private:
   SmallVector<Input> inputs;
   llvm::StringMap<Value> values;
   llvm::StringMap<const onnx_file::Tensor *> initializers;
+  /// The values of sparse initializers, and of names with several definitions.
+  llvm::StringMap<Attribute> constants;
   llvm::StringMap<TensorType> declaredTypes;
   Value none;
 };

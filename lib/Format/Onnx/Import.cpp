@@ -15,7 +15,8 @@ static void setText(NamedAttrList &attributes, StringRef name, StringRef text,
 }
 
 /// What the file says beside its graph.
-static NamedAttrList describeModel(const onnx_file::Model &model, Builder &b) {
+static NamedAttrList describeModel(const onnx_file::Model &model, Builder &b,
+                                   Location loc) {
   NamedAttrList attributes, domains;
   // Of several versions that one list gives for a domain, the highest counts.
   auto addSets = [&](const auto &sets) {
@@ -24,6 +25,11 @@ static NamedAttrList describeModel(const onnx_file::Model &model, Builder &b) {
       int64_t &version =
           versions[isDefaultDomain(set.domain()) ? StringRef()
                                                  : StringRef(set.domain())];
+      if (set.version() < version)
+        emitWarning(loc) << "the domain '" << set.domain()
+                         << "' is imported twice: version " << version
+                         << " counts, as ONNX specifies, but onnxruntime takes "
+                         << set.version();
       version = std::max(version, set.version());
     }
     for (auto [domain, version] : versions)
@@ -34,6 +40,8 @@ static NamedAttrList describeModel(const onnx_file::Model &model, Builder &b) {
   for (const onnx_file::Function &function : model.functions())
     addSets(function.opset_import());
   addSets(model.opset_import());
+  if (!attributes.get(onnx::opsetAttrName))
+    attributes.set(noDefaultDomainAttrName, b.getUnitAttr());
   if (!domains.empty())
     attributes.set(domainsAttrName, domains.getDictionary(b.getContext()));
   SmallVector<Attribute> metadata;
@@ -62,6 +70,43 @@ static NamedAttrList describePort(const onnx_file::ValueInfo &port,
   return attributes;
 }
 
+static DenseI64ArrayAttr toSizes(Type type) {
+  SmallVector<int64_t> sizes;
+  if (auto tensor = dyn_cast<RankedTensorType>(type))
+    llvm::append_range(sizes, tensor.getShape());
+  std::ranges::replace(sizes, ShapedType::kDynamic, -1);
+  return DenseI64ArrayAttr::get(type.getContext(), sizes);
+}
+
+/// Declared sizes go stale when someone edits a model, and onnxruntime goes by
+/// the real ones. Conversion infers the sizes of standard ops anew. Those of an
+/// `onnx.node` cannot be checked, so no later op may be folded with them: they
+/// move from its types to an attribute, for the writer alone.
+static void distrustDeclaredSizes(onnx::NodeOp node) {
+  auto isConstant = [](Value input) {
+    return !onnx::isGiven(input) || input.getDefiningOp<onnx::ConstantOp>();
+  };
+  if (node.getGraphs().empty() && llvm::all_of(node.getInputs(), isConstant))
+    return;
+  SmallVector<Attribute> declared;
+  bool hasMoved = false;
+  for (Value result : node.getResults()) {
+    auto type = dyn_cast<RankedTensorType>(result.getType());
+    declared.push_back(type ? Attribute(toSizes(type))
+                            : UnitAttr::get(node.getContext()));
+    if (!type ||
+        type.getNumDynamicDims() == static_cast<size_t>(type.getRank()) ||
+        llvm::all_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
+      continue;
+    result.setType(
+        type.clone(SmallVector<int64_t>(type.getRank(), ShapedType::kDynamic)));
+    hasMoved = true;
+  }
+  if (hasMoved)
+    node->setDiscardableAttr(sizesAttrName,
+                             ArrayAttr::get(node.getContext(), declared));
+}
+
 static void describeGraph(func::FuncOp function,
                           ArrayRef<GraphImporter::Input> inputs,
                           const onnx_file::Graph &graph) {
@@ -76,11 +121,8 @@ static void describeGraph(func::FuncOp function,
   for (const onnx_file::ValueInfo &output : graph.output()) {
     NamedAttrList attributes = describePort(output, b);
     if (TensorType type = getDeclaredType(b.getContext(), output);
-        type && type.hasRank()) {
-      SmallVector<int64_t> sizes(type.getShape());
-      std::ranges::replace(sizes, ShapedType::kDynamic, -1);
-      attributes.set(sizesAttrName, b.getDenseI64ArrayAttr(sizes));
-    }
+        type && type.hasRank())
+      attributes.set(sizesAttrName, toSizes(type));
     results.push_back(attributes.getDictionary(b.getContext()));
   }
   function.setAllArgAttrs(arguments);
@@ -121,7 +163,7 @@ OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
   Location loc = NameLoc::get(StringAttr::get(context, path));
   OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
   auto builder = OpBuilder::atBlockEnd(module->getBody());
-  (*module)->setDiscardableAttrs(describeModel(model, builder));
+  (*module)->setDiscardableAttrs(describeModel(model, builder, loc));
   auto function = func::FuncOp::create(builder, loc, "main",
                                        builder.getFunctionType({}, {}));
   OnnxSource source{file, path, onnx::getOpset(function)};
@@ -141,6 +183,11 @@ OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
     (*module)->setAttr(onnx::opsetAttrName,
                        builder.getI64IntegerAttr(source.opset));
   }
+  if (source.opset != INT64_MAX)
+    source.domains.insert("");
+  if (auto domains = (*module)->getAttrOfType<DictionaryAttr>(domainsAttrName))
+    for (NamedAttribute domain : domains)
+      source.domains.insert(domain.getName());
   if (!model.training_info().empty())
     emitWarning(loc, "the model's training information is left out");
   for (const onnx_file::Function &local : model.functions()) {
@@ -165,6 +212,7 @@ OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
   if (failed(outputs))
     return nullptr;
   func::ReturnOp::create(builder, loc, *outputs);
+  function.walk(distrustDeclaredSizes);
   updateSignature(function);
   describeGraph(function, importer.getInputs(), model.graph());
   return module;

@@ -166,6 +166,11 @@ static std::string getInlineData(const onnx_file::Tensor &tensor, Type type) {
   size_t width = getByteWidth(type);
   if (tensor.has_raw_data())
     return tensor.raw_data();
+  if (type.isInteger(1))
+    return packElements(
+        llvm::map_range(tensor.int32_data(),
+                        [](int32_t value) { return value != 0; }),
+        width);
   if (type.isF32())
     return packElements(tensor.float_data(), width);
   if (type.isF64())

@@ -18,6 +18,9 @@ namespace onnx_file = ::paddle_mlir::onnx_file;
 
 /// On the module: the versions of the other operator sets, by domain.
 inline constexpr StringLiteral domainsAttrName = "onnx.domains";
+/// On the module: the file does not import the default domain.
+inline constexpr StringLiteral noDefaultDomainAttrName =
+    "onnx.no_default_domain";
 /// On the module: pairs of key and value.
 inline constexpr StringLiteral metadataAttrName = "onnx.metadata";
 inline constexpr StringLiteral producerAttrName = "onnx.producer";
@@ -31,7 +34,7 @@ inline constexpr StringLiteral otherFieldsAttrName = "onnx.other_fields";
 inline constexpr StringLiteral typeAttrName = "onnx.type";
 
 /// On an output: its declared sizes, with -1 for an open one. They may say more
-/// than inference finds.
+/// than inference finds. On an `onnx.node`: a list of those, by result.
 inline constexpr StringLiteral sizesAttrName = "onnx.sizes";
 
 // A node's attribute that MLIR has no kind for is a dictionary: either the
@@ -41,6 +44,12 @@ inline constexpr StringLiteral attributeKey = "attribute", tensorKey = "tensor",
 
 inline bool isDefaultDomain(StringRef domain) {
   return domain.empty() || domain == "ai.onnx";
+}
+
+/// The version of a domain that a model uses but does not import. onnxruntime
+/// takes the newest that it knows.
+inline int64_t getImpliedVersion(StringRef domain) {
+  return domain == "ai.onnx.ml" ? 5 : 1;
 }
 
 class OnnxModelFile {
@@ -55,6 +64,10 @@ public:
   /// bytes. Nothing if its elements are in a typed list.
   llvm::Expected<std::optional<HostTensor>>
   readBytes(MLIRContext *context, const onnx_file::Tensor &tensor);
+
+  /// With zeros in the places that it does not list.
+  llvm::Expected<HostTensor> readSparse(MLIRContext *context,
+                                        const onnx_file::SparseTensor &sparse);
 
   /// Whether two initializers are stored alike.
   bool areEqual(const onnx_file::Tensor &a, const onnx_file::Tensor &b) const;
@@ -72,6 +85,8 @@ private:
   llvm::StringMap<MappedFile> externalFiles;
   /// The SHA-1 of each external file that a tensor states one for.
   llvm::StringMap<std::string> digests;
+  /// What the sparse tensors so far take in memory.
+  int64_t sparseBytes = 0;
 };
 
 } // namespace mlir::paddle

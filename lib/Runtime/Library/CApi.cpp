@@ -1,10 +1,14 @@
 // The interface of a compiled library, over the model that it is linked with.
 
 #include "paddle-mlir/Runtime/CApi.h"
+#include "../Context.h"
 #include "Image.h"
+#include "paddle-mlir/Runtime/Fork.h"
+#include "paddle-mlir/Runtime/Interrupt.h"
 
 #include <algorithm>
 #include <sys/auxv.h>
+#include <utility>
 
 using namespace mlir::paddle::runtime;
 
@@ -18,6 +22,8 @@ void paddle_mlir_main(Context *, const void *, const InputDescriptor *);
 struct paddle_mlir_context {
   Executable executable;
   std::vector<Output> outputs = {};
+  InterruptScope::Callback shouldStop = nullptr;
+  void *shouldStopData = nullptr;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -43,9 +49,26 @@ struct Model : Image {
 };
 } // namespace
 
+// Other threads may still run the model while the program exits, so its
+// description must outlive static objects. Yet unloading the library should
+// free it. The order tells the two apart: `exit` destroys static objects before
+// it calls a library's destructor functions, and `dlclose` does so after.
+static const Model *sharedModel = nullptr;
+static bool isExiting = false;
+
+[[gnu::destructor]] static void freeModel() {
+  if (!isExiting)
+    delete std::exchange(sharedModel, nullptr);
+}
+
 static const Model &getModel() {
-  static const Model model;
-  return model;
+  auto lock = lockAgainstFork();
+  static const struct ExitWatcher {
+    ~ExitWatcher() { isExiting = true; }
+  } watcher;
+  if (!sharedModel)
+    sharedModel = new Model;
+  return *sharedModel;
 }
 
 /// Not a string, whose destructor would keep the library from being unloaded.
@@ -58,16 +81,23 @@ static int32_t fail(int32_t status, std::string_view message) {
 
 static bool lacks(const std::string &feature) {
 #ifdef __x86_64__
-#define PADDLE_MLIR_TEST(name)                                                 \
+#define PADDLE_MLIR_X86_FEATURE(name)                                          \
   if (feature == (name))                                                       \
     return !__builtin_cpu_supports(name);
 #else
-#define PADDLE_MLIR_TEST(name, word, bit)                                      \
+#define PADDLE_MLIR_AARCH64_FEATURE(name, word, bit)                           \
   if (feature == (name))                                                       \
     return (getauxval(word) >> (bit) & 1) == 0;
 #endif
 #include "Features.def"
   return false;
+}
+
+static int32_t getStatus(std::string_view error) {
+  if (error == Failure::interruptedText)
+    return paddle_mlir_interrupted;
+  return error == Failure::noThreadsText ? paddle_mlir_no_resources
+                                         : paddle_mlir_run_failed;
 }
 
 int32_t paddle_mlir_input_count() {
@@ -132,9 +162,15 @@ int32_t paddle_mlir_run(paddle_mlir_context *context,
                   "input '" + name + "' lacks its data");
   }
   // The last outputs may be among these inputs, so they go only afterwards.
-  if (std::string error = context->executable.run(given, context->outputs);
+  std::vector<Output> results;
+  InterruptScope interrupt(context->shouldStop, context->shouldStopData);
+  if (std::string error = context->executable.run(given, results);
       !error.empty())
-    return fail(paddle_mlir_run_failed, error);
+    return fail(getStatus(error), error);
+  {
+    auto lock = lockAgainstFork();
+    context->outputs.swap(results);
+  }
   for (size_t i = 0; i < model.outputs.size(); ++i) {
     const Output &output = context->outputs[i];
     outputs[i] = {model.outputs[i].name, model.outputs[i].dtype,
@@ -144,6 +180,15 @@ int32_t paddle_mlir_run(paddle_mlir_context *context,
   return paddle_mlir_ok;
 } catch (const std::exception &error) {
   return fail(paddle_mlir_no_resources, error.what());
+}
+
+void paddle_mlir_set_interrupt(paddle_mlir_context *context,
+                               InterruptScope::Callback shouldStop,
+                               void *data) {
+  if (!context)
+    return;
+  context->shouldStop = shouldStop;
+  context->shouldStopData = data;
 }
 
 const char *paddle_mlir_error() { return lastError; }

@@ -12,7 +12,7 @@ from paddle_mlir._dygraph.dispatch import F, handles, handles_layer, register
 from paddle_mlir._dygraph.layers import (
     apply_one,
 )
-from paddle_mlir._dygraph.trace import Content
+from paddle_mlir._dygraph.trace import Content, refuse
 from paddle_mlir._dygraph.values import (
     op,
     overwrite,
@@ -48,12 +48,6 @@ register(
     ),
     False,
 )
-register(
-    F,
-    "gelu",
-    lambda x, approximate=False: apply_one("gelu", x, approximate=approximate in (True, "tanh")),
-    False,
-)
 register(F, "celu", lambda x, alpha=1.0: op("celu", x, alpha=float(alpha)))
 register(
     F,
@@ -76,6 +70,13 @@ register(F, "tanhshrink", lambda x: x - x.tanh())
 register(F, "log_sigmoid", lambda x: x.clip(-math.inf, 0) - (-x.abs()).exp().log1p())
 
 
+@handles_layer("gelu")
+def _gelu(x: Any, approximate: bool | str = False) -> Content:
+    if approximate not in (False, True, "none", "tanh"):
+        refuse(f"gelu is not supported with approximate={approximate!r}")
+    return apply_one("gelu", x, approximate=approximate in (True, "tanh"))
+
+
 @handles_layer("hardsigmoid")
 def _hardsigmoid(x: Any, slope: float = 0.1666667, offset: float = 0.5) -> Content:
     if (slope, offset) == (0.1666667, 0.5):
@@ -84,14 +85,18 @@ def _hardsigmoid(x: Any, slope: float = 0.1666667, offset: float = 0.5) -> Conte
 
 
 def _softmax(kind: str, x: Any, axis: int = -1, dtype: Any = None) -> Content:
-    return apply_one(kind, x.astype(dtype) if dtype else x, axis=axis)
+    return apply_one(kind, x.astype(dtype) if dtype else x, axis=int(axis))
 
 
 for _name in ("softmax", "log_softmax"):
     register(F, _name, partial(_softmax, _name), False)
-    register(
-        paddle, _name, lambda x, axis, dtype=None, *, _name=_name: _softmax(_name, x, axis, dtype)
-    )
+
+
+@handles(paddle, "softmax")
+def _softmax_as_in_pytorch(x: Any, dim: int | None = None, dtype: Any = None) -> Content:
+    if dim is None:
+        dim = 0 if x.ndim in (0, 1, 3) else 1
+    return _softmax("softmax", x, dim, dtype)
 
 
 @handles_layer("prelu")

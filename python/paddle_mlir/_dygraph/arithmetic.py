@@ -6,23 +6,25 @@ import math
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import paddle
 
 from paddle_mlir import _native
 from paddle_mlir._dygraph.dispatch import handles, register
-from paddle_mlir._dygraph.numbers import ARITHMETIC, BITWISE, COMPARISONS
+from paddle_mlir._dygraph.numbers import ARITHMETIC, BITWISE, BUILTINS, COMPARISONS
 from paddle_mlir._dygraph.trace import Content, current, dtype_name, eagerly, refuse
 from paddle_mlir._dygraph.values import (
     Symbolic,
+    as_constant,
     as_integer,
     content_of,
     count_of,
     is_number,
     is_scalar,
     is_tensor,
+    items_of,
     op,
     reshaped,
 )
@@ -30,8 +32,11 @@ from paddle_mlir._dygraph.values import (
 Tensor = paddle.Tensor
 
 
-def result_dtype(function: Callable[..., Any], *operands: Any) -> str:
-    """Asks Paddle itself, whose promotion rules differ between functions and operators."""
+def result_type(function: Callable[..., Any], *operands: Any) -> tuple[str, bool]:
+    """The dtype, and whether there is an axis.
+
+    Asks Paddle itself, whose promotion rules differ between functions and operators.
+    """
 
     def stand_in(value: Any) -> Any:
         if is_number(value):
@@ -42,12 +47,16 @@ def result_dtype(function: Callable[..., Any], *operands: Any) -> str:
 
     try:
         with eagerly():
-            dtype = function(*map(stand_in, operands)).dtype
+            example = function(*map(stand_in, operands))
     except Exception as error:
         reason = str(error).strip().splitlines()[0]
     else:
-        return dtype_name(dtype)
+        return dtype_name(example.dtype), example.ndim > 0
     refuse(f"Paddle does not take operands of these types: {reason}")
+
+
+def result_dtype(function: Callable[..., Any], *operands: Any) -> str:
+    return result_type(function, *operands)[0]
 
 
 def _operand(value: Any) -> Any:
@@ -59,7 +68,7 @@ def _binary(name: str, function: Callable[..., Any], x: Any, y: Any) -> Any:
         is_tensor(value) or is_scalar(value) or isinstance(value, np.ndarray) for value in (x, y)
     ):
         return NotImplemented
-    dtype = result_dtype(function, x, y)
+    dtype, has_axis = result_type(function, x, y)
     x, y = _operand(x), _operand(y)
     common = dtype
     if name in COMPARISONS.values():
@@ -67,11 +76,25 @@ def _binary(name: str, function: Callable[..., Any], x: Any, y: Any) -> Any:
         common = dtypes.pop() or "" if len(dtypes) == 1 else result_dtype(operator.add, x, y)
     elif dtype == "bool" and not name.startswith(("bitwise", "logical")):
         common = "int32"
-    return content_of(op(name, content_of(x, common), content_of(y, common)), dtype)
+    result = content_of(op(name, content_of(x, common), content_of(y, common)), dtype)
+    # Some operators take a Python number as a vector of one.
+    return reshaped(result, [1]) if has_axis and not result.shape else result
 
 
 def _reflected(name: str, function: Callable[..., Any], y: Any, x: Any) -> Any:
     return _binary(name, function, x, y)
+
+
+def _scaled_sum(name: str, function: Callable[..., Any], x: Any, y: Any, alpha: Any = 1) -> Any:
+    is_scaled = is_tensor(alpha) or is_number(alpha) or alpha != 1
+    return _binary(name, function, x, y * alpha if is_scaled else y)
+
+
+def _divide(function: Callable[..., Any], x: Any, y: Any, rounding_mode: str | None = None) -> Any:
+    if rounding_mode not in (None, "floor"):
+        refuse(f"paddle.divide is not supported with rounding_mode={rounding_mode!r}")
+    name = "floor_divide" if rounding_mode else "divide"
+    return _binary(name, partial(function, rounding_mode=rounding_mode), x, y)
 
 
 def _register_binary() -> None:
@@ -92,14 +115,20 @@ def _register_binary() -> None:
         "atan2",
     }
     names |= {"logical_and", "logical_or", "logical_xor"}
+    names -= {"add", "subtract", "divide"}
     for alias, name in (
         {name: name for name in names} | {"mod": "remainder", "floor_mod": "remainder"}
     ).items():
         register(paddle, alias, partial(_binary, name, getattr(paddle, alias)))
+    for name in ("add", "subtract"):
+        register(paddle, name, partial(_scaled_sum, name, getattr(paddle, name)))
+    register(paddle, "divide", partial(_divide, paddle.divide))
 
 
 def _unary(name: str, function: Callable[..., Any], x: Any) -> Content:
     dtype = result_dtype(function, x)
+    if (name, dtype) == ("neg", "uint8"):
+        return op("subtract", content_of(0, dtype), x)
     if name in ("isnan", "isinf"):
         return op(name, content_of(x, None if "float" in content_of(x).dtype else "float32"))
     return op(name, content_of(x, dtype))
@@ -119,7 +148,7 @@ def _register_functions() -> None:
         register(paddle, name, partial(handler, name, getattr(paddle, name)))
     for name in ("floor", "ceil", "round", "trunc"):
         register(paddle, name, partial(_rounding, name))
-    register(Tensor, "__neg__", partial(op, "neg"))
+    register(Tensor, "__neg__", partial(_unary, "neg", operator.neg))
     register(Tensor, "__abs__", partial(op, "abs"))
     register(Tensor, "__invert__", partial(op, "bitwise_not"))
     register(Tensor, "__pos__", lambda x: x)
@@ -130,10 +159,24 @@ def _register_functions() -> None:
 
 
 @handles(paddle, "scale")
-def _scale(x: Any, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool = True) -> Content:
-    return content_of(
-        x * scale + bias if bias_after_scale else (x + bias) * scale, content_of(x).dtype
-    )
+def _scale(
+    x: Any, scale: Any = 1.0, bias: Any = 0.0, bias_after_scale: bool = True, act: str | None = None
+) -> Any:
+    dtype = content_of(x).dtype
+
+    def as_element(value: Any) -> Any:
+        """Paddle converts both numbers to the tensor's dtype first, so 2.5 times an int is 2."""
+        if is_tensor(value):
+            return Symbolic(reshaped(content_of(value, dtype), []))
+        return value if "float" in dtype else Symbolic(content_of(value, dtype))
+
+    scale, bias = as_element(scale), as_element(bias)
+    scaled = content_of(x * scale + bias if bias_after_scale else (x + bias) * scale, dtype)
+    if act is None:
+        return scaled
+    if act not in ("relu", "relu6", "sigmoid", "tanh", "silu", "swish", "hardswish", "softsign"):
+        refuse(f"paddle.scale is not supported with act={act!r}; call that function on the result")
+    return getattr(paddle.nn.functional, act)(Symbolic(scaled))
 
 
 # What Paddle takes for a bound that is left out.
@@ -155,8 +198,9 @@ def _clip(x: Any, min: Any = None, max: Any = None) -> Content:
     if "float" in result.dtype and not any(is_tensor(b) or is_number(b) for b in (low, high)):
         return op("clip", x, min=float(low), max=float(high))
     dtype = result_dtype(paddle.clip, x, min, max)
-    result = op("maximum", content_of(result, dtype), content_of(low, dtype))
-    return op("minimum", result, content_of(high, dtype))
+    # A bound is one number, whatever the rank of the tensor that holds it.
+    low, high = (reshaped(content_of(bound, dtype), []) for bound in (low, high))
+    return op("minimum", op("maximum", content_of(result, dtype), low), high)
 
 
 @handles(paddle, "where")
@@ -174,7 +218,7 @@ def masked_fill(x: Any, mask: Any, value: Any) -> Content:
 
 @handles(paddle, "lerp")
 def _lerp(x: Any, y: Any, weight: Any) -> Any:
-    return x + weight * (y - x)
+    return (x + weight * (y - x)).astype(x.dtype)
 
 
 @handles(paddle, "matmul")
@@ -182,7 +226,8 @@ def _matmul(x: Any, y: Any, transpose_x: bool = False, transpose_y: bool = False
     return op("matmul", x, y, transpose_x=bool(transpose_x), transpose_y=bool(transpose_y))
 
 
-register(Tensor, "__matmul__", lambda x, y: op("matmul", x, y))
+register(Tensor, "__matmul__", lambda x, y: op("matmul", x, _operand(y)))
+register(Tensor, "__rmatmul__", lambda y, x: op("matmul", _operand(x), y))
 register(paddle, "mm bmm mv", lambda x, y: op("matmul", x, y))
 register(paddle, "dot", lambda x, y: (x * y).sum(-1, x.dtype))
 register(paddle, "outer", lambda x, y: x.reshape([-1, 1]) * y.reshape([1, -1]))
@@ -195,31 +240,24 @@ def _einsum(equation: str, *operands: Any) -> Content:
 
 
 def axes_of(axis: Any) -> list[int]:
-    return (
-        []
-        if axis is None
-        else [int(item) for item in (axis if isinstance(axis, (list, tuple)) else [axis])]
-    )
+    if axis is None:
+        return []
+    return [as_constant(item) for item in items_of(axis)]
 
 
 def _reduce(
-    name: str, x: Any, axis: Any = None, keepdim: bool = False, *, dtype: Any = None
+    name: str, x: Any, axis: Any = None, keepdim: bool = False, dtype: Any = None
 ) -> Content:
     content = content_of(x, dtype and dtype_name(dtype))
     target = content.dtype if dtype else result_dtype(getattr(paddle, name), x)
+    if (name, target) == ("mean", "bool"):
+        name = "any"
     common = "int32" if target == "bool" and name not in ("any", "all") else target
     if not content.shape:
         return op("assign", content_of(content, target))
     return content_of(
         op(name, content_of(content, common), axis=axes_of(axis), keepdim=bool(keepdim)), target
     )
-
-
-@handles(paddle, "sum")
-def _sum(x: Any, axis: Any = None, dtype: Any = None, keepdim: bool = False) -> Content:
-    if isinstance(dtype, bool):
-        dtype, keepdim = None, dtype
-    return _reduce("sum", x, axis, keepdim, dtype=dtype)
 
 
 @handles(paddle, "var")
@@ -229,12 +267,15 @@ def _var(
     unbiased: bool | None = None,
     keepdim: bool = False,
     *,
-    correction: int = 1,
+    correction: float = 1,
 ) -> Any:
+    dtype = content_of(x).dtype
     centered = x - x.mean(axis, True)
-    total = (centered * centered).sum(axis, keepdim=keepdim)
-    count = math.prod(x.shape[i] for i in axes_of(axis)) if axes_of(axis) else count_of(x)
-    return total / (count - (correction if unbiased is None else int(unbiased)))
+    total = (centered * centered).sum(axis, "float32" if dtype == "float16" else dtype, keepdim)
+    axes = axes_of(axis) if x.ndim else []
+    count = math.prod(x.shape[i] for i in axes) if axes else count_of(x)
+    freedom = BUILTINS[max](count - (correction if unbiased is None else int(unbiased)), 0)
+    return (total / freedom).astype(dtype)
 
 
 @handles(paddle, "std")
@@ -252,16 +293,22 @@ def _logsumexp(x: Any, axis: Any = None, keepdim: bool = False) -> Any:
 
 
 @handles(paddle, "norm")
-def norm(x: Any, p: Any = None, axis: Any = None, keepdim: bool = False) -> Any:
-    if len(axes_of(axis)) > 1 and p not in (None, "fro"):
-        refuse("of the matrix norms only Frobenius's is supported")
+def norm(x: Any, p: Any = None, axis: Any = None, keepdim: bool = False, dtype: Any = None) -> Any:
+    # On two axes Paddle takes even the default for a matrix norm: the largest singular value.
+    if (len(axes_of(axis)) == 2 and p != "fro") or p == "nuc":
+        refuse(f"of the matrix norms only p='fro' is supported, not p={p!r}")
+    x = x.astype(dtype) if dtype else x
     if p in (None, "fro", 2):
         return (x * x).sum(axis, keepdim=keepdim).sqrt()
-    if abs(p) == math.inf:
-        return x.abs().max(axis, keepdim) if p > 0 else x.abs().min(axis, keepdim)
     if p == 0:
         return (x != 0).astype(x.dtype).sum(axis, keepdim=keepdim)
-    return (x.abs() ** p).sum(axis, keepdim=keepdim) ** (1 / p)
+    if abs(p) == math.inf:
+        result = x.abs().max(axis, keepdim) if p > 0 else x.abs().min(axis, keepdim)
+    else:
+        result = (x.abs() ** p).sum(axis, keepdim=keepdim) ** (1 / p)
+    # Every norm of no elements is 0.
+    is_empty = False if 0 < p < math.inf else count_of(x) == 0
+    return result if is_empty is False else Symbolic(masked_fill(result, is_empty, 0))
 
 
 def _arg(
@@ -290,12 +337,15 @@ def _sort(x: Any, axis: int = -1, descending: bool = False, stable: bool = False
     return op("take_along_axis", x, _argsort(x, axis, descending), axis=int(axis))
 
 
+class TopK(NamedTuple):
+    values: Any
+    indices: Any
+
+
 @handles(paddle, "topk")
-def _topk(
-    x: Any, k: Any, axis: Any = None, largest: bool = True, sorted: bool = True
-) -> tuple[Content, ...]:
+def _topk(x: Any, k: Any, axis: Any = None, largest: bool = True, sorted: bool = True) -> TopK:
     operands = [content_of(x), content_of(as_integer(k))]
-    return tuple(current().compose("topk", operands, [-1 if axis is None else axis, largest]))
+    return TopK(*current().compose("topk", operands, [-1 if axis is None else axis, largest]))
 
 
 @handles(paddle, "equal_all")
@@ -307,7 +357,7 @@ def _equal_all(x: Any, y: Any) -> Any:
 
 _register_binary()
 _register_functions()
-for _name in ("mean", "prod", "max", "min", "any", "all"):
+for _name in ("sum", "mean", "prod", "max", "min", "any", "all"):
     register(paddle, _name, partial(_reduce, _name))
 for _name in ("max", "min"):
     register(paddle, f"a{_name}", partial(_reduce, _name))

@@ -7,14 +7,16 @@ from __future__ import annotations
 
 import functools
 import inspect
-import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn, TypeVar
 
 import paddle
 
-from paddle_mlir._dygraph.trace import ACTIVE, DTYPES, Content, eagerly, refuse
+from paddle_mlir._dygraph import binding
+from paddle_mlir._dygraph.binding import leaves_of, map_leaves
+from paddle_mlir._dygraph.trace import ACTIVE, DTYPES, Content, current, eagerly, refuse
 from paddle_mlir._dygraph.values import (
     Run,
     Storage,
@@ -23,9 +25,9 @@ from paddle_mlir._dygraph.values import (
     is_number,
     is_symbolic,
     is_tensor,
-    overwrite,
     storages_of,
 )
+from paddle_mlir._dygraph.writes import ignores_out, write_in_place, write_out
 
 F = paddle.nn.functional
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -39,38 +41,19 @@ _OP_MODULES = (
     "paddle.base.libpaddle",
     "paddle.compat",
 )
-# Paddle takes PyTorch's names too.
-_ALIASES = {
-    "input": "x",
-    "tensors": "x",
-    "other": "y",
-    "exponent": "y",
-    "dim": "axis",
-    "dims": "axis",
-    "size": "shape",
-    "eps": "epsilon",
-}
-_WITHOUT_EFFECT = ("name", "device", "requires_grad", "pin_memory")
 
 
 @dataclass(frozen=True)
 class Entry:
+    name: str
+    original: Callable[..., Any]
     handler: Callable[..., Any]
     # Whether a call on constants is left to Paddle.
     folds: bool
 
-    @functools.cached_property
+    @property
     def signature(self) -> inspect.Signature:
-        return inspect.signature(self.handler)
-
-    @functools.cached_property
-    def positions(self) -> float:
-        kinds = [parameter.kind for parameter in self.signature.parameters.values()]
-        return (
-            math.inf
-            if inspect.Parameter.VAR_POSITIONAL in kinds
-            else kinds.count(inspect.Parameter.POSITIONAL_OR_KEYWORD)
-        )
+        return binding.signature_of(self.original) or inspect.signature(self.handler)
 
 
 # By the name in `paddle`, in `paddle.nn.functional`, and as a method of tensors.
@@ -80,10 +63,12 @@ _ORIGINALS: dict[tuple[Any, str], Any] = {}
 
 def register(owner: Any, names: str, handler: Callable[..., Any], folds: bool = True) -> None:
     for name in names.split():
-        owners = [owner, paddle.Tensor] if owner is paddle else [owner]
+        # Tensors have a `concat` and a `stack` too, which no call can satisfy.
+        has_method = owner is paddle and name not in ("concat", "stack")
+        owners = [owner, paddle.Tensor] if has_method else [owner]
         for place in (place for place in owners if callable(getattr(place, name, None))):
             if place is owner or name not in TABLES[place]:
-                TABLES[place][name] = Entry(handler, folds)
+                TABLES[place][name] = Entry(name, getattr(place, name), handler, folds)
                 _ORIGINALS[place, name] = getattr(place, name)
 
 
@@ -102,23 +87,6 @@ def handles_layer(names: str) -> Callable[[Handler], Handler]:
     return handles(F, names, folds=False)
 
 
-def _map(function: Callable[[Any], Any], value: Any) -> Any:
-    if type(value) is slice:
-        return slice(*_map(function, (value.start, value.stop, value.step)))
-    if type(value) is dict:
-        return {key: _map(function, item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)) and type(value) is not paddle.Size:
-        items = [_map(function, item) for item in value]
-        return getattr(type(value), "_make", list if isinstance(value, list) else tuple)(items)
-    return function(value)
-
-
-def _leaves(value: Any) -> list[Any]:
-    found: list[Any] = []
-    _map(found.append, value)
-    return found
-
-
 def _is_dynamic(value: Any) -> bool:
     return (
         value.content.constant is None
@@ -135,11 +103,13 @@ def refuse_random() -> NoReturn:
 
 
 def _run_eagerly(function: Callable[..., Any], arguments: Any, keywords: Any) -> Any:
-    sources = [value for value in _leaves((arguments, keywords)) if is_tensor(value)]
+    sources = [value for value in leaves_of((arguments, keywords)) if is_tensor(value)]
     real = {
         id(value): content_of(value).constant if is_symbolic(value) else value for value in sources
     }
-    arguments, keywords = _map(lambda value: real.get(id(value), value), (arguments, keywords))
+    arguments, keywords = map_leaves(
+        lambda value: real.get(id(value), value), (arguments, keywords)
+    )
     with eagerly():
         result = function(*arguments, **keywords)
 
@@ -153,37 +123,63 @@ def _run_eagerly(function: Callable[..., Any], arguments: Any, keywords: Any) ->
                 storages |= storages_of(source)
         return Symbolic(Content(dtype, tuple(value.shape), constant=value), storages)
 
-    return _map(wrap, result)
+    return map_leaves(wrap, result)
 
 
-def _record(name: str, entry: Entry, arguments: Any, keywords: dict[str, Any]) -> Any:
-    parameters = entry.signature.parameters
-    keywords = {
-        key if key in parameters else _ALIASES.get(key, key): value
-        for key, value in keywords.items()
-        if key in parameters or key not in _WITHOUT_EFFECT
-    }
-    # Paddle's layers pass their `name` last.
-    if len(arguments) == entry.positions + 1 and isinstance(arguments[-1], str | None):
-        arguments = arguments[:-1]
+@contextmanager
+def _refusing_errors(label: str) -> Iterator[None]:
+    """Eager Paddle may take the call, so no `except` of the user's must see what we raise."""
     try:
-        entry.signature.bind(*arguments, **keywords)
-    except TypeError as error:
-        refuse(f"{name} is not supported with these arguments ({error})")
-    return _map(
-        lambda value: Symbolic(value) if type(value) is Content else value,
-        entry.handler(*arguments, **keywords),
+        yield
+    except Exception as error:
+        refuse(f"{label} is not supported with these arguments ({error})")
+
+
+def _bind(label: str, entry: Entry, arguments: Any, keywords: Any) -> tuple[Entry, dict[str, Any]]:
+    """The function that the call means, and its arguments by Paddle's names."""
+    with _refusing_errors(label):
+        name, (arguments, keywords) = binding.as_other_function(entry.name, arguments, keywords)
+        if name != entry.name:
+            entry = TABLES[paddle][name]
+        return entry, binding.bind(name, entry.signature, arguments, keywords)
+
+
+def _record(label: str, entry: Entry, values: dict[str, Any]) -> Any:
+    target = values.pop("out", None)
+    arguments, keywords = binding.for_handler(label, entry.signature, values, entry.handler)
+    # The argument that each tensor and run-time number came in.
+    given = {
+        leaf.content: f"the argument '{name}' of {label}"
+        for name, value in values.items()
+        for leaf in leaves_of(value)
+        if is_number(leaf) or (is_symbolic(leaf) and not leaf.state["stale"])
+    }
+    with current().describing(given), _refusing_errors(label):
+        result = entry.handler(*arguments, **keywords)
+    result = map_leaves(lambda value: Symbolic(value) if type(value) is Content else value, result)
+    return (
+        result
+        if target is None or ignores_out(entry.original, values)
+        else write_out(target, result)
     )
+
+
+def _has_positional_out(entry: Entry, arguments: Any) -> bool:
+    # PyTorch's `gather` has its `out` in the place of Paddle's `name`.
+    pairs = zip(entry.signature.parameters, arguments, strict=False)
+    return any(name in ("out", "name") and is_tensor(value) for name, value in pairs)
 
 
 def _call(
     name: str, original: Any, entry: Entry | None, arguments: Any, keywords: dict[str, Any]
 ) -> Any:
-    if (target := keywords.pop("out", None)) is not None:
-        return overwrite(target, content_of(_call(name, original, entry, arguments, keywords)))
-    is_dynamic = any(map(_is_dynamic, _leaves((arguments, keywords))))
-    if entry and (is_dynamic or not entry.folds):
-        return _record(name, entry, arguments, keywords)
+    target = keywords.get("out")
+    others = {key: value for key, value in keywords.items() if key != "out"}
+    is_dynamic = any(map(_is_dynamic, leaves_of((arguments, others))))
+    if entry and (is_dynamic or not entry.folds or _has_positional_out(entry, arguments)):
+        return _record(name, *_bind(name, entry, arguments, keywords))
+    if target is not None:
+        return write_out(target, _call(name, original, entry, arguments, others))
     if is_dynamic:
         refuse(
             f"{name} is not supported on a tensor that depends on the inputs; spell it with the "
@@ -194,14 +190,20 @@ def _call(
     return _run_eagerly(original, arguments, keywords)
 
 
-def _in_place(owner: Any, name: str) -> Callable[..., Any]:
+def _in_place(owner: Any, name: str, label: str, original: Any) -> Callable[..., Any]:
     """`x.add_(y)` is a write of `x.add(y)`."""
     plain = dispatcher(owner, name[:-1]) if hasattr(owner, name[:-1]) else None
+    entry = TABLES[owner].get(name[:-1])
 
-    def write(x: Any, *arguments: Any, **keywords: Any) -> Any:
+    def write(*arguments: Any, **keywords: Any) -> Any:
         if plain is None:
             refuse(f"{name} is not supported; compute the new value and assign it")
-        return overwrite(x, content_of(plain(x, *arguments, **keywords)))
+        # `scatter_` declares no signature, and takes what `scatter` does.
+        if entry is None or name == "scatter_":
+            target = arguments[0] if arguments else keywords.get("x", keywords.get("input"))
+            return write_out(target, plain(*arguments, **keywords))
+        _, values = _bind(label, replace(entry, name=name, original=original), arguments, keywords)
+        return write_in_place(name, original, plain, values)
 
     return write
 
@@ -215,7 +217,7 @@ def dispatcher(owner: Any, name: str) -> Callable[..., Any]:
     )
     label = f"{'Tensor' if owner is paddle.Tensor else owner.__name__}.{name}"
     writes = (
-        _in_place(owner, name)
+        _in_place(owner, name, label, original)
         if name.endswith("_") and not name.endswith("__") and not entry
         else None
     )
@@ -273,7 +275,7 @@ def utility(function: Callable[..., Any]) -> Callable[..., Any]:
     """For Paddle's other functions. Those that are given no symbolic tensor see Paddle as it is."""
 
     def run(*arguments: Any, **keywords: Any) -> Any:
-        given = _leaves((arguments, keywords))
+        given = leaves_of((arguments, keywords))
         # A layer or a callback may hold one.
         if any(is_symbolic(value) or is_number(value) or callable(value) for value in given):
             return function(*arguments, **keywords)
@@ -313,6 +315,7 @@ PROPERTIES: dict[str, Callable[[Any], Any]] = {}
 def install_methods() -> None:
     """Comes once all handlers are registered."""
     Symbolic.__getattr__ = _get_method  # type: ignore[attr-defined]
-    for name in TABLES[paddle.Tensor]:
+    # Python looks operators up on the class. Those without a handler are refused by name.
+    for name in (*TABLES[paddle.Tensor], "__complex__", "__dlpack__", "__dlpack_device__"):
         if name.startswith("__"):
             setattr(Symbolic, name, dispatcher(paddle.Tensor, name))

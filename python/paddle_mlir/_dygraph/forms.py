@@ -147,7 +147,7 @@ def expand(value: Any, journal: Journal) -> Form:
     if is_tensor(value) or is_number(value) or type(value) is Content:
         content = _content(value, journal)
         stale = journal.read(value)["stale"] if is_symbolic(value) else None
-        kind = Symbolic if is_tensor(value) else type(value)
+        kind = Symbolic if is_tensor(value) else Number if is_number(value) else Content
         return Leaf(
             kind,
             content.dtype,

@@ -38,7 +38,7 @@ def _dropout(
     result = apply_one("dropout", x, p=float(p), mode=mode)
     if mode == "upscale_in_train" or p == 0:
         return view(result, x)
-    return overwrite(x, result) if inplace else result
+    return overwrite(x, result) if inplace and axis is None else result
 
 
 register(
@@ -141,9 +141,11 @@ def _attention(
     dropout_p: float = 0.0,
     is_causal: bool = False,
     training: bool = True,
-    *,
+    backend: str | None = None,
     scale: float | None = None,
+    enable_gqa: bool = True,
 ) -> Any:
+    """The backend only chooses among kernels, and without GQA the head counts must be equal."""
     if training and dropout_p:
         refuse_training("the dropout of this attention")
     if is_causal and attn_mask is not None:
@@ -151,7 +153,7 @@ def _attention(
     if is_causal:
         attn_mask = paddle.arange(query.shape[-3]).unsqueeze(1) >= paddle.arange(key.shape[-3])
     heads = [part.transpose(-3, -2) for part in (query, key, value)]
-    factor = float(int(query.shape[-1]) ** -0.5 if scale is None else scale)
+    factor = float(scale or max(int(query.shape[-1]), 1) ** -0.5)
     mixed: Any = Symbolic(
         op(
             "attention",
@@ -159,7 +161,6 @@ def _attention(
             *([] if attn_mask is None else [attn_mask]),
             scale=factor,
             masked_score=-math.inf,
-            nan_to_zero=True,
         )
     )
     return mixed.transpose(-3, -2)

@@ -1,6 +1,7 @@
 """Everything that rewritten code calls."""
 
 import functools
+import inspect
 import random
 import sys
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 import paddle
 
-from paddle_mlir._dygraph import dispatch, layers, recurrence, source
+from paddle_mlir._dygraph import binding, dispatch, layers, recurrence, source
 from paddle_mlir._dygraph.errors import is_standard
 from paddle_mlir._dygraph.journal import OPAQUE, holders_of_attributes
 from paddle_mlir._dygraph.numbers import BUILTINS, negate, truth
@@ -168,7 +169,9 @@ def _python_function(function: FunctionType) -> Any:
 
 def _with_handler(method: FunctionType) -> Callable[..., Any]:
     def run(*arguments: Any, **keywords: Any) -> Any:
-        result = layers.METHODS[method](*arguments, **keywords)
+        handler = layers.METHODS[method]
+        parameters = inspect.signature(handler).parameters
+        result = handler(*arguments, **binding.without_aliases(keywords, parameters))
         return (
             _python_function(method)(*arguments, **keywords) if result is NotImplemented else result
         )

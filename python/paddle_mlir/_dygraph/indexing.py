@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -130,6 +131,12 @@ def _advanced(x: Any, arrays: dict[int, Any]) -> Any:
 @handles(paddle.Tensor, "__getitem__")
 def _getitem(x: Any, key: Any) -> Any:
     index = _parse(x, key)
+    if index.arrays and index.added and index.added[0] < max(index.arrays):
+        # Only a lone mask finds its axis, and only right after the new ones.
+        first = min(index.arrays)
+        is_lone_mask = len(index.arrays) == 1 and any(map(_is_mask, key))
+        if not is_lone_mask or not {*range(index.added[0], first)} <= {*index.added}:
+            refuse("Paddle misplaces a list or tensor index that comes after None; use unsqueeze")
     part = view(_basic(x, index), x)
     return _advanced(part, index.arrays) if index.arrays else part
 
@@ -210,14 +217,12 @@ def _nonzero(x: Any, as_tuple: bool = False) -> Any:
 
 @handles(paddle, "masked_select")
 def _masked_select(x: Any, mask: Any) -> Any:
-    spread = Symbolic(op("where", mask, x, x))
-    return _getitem(spread, mask.expand(spread.shape))
+    spread: Any = Symbolic(op("where", mask, x, x))
+    return _getitem(spread.flatten(), mask.expand(spread.shape).flatten())
 
 
 @handles(paddle, "gather")
 def _gather(x: Any, index: Any, axis: Any = None) -> Content:
-    if not is_tensor(index):
-        return _take_along_axis(x, axis, index, broadcast=False)
     return op("gather", x, reshaped(index, [-1]) if index.ndim == 2 else index, axis=int(axis or 0))
 
 
@@ -237,11 +242,22 @@ def _take_along_axis(arr: Any, indices: Any, axis: int, broadcast: bool = True) 
 
 @handles(paddle, "put_along_axis")
 def _put_along_axis(
-    arr: Any, indices: Any, values: Any, axis: int, reduce: str = "assign"
+    arr: Any, indices: Any, values: Any, axis: int, reduce: str = "assign", broadcast: bool = True
 ) -> Content:
-    indices = _spread_index(arr, indices, axis)
+    if broadcast:
+        # Paddle does not broadcast indices that are larger than the tensor on any axis.
+        pairs = list(zip(arr.shape, indices.shape, strict=True))
+        fits = math.prod(own >= given for own, given in pairs)
+        sizes = [given + fits * (own - given) for own, given in pairs]
+        sizes[axis] = -1
+        indices = indices.expand(sizes)
+    elif is_tensor(values):
+        # The values may be larger than the indices, and the rest is not used.
+        values = sliced(values, range(values.ndim), [0] * values.ndim, indices.shape)
     updates = op("expand", content_of(values, content_of(arr).dtype), integers(indices.shape))
     reduce = {"multiply": "mul", "amax": "max", "amin": "min"}.get(reduce, reduce)
+    if reduce not in ("assign", "add", "mul", "max", "min"):
+        refuse(f"put_along_axis is not supported with reduce={reduce!r}")
     return op("put_along_axis", arr, indices, updates, axis=int(axis), reduce=reduce)
 
 

@@ -14,6 +14,7 @@ from paddle_mlir._dygraph.layers import (
 )
 from paddle_mlir._dygraph.trace import Content, refuse
 from paddle_mlir._dygraph.values import (
+    is_number,
     is_scalar,
 )
 from paddle_mlir._dygraph.windows import FORMATS
@@ -121,6 +122,8 @@ def _instance_norm(
 
 @handles(F, "normalize")
 def _normalize(x: Any, p: float = 2, axis: int = 1, epsilon: float = 1e-12) -> Any:
+    if not x.ndim:
+        refuse("normalize is not supported on a tensor of rank 0; reshape it to [1]")
     return x / norm(x, p, axis if x.ndim > 1 else 0, True).clip(epsilon)
 
 
@@ -142,4 +145,13 @@ def _local_response_norm(
 
 @handles(F, "cosine_similarity")
 def _cosine_similarity(x1: Any, x2: Any, axis: int = 1, eps: float = 1e-8) -> Any:
-    return (x1 * x2).sum(axis) / ((x1 * x1).sum(axis) * (x2 * x2).sum(axis)).clip(eps * eps).sqrt()
+    products = x1 * x2
+
+    def squared_length(x: Any) -> Any:
+        """An axis of size 1 counts as often as it is broadcast."""
+        squares, own = (x * x).sum(axis), x.shape[axis]
+        other = x2.shape[axis] if x is x1 else x1.shape[axis]
+        repeats = 1 + (own == 1) * (other - 1)
+        return squares * repeats if is_number(repeats) or repeats != 1 else squares
+
+    return products.sum(axis) / (squared_length(x1) * squared_length(x2)).clip(eps * eps).sqrt()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import CellType
@@ -53,8 +54,22 @@ class Slot:
         write_state(self.holder, {key: part for key, part in state.items() if part is not UNSET})
 
 
+_STAND_INS = {
+    "Symbolic": "a tensor that depends on the inputs",
+    "Number": "a number that is known only at run time",
+    "RunTimeSize": "a number that is known only at run time",
+}
+
+
 def explain_error(error: Exception) -> str | None:
-    """Why a variable is unbound, if that is our doing."""
+    """Why the user's code has raised this, if that is our doing."""
+    if isinstance(error, (TypeError, AttributeError)):
+        # Python's message names the class that stands in for a tensor or a number.
+        for stand_in, meaning in _STAND_INS.items():
+            if re.search(rf"\b{stand_in}\b", str(error)):
+                return f"this is not supported on {meaning} ({error})"
+    if isinstance(error, AttributeError) and (type(error.obj), error.name) == (list, "numel"):
+        return "the numel() of a shape is not supported; use math.prod of it"
     if not isinstance(error, NameError):
         return None
     conflicts = current().conflicts.items()

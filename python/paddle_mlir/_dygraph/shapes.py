@@ -12,9 +12,10 @@ import paddle
 from paddle_mlir._dygraph.arithmetic import axes_of
 from paddle_mlir._dygraph.dispatch import PROPERTIES, handles, register
 from paddle_mlir._dygraph.numbers import BUILTINS
-from paddle_mlir._dygraph.sequences import stacked
+from paddle_mlir._dygraph.sequences import fresh, stacked
 from paddle_mlir._dygraph.trace import Content, current, dtype_name, eagerly, refuse, type_code
 from paddle_mlir._dygraph.values import (
+    Number,
     Run,
     Symbolic,
     as_integer,
@@ -25,6 +26,7 @@ from paddle_mlir._dygraph.values import (
     is_number,
     is_scalar,
     is_tensor,
+    items_of,
     number,
     op,
     overwrite,
@@ -34,13 +36,6 @@ from paddle_mlir._dygraph.values import (
 )
 
 Tensor = paddle.Tensor
-
-
-def _listed(values: tuple[Any, ...], keyword: Any) -> Any:
-    """A list may be passed whole, item by item, or by keyword."""
-    if not values:
-        return keyword
-    return values[0] if len(values) == 1 and not is_scalar(values[0]) else list(values)
 
 
 def _default_dtype(value: Any) -> str:
@@ -102,12 +97,7 @@ register(
     Tensor, "fill_", lambda x, value: overwrite(x, content_of(paddle.full_like(x, value))), False
 )
 register(Tensor, "zero_", lambda x: overwrite(x, content_of(paddle.zeros_like(x))), False)
-register(
-    Tensor,
-    "set_value copy_",
-    lambda x, y, blocking=True: overwrite(x, _to_tensor(y, x.dtype)),
-    False,
-)
+register(Tensor, "copy_", lambda x, y, blocking=True: overwrite(x, _to_tensor(y, x.dtype)), False)
 register(Tensor, "dim ndimension", lambda x: x.ndim)
 register(paddle, "is_floating_point", lambda x: "float" in content_of(x).dtype)
 register(paddle, "is_tensor", is_tensor, False)
@@ -115,8 +105,15 @@ register(paddle, "shape", lambda x: op("shape", x))
 register(paddle, "numel", lambda x: content_of(count_of(x), "int64"))
 
 
+@handles(Tensor, "set_value", folds=False)
+def _set_value(x: Any, value: Any) -> None:
+    overwrite(x, _to_tensor(value, x.dtype))
+
+
 @handles(Tensor, "item")
-def _item(x: Any) -> Any:
+def _item(x: Any, *position: Any) -> Any:
+    if position:
+        refuse("Tensor.item is not supported with a position; index the tensor first")
     return number(content_of(x))
 
 
@@ -165,10 +162,8 @@ def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Content:
     return op("expand", value, integers(shape))
 
 
-def _filled(value: float, *sizes: Any, shape: Any = None, dtype: Any = None) -> Content:
-    if len(sizes) == 2 and not is_scalar(sizes[0]):
-        return _filled(value, shape=sizes[0], dtype=sizes[1])
-    return _full(_listed(sizes, shape), value, dtype or paddle.get_default_dtype())
+def _filled(value: float, shape: Any, dtype: Any = None) -> Content:
+    return _full(shape, value, dtype or paddle.get_default_dtype())
 
 
 @handles(paddle, "full_like")
@@ -205,35 +200,36 @@ def _eye(num_rows: Any, num_columns: Any = None, dtype: Any = None) -> Any:
 
 
 @handles(paddle, "meshgrid")
-def _meshgrid(*vectors: Any) -> list[Any]:
-    vectors = _listed(vectors, ())
-    sizes = [vector.shape[0] for vector in vectors]
+def _meshgrid(*vectors: Any, indexing: str | None = None) -> list[Any]:
+    if len(vectors) == 1 and isinstance(vectors[0], (list, tuple)):
+        vectors = tuple(vectors[0])
+    if indexing == "xy" and len(vectors) > 1:
+        first, second, *others = _meshgrid(vectors[1], vectors[0], *vectors[2:])
+        return [second, first, *others]
+    sizes = [count_of(vector) for vector in vectors]
     return [
-        v.reshape([-1] + [1] * (len(sizes) - 1 - i)).expand(sizes) for i, v in enumerate(vectors)
+        op("expand", reshaped(vector, [-1] + [1] * (len(sizes) - 1 - i)), integers(sizes))
+        for i, vector in enumerate(vectors)
     ]
 
 
 @handles(paddle, "reshape")
-def _reshape(x: Any, *sizes: Any, shape: Any = None) -> Any:
-    return view(op("reshape", x, integers(_listed(sizes, shape))), x)
+def _reshape(x: Any, shape: Any) -> Any:
+    return view(op("reshape", x, integers(shape)), x)
 
 
 @handles(paddle, "view")
-def _view(x: Any, *sizes: Any) -> Any:
-    if isinstance(sizes[0], (str, paddle.dtype)):
+def _view(x: Any, shape_or_dtype: Any) -> Any:
+    if isinstance(shape_or_dtype, (list, tuple)):
+        return _reshape(x, shape_or_dtype)
+    if dtype_name(shape_or_dtype) != content_of(x).dtype:
         refuse("a view with another dtype is not supported; use astype")
-    return _reshape(x, *sizes)
+    return x
 
 
 @handles(paddle, "flatten")
-def _flatten(
-    x: Any, start_axis: int = 0, stop_axis: int = -1, *, start_dim: Any = None, end_dim: Any = None
-) -> Any:
-    first, last = (
-        start_axis if start_dim is None else start_dim,
-        stop_axis if end_dim is None else end_dim,
-    )
-    return view(op("flatten", x, start_axis=int(first), stop_axis=int(last)), x)
+def _flatten(x: Any, start_axis: int = 0, stop_axis: int = -1) -> Any:
+    return view(op("flatten", x, start_axis=int(start_axis), stop_axis=int(stop_axis)), x)
 
 
 @handles(paddle, "unflatten")
@@ -242,21 +238,37 @@ def _unflatten(x: Any, axis: int, shape: Any) -> Any:
     return _reshape(x, [*x.shape[:axis], *shape, *x.shape[axis + 1 :]])
 
 
-@handles(paddle, "transpose")
-def _transpose(x: Any, *axes: Any, perm: Any = None) -> Any:
-    order = axes_of(_listed(axes, perm))
-    if len(axes) == 2:
-        order = list(range(x.ndim))
-        order[axes[0]], order[axes[1]] = order[axes[1]], order[axes[0]]
-    return view(op("transpose", x, perm=order), x)
+@handles(paddle, "transpose permute")
+def _transpose(x: Any, perm: Any) -> Any:
+    return view(op("transpose", x, perm=axes_of(perm)), x)
 
 
-register(paddle, "permute", lambda x, *axes, axis=None: _transpose(x, _listed(axes, axis)))
+class Size(int):
+    """`x.size` is the number of elements, and is also called as in PyTorch: `x.size(0)`."""
+
+    sizes: list[Any]
+
+    def __call__(self, dim: int | None = None) -> Any:
+        return fresh(list(self.sizes)) if dim is None else self.sizes[dim]
+
+
+class RunTimeSize(Number):
+    sizes: list[Any]
+    __call__ = Size.__call__
+
+
+def _size(x: Any) -> Any:
+    count = count_of(x)
+    size = RunTimeSize(count.content) if is_number(count) else Size(count)
+    size.sizes = x.shape
+    return size
+
+
 register(paddle, "t", lambda x: _transpose(x, [*reversed(range(x.ndim))]))
 PROPERTIES.update(
     T=lambda x: x.transpose([*reversed(range(x.ndim))]),
     mT=lambda x: x.transpose(-1, -2),
-    size=count_of,
+    size=_size,
     data=lambda x: x.detach(),
 )
 
@@ -286,23 +298,21 @@ def _unsqueeze(x: Any, axis: Any) -> Any:
 
 
 @handles(paddle, "expand broadcast_to")
-def _expand(x: Any, *sizes: Any, shape: Any = None) -> Any:
-    return view(op("expand", x, integers(_listed(sizes, shape))), x)
+def _expand(x: Any, shape: Any) -> Any:
+    return view(op("expand", x, integers(shape)), x)
 
 
 register(paddle, "expand_as", lambda x, y: _expand(x, y.shape))
 
 
 @handles(paddle, "tile repeat")
-def _tile(x: Any, *counts: Any, repeat_times: Any = None) -> Content:
-    return op(
-        "assign",
-        *current().compose("tile", [content_of(x), integers(_listed(counts, repeat_times))]),
-    )
+def _tile(x: Any, repeat_times: Any) -> Content:
+    return op("assign", *current().compose("tile", [content_of(x), integers(repeat_times)]))
 
 
 @handles(paddle, "repeat_interleave")
-def _repeat_interleave(x: Any, repeats: Any, axis: Any = None) -> Any:
+def _repeat_interleave(x: Any, repeats: Any, axis: Any = None, output_size: Any = None) -> Any:
+    """`output_size` only tells Paddle what it would compute."""
     if is_tensor(repeats):
         refuse("repeat_interleave is supported with one count for all elements")
     x, axis = (x.flatten(), 0) if axis is None else (x, axis % x.ndim)
@@ -344,8 +354,18 @@ def _stack(x: Any, axis: int = 0) -> Content:
 
 
 def sliced(x: Any, axes: Any, starts: Any, ends: Any, strides: Any = ()) -> Symbolic:
-    steps = {"steps": axes_of(list(strides))} if any(step != 1 for step in strides) else {}
-    return view(op("slice", x, integers(starts), integers(ends), axes=axes_of(axes), **steps), x)
+    steps = axes_of(strides)
+    if any(step < 0 for step in steps):
+        # The op clamps a start that lies before the axis to 0, where Paddle and Python give
+        # nothing. An end of 0 then leaves the range empty.
+        ends = [as_integer(end) for end in items_of(ends)]
+        for i, (axis, start) in enumerate(zip(axes_of(axes), items_of(starts), strict=True)):
+            start = as_integer(start)
+            # Only an empty axis, which gives nothing anyway, has -1 before it.
+            if steps[i] < 0 and (is_number(start) or start < -1):
+                ends[i] = ends[i] * (start >= -x.shape[axis])
+    options = {"steps": steps} if any(step != 1 for step in steps) else {}
+    return view(op("slice", x, integers(starts), integers(ends), axes=axes_of(axes), **options), x)
 
 
 register(paddle, "slice strided_slice", sliced)
@@ -394,8 +414,7 @@ def _flip(x: Any, axis: Any) -> Content:
 def _roll(x: Any, shifts: Any, axis: Any = None) -> Any:
     if axis is None:
         return _roll(x.flatten(), shifts, 0).reshape(x.shape)
-    amounts = shifts if isinstance(shifts, (list, tuple)) else [shifts]
-    for position, shift in zip(axes_of(axis), amounts, strict=True):
+    for position, shift in zip(axes_of(axis), items_of(shifts), strict=True):
         size = x.shape[position]
         cut = -as_integer(shift) % BUILTINS[max](size, 1)
         x = paddle.concat(

@@ -110,6 +110,8 @@ class Trace:
         self.constructors: dict[Any, tuple[int, Block]] = {}
         # Why a variable was unbound where two paths met.
         self.conflicts: dict[str, str] = {}
+        # How a refusal names the arguments of the calls that are being recorded.
+        self.descriptions: Mapping[Content, str] = {}
         self._names = names
         self._weights: dict[int, Content] = {}
 
@@ -121,6 +123,16 @@ class Trace:
         except _native.Error as error:
             message = str(error)
         refuse(message, place)
+
+    @contextmanager
+    def describing(self, descriptions: Mapping[Content, str]) -> Iterator[None]:
+        """Handlers call each other, and the outermost call is the one that the user wrote."""
+        outer = self.descriptions
+        self.descriptions = {**descriptions, **outer}
+        try:
+            yield
+        finally:
+            self.descriptions = outer
 
     def wrap(self, id: int) -> Content:
         dtype, shape = self.recorder.type_of(id)

@@ -107,6 +107,7 @@ class Symbolic(Tracked):
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         if self.content.constant is None:
+            _refuse_argument(self.content)
             refuse("NumPy cannot take a symbolic tensor; compute this with paddle functions")
         with eagerly():
             return np.array(self.state["content"].constant.numpy(), dtype)
@@ -159,12 +160,19 @@ def refuse_run() -> NoReturn:
     )
 
 
+def _refuse_argument(content: Content) -> None:
+    """Names the argument, if it is a handler that needs its value."""
+    if description := current().descriptions.get(content):
+        refuse(f"{description} is known only at run time, and must be a constant")
+
+
 def _concrete(content: Content, what: str) -> Any:
     if content.constant is not None:
         with eagerly():
             return content.constant.item()
     known = current().known(content)
     if known is None:
+        _refuse_argument(content)
         hint = (
             "only `if`, `while`, `and`, `or` and `not` in a function whose source file is at hand "
             "can test it"
@@ -180,7 +188,7 @@ def is_symbolic(value: Any) -> bool:
 
 
 def is_number(value: Any) -> bool:
-    return type(value) is Number
+    return issubclass(type(value), Number)
 
 
 def is_tensor(value: Any) -> bool:
@@ -236,9 +244,13 @@ def number(content: Content) -> Any:
     kind = {"b": bool, "f": float}.get(np.dtype(content.dtype).kind, int)
     if content.constant is not None:
         return _concrete(content, "value")
-    content = content_of(reshaped(content, []), SCALARS[kind])
-    known = current().known(content)
-    return Number(content) if known is None else kind(known)
+    element = content_of(reshaped(content, []), SCALARS[kind])
+    known = current().known(element)
+    if known is not None:
+        return kind(known)
+    if description := current().descriptions.get(content):
+        current().descriptions = {**current().descriptions, element: description}
+    return Number(element)
 
 
 def sizes_of(value: Any) -> list[Any]:
@@ -263,6 +275,23 @@ def as_integer(value: Any) -> Any:
     if scalar_dtype(value) == "float64":
         refuse(f"an integer is needed here, not {value!r}")
     return value if is_number(value) else int(value)
+
+
+def as_constant(value: Any) -> int:
+    """An integer that the op needs as an attribute."""
+    return int(as_integer(value))
+
+
+def items_of(values: Any) -> list[Any]:
+    """The items of a list, an array or a vector. One number counts as a list of one."""
+    if is_scalar(values) or getattr(values, "ndim", None) == 0:
+        return [values]
+    if is_symbolic(values) and (description := current().descriptions.get(values.content)):
+        items = list(values)
+        described = {item.content: description for item in items}
+        current().descriptions = {**current().descriptions, **described}
+        return items
+    return list(values)
 
 
 def integers(values: Any) -> Content:
@@ -290,7 +319,12 @@ def view(content: Content, source: Any) -> Symbolic:
     return Symbolic(content, storages_of(source))
 
 
-def overwrite(target: Any, value: Content) -> Any:
+def may_have_same_shape(a: Content, b: Content) -> bool:
+    pairs = zip(a.shape, b.shape, strict=False)
+    return len(a.shape) == len(b.shape) and all(None in p or p[0] == p[1] for p in pairs)
+
+
+def overwrite(target: Any, value: Content, may_change_type: bool = False) -> Any:
     trace = current()
     if any(storage.is_persistent for storage in storages_of(target)):
         refuse(
@@ -298,10 +332,17 @@ def overwrite(target: Any, value: Content) -> Any:
             "write to a clone(), or pass the state in as an input and return the new state"
         )
     old = target.content
-    if len(old.shape) != len(value.shape):
-        refuse("this changes a tensor's rank in place; use the function that returns a new tensor")
-    if old.constant is None or value.constant is None:
-        operands = [trace.read(old), trace.read(content_of(value, old.dtype))]
+    if not may_change_type:
+        if len(old.shape) != len(value.shape):
+            refuse(
+                "this changes a tensor's rank in place; use the function that returns a new tensor"
+            )
+        value = content_of(value, old.dtype)
+    is_constant = old.constant is not None and value.constant is not None
+    if may_have_same_shape(old, value) and old.dtype == value.dtype and not is_constant:
+        # The op sends later readers of its target to the new value. A number or another tensor
+        # that was made from the old one may hold the same value of the IR, so the target is a copy.
+        operands = [trace.read(op("assign", old)), trace.read(value)]
         (value,) = trace.dygraph("in_place", operands, 1)
     place = here()
     for other in [tensor for storage in target.storages for tensor in storage.tensors]:

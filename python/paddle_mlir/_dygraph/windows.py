@@ -22,6 +22,7 @@ from paddle_mlir._dygraph.values import (
     integers,
     is_number,
     is_tensor,
+    items_of,
     op,
 )
 
@@ -91,7 +92,7 @@ def _conv_transpose(
     sizes = result.shape[1:-1] if data_format.endswith("C") else result.shape[2:]
     if None in sizes:
         refuse("an output_size needs static sizes; give an output_padding")
-    return build(output_padding=np.subtract(output_size, np.array(sizes)))
+    return build(output_padding=np.subtract([*map(int, items_of(output_size))], np.array(sizes)))
 
 
 @handles_layer("conv1d_transpose")
@@ -241,20 +242,13 @@ def _interpolate(
     if (size is None) == (scale_factor is None):
         refuse("interpolation needs either a size or a scale_factor")
     if scale_factor is not None:
-        scale_factor = np.broadcast_to(np.asarray(scale_factor, float), rank).tolist()
-        sizes = x.shape[1:-1] if data_format and data_format.upper().endswith("C") else x.shape[2:]
+        scale_factor = np.broadcast_to([*map(float, items_of(scale_factor))], rank).tolist()
         if recompute_scale_factor:
             scaled = [own * factor for own, factor in zip(x.shape[2:], scale_factor, strict=True)]
             size, scale_factor = (
                 [Symbolic(content_of(s, "int64")) if is_number(s) else int(s) for s in scaled],
                 None,
             )
-        elif any(len(str(factor)) > 10 for factor in scale_factor):
-            # Paddle fits a factor with many digits to the longest side.
-            longest = max(map(int, sizes))
-            scale_factor = [
-                f if len(str(f)) <= 10 else int(f * longest) / longest for f in scale_factor
-            ]
     is_dynamic = is_tensor(size) or (
         isinstance(size, (list, tuple)) and any(is_tensor(s) or is_number(s) for s in size)
     )
