@@ -54,6 +54,10 @@ static void importSlice(OpReader &op) {
   Range range = readRange(
       op, x, dropped,
       op.fixedInts({"StridesTensor", "StridesTensorList"}, "strides"));
+  // Unlike slice, strided_slice gives a single element the shape [1].
+  if (op.getType() == "strided_slice" && !dropped.empty() &&
+      std::ssize(dropped) == x.rank())
+    dropped.pop_back();
   op.output("Out", x.apply<SliceOp>({range.starts, range.ends}, range.settings)
                        .squeeze(dropped));
 }
