@@ -52,6 +52,8 @@ PDMODEL_EXPRESSIONS = {
     "any layout": "op('affine_channel', x, w(7), w(7), data_layout='AnyLayout')",
     "NDHWC is channels first": "op('conv3d_transpose', v, w(2, 1, 2, 2, 2), data_format='NDHWC')",
     "ones beyond the last axis": "op('elementwise_add', x, w(6, 1, 1), axis=2)",
+    "a strided element keeps an axis": "op('strided_slice', x[0, 0, 0], axes=[0], starts=[2],"
+    " ends=[3], strides=[1], infer_flags=[1], decrease_axis=[0])",
     "boxes without area": NMS.format(FLAT_BOXES, ""),
     "boxes without end": NMS.format("[[-1e30, -1e30, 1e30, 1e30]] * 2 + [[0, 0, 1, 1]] * 3", ""),
     "thin boxes less than a pixel apart": NMS.format(
@@ -124,6 +126,13 @@ def test_onnx(tmp_path, name, dynamic):
 @pytest.mark.parametrize("opset", [17, 20])
 def test_dft_has_the_default_axis_of_its_opset(tmp_path, opset):
     check_onnx(tmp_path, "y=DFT(x)", {"x": normal(2, 5, 3, 2)}, opset=opset)
+
+
+def test_maximum_over_an_axis_whose_size_is_known_only_at_run_time(tmp_path):
+    """Paddle's writers pad such an axis, and must do so only once."""
+    body = 'y=RoiAlign<mode="max", output_height=2, output_width=2>(x, boxes, images)'
+    inputs = {"x": IMAGE, "boxes": np.float32([[1, 1, 7, 5]]), "images": np.int64([0])}
+    check_onnx(tmp_path, body, inputs, dynamic=(0, 2, 3))
 
 
 @pytest.mark.parametrize("taken", [False, True])

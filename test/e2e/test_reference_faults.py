@@ -13,7 +13,7 @@ from routes import ROUTES, find_difference
 from support import save_onnx
 from test_every_route import check_routes
 
-X = INPUTS["x"]
+X, V = INPUTS["x"], INPUTS["v"]
 CHANNELS = np.arange(1, X.shape[1] + 1, dtype=np.float32)
 WIDE = 2**24 + 1
 
@@ -23,6 +23,10 @@ PADDLE = {
         f"op('batch_norm', x, None, (b := c({CHANNELS.tolist()})), b * 0, b * 0 + 1,"
         " is_test=True, epsilon=0.0)",
         [X + CHANNELS[:, None, None]],
+    ),
+    "paddle_knows_only_the_layouts_of_images_in_a_group_norm": (
+        "op('group_norm', v, groups=1, data_layout='NDHWC', epsilon=0.0)",
+        [(V - V.mean((1, 2, 3, 4), keepdims=True)) / V.std((1, 2, 3, 4), keepdims=True)],
     ),
     "paddle_ignores_adaptive_in_a_max_pool": (
         "op('pool2d', x, pooling_type='max', adaptive=True, ksize=[2, 1])",

@@ -33,6 +33,12 @@ def paddle_scales_by_the_bias_of_a_batch_norm_without_scale(n, wanted):
     return "Bias" in n.inputs and "Scale" not in n.inputs
 
 
+@fault("group_norm")
+def paddle_knows_only_the_layouts_of_images_in_a_group_norm(n, wanted):
+    """Its Python layers write NCHW or NHWC at any rank."""
+    return "D" in n.attributes["data_layout"]
+
+
 @fault("pool2d pool3d")
 def paddle_ignores_adaptive_in_a_max_pool(n, wanted):
     return n.attributes["adaptive"] and n.attributes["pooling_type"] == "max"

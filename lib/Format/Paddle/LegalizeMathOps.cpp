@@ -82,6 +82,10 @@ static Expr legalize(MeanOp op, const Expr &x) {
 /// Paddle refuses or misjudges some reductions of no elements. So an axis that
 /// may be empty gains one element that changes nothing.
 static Value padEmptyAxes(ReduceOpInterface op, const Expr &x) {
+  // The padded size is not always provably positive, so the op says so.
+  constexpr StringLiteral paddedAttrName = "paddle.padded";
+  if (op->hasAttr(paddedAttrName))
+    return {};
   GraphBuilder &b = x.getBuilder();
   Ints paddings;
   for (auto [size, isReduced] :
@@ -91,8 +95,13 @@ static Value padEmptyAxes(ReduceOpInterface op, const Expr &x) {
                                           : size == 0)});
   if (!llvm::is_contained(paddings, 1))
     return {};
-  return b.rebuild(op, {x.apply<PadOp>({}, {{"paddings", paddings},
-                                            {"value", op.getStart()}})});
+  Value result = b.rebuild(
+      op,
+      {x.apply<PadOp>({}, {{"paddings", paddings}, {"value", op.getStart()}})});
+  if (result)
+    result.getDefiningOp()->setAttr(paddedAttrName,
+                                    b.getBuilder().getUnitAttr());
+  return result;
 }
 
 /// Paddle multiplies matrices of integers in f32. So each is cut into digits of
