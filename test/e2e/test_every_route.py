@@ -32,6 +32,8 @@ FLAT_BOXES = [[1, 1, 1, 1], [1, 1, 1, 1], [0, 0, 2, 2], [3, 0, 3, 2], [3, 1, 3, 
 NMS = """op('multiclass_nms3', c([{}]) * f(n - 1), c([[[0.9, 0.8, 0.7, 0.6, 0.5]]]), out='Out Index NmsRoisNum',
     score_threshold=0.1, nms_top_k=-1, keep_top_k=-1, background_label=-1, {})[1]"""
 PIR_EXPRESSIONS = {
+    "same_pool_with_a_long_stride": "F.avg_pool2d(x[:, :, :, n:], 2, 3, 'SAME')",
+    "same_conv_with_a_long_stride": "F.conv2d(x[:, :, :, n:], w(3, 4, 2, 2), None, 4, 'SAME')",
     "scale is a double": "F.interpolate(x.tile([1, 1, 15, 10]), scale_factor=0.7, mode='bilinear')",
     "step is the rounded reciprocal": "[F.interpolate(x.tile([1, 1, 5, 6]), scale_factor=s)"
     " for s in (1 / 3, 0.7, 1.1, 2.6)]",

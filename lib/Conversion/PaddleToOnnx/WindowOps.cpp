@@ -12,6 +12,19 @@ using namespace mlir::paddle::to_onnx;
 /// How far a size that is not known is tried.
 constexpr int64_t largestSide = 1 << 14;
 
+/// Whether the padding depends on an open size in a way that `auto_pad` cannot
+/// say. Runtimes do not take it with dilations, and let it go below zero where
+/// the stride is longer than the window.
+static bool defeatsAutoPad(ArrayRef<WindowAxis> window) {
+  auto isOpen = [](const WindowAxis &axis) {
+    return !axis.padBefore.isConstant() || !axis.padAfter.isConstant();
+  };
+  return llvm::any_of(window, isOpen) &&
+         llvm::any_of(window, [](const WindowAxis &axis) {
+           return axis.dilation > 1 || axis.stride > axis.kernel;
+         });
+}
+
 static SmallVector<Setting> describe(Operation *op,
                                      ArrayRef<WindowAxis> window) {
   Ints kernel, strides, dilations;
@@ -61,8 +74,7 @@ static Value writeConv(OpType op, Writer &w, Value x, size_t skipped) {
     settings.push_back(
         {"output_padding",
          Ints(ArrayRef<int64_t>(op.getOutputPadding()).drop_front(skipped))});
-  } else if (settings.back().name == "auto_pad" && settings.size() > 3) {
-    // Runtimes do not take SAME with dilations.
+  } else if (defeatsAutoPad(window)) {
     Expr image = w.wrap(x);
     Exprs amounts(4, 0);
     for (auto [i, axis] : llvm::enumerate(window)) {
@@ -106,9 +118,7 @@ static Value writePool(OpType op, Writer &w, Value x, size_t skipped) {
       axis = {axis.input, axis.output, 0, 0, size, size};
     }
     if (axis.padBefore.getStatic() >= axis.kernel ||
-        axis.padAfter.getStatic() >= axis.kernel ||
-        (axis.dilation > 1 &&
-         !(axis.padBefore.isConstant() && axis.padAfter.isConstant())))
+        axis.padAfter.getStatic() >= axis.kernel)
       return {};
     if (!op.getCeilMode() || op.getAdaptive() ||
         op.getPaddingAlgorithm() != "EXPLICIT")
@@ -122,6 +132,8 @@ static Value writePool(OpType op, Writer &w, Value x, size_t skipped) {
         !(axis.input - 1 - lastStart).isNonNegative())
       return {};
   }
+  if (defeatsAutoPad(window))
+    return {};
   SmallVector<Setting> settings = describe(op, window);
   settings.push_back({"ceil_mode", int64_t{ceils}});
   if (!isMax)
