@@ -1,4 +1,4 @@
-# Each target installs what it needs. See tools/setup.sh.
+# Each target installs what it needs. See scripts/setup.sh.
 
 PYTHON := .venv/bin/python
 
@@ -7,18 +7,18 @@ TORCH ?= build/torch
 TRANSFORMERS ?= build/transformers
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
-.PHONY: sweep fuzz bench bench-convert bench-import transformers
+.PHONY: sweep fuzz bench bench-builds bench-convert bench-import transformers
 
 build:
-	tools/setup.sh build
+	scripts/setup.sh build
 	cmake --preset default > /dev/null
 	cmake --build build
 
 demo:
-	tools/setup.sh build
+	scripts/setup.sh build
 	cmake --preset default > /dev/null
 	cmake --build build --target paddle-opt paddle-mlir
-	@printf '\n== GELU, spelled out\n'
+	@printf '\n== GELU, decomposed\n'
 	build/bin/paddle-opt docs/examples/gelu.mlir
 	@printf '== Fused\n'
 	build/bin/paddle-opt --fuse-gelu docs/examples/gelu.mlir
@@ -26,61 +26,65 @@ demo:
 	build/bin/paddle-mlir run docs/examples/gelu.mlir --random-inputs
 
 test: build
-	tools/setup.sh test
+	scripts/setup.sh test
 	/usr/lib/llvm-22/bin/lit --succinct build/test
 	build/bin/paddle-mlir-unit-tests --gtest_brief=1
 	$(PYTHON) -m pytest --numprocesses=auto --dist=worksteal
 
 wheel: build
-	tools/setup.sh wheel
+	scripts/setup.sh wheel
 	$(PYTHON) -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist \
 	  --config-settings cmake.source-dir=cmake/wheel .
 
 test-install: wheel
-	tools/setup.sh test
+	scripts/setup.sh test
 	$(PYTHON) -m pytest test/install
 
 sweep: build
-	tools/setup.sh test
+	scripts/setup.sh test
 	$(PYTHON) test/sweep/run.py $(ARGS)
 
 fuzz: build
-	tools/setup.sh fuzz
+	scripts/setup.sh fuzz
 	cmake --preset fuzz > /dev/null
 	cmake --build build/fuzz
 	$(PYTHON) test/fuzz/run.py $(ARGS)
 
 docs: build
-	$(PYTHON) tools/generate_docs.py
+	$(PYTHON) scripts/generate_docs.py
 
 lint: build
-	tools/setup.sh lint
-	$(PYTHON) tools/lint.py
+	scripts/setup.sh lint
+	$(PYTHON) scripts/lint.py
 
 format:
-	tools/setup.sh lint
-	$(PYTHON) tools/lint.py --format
+	scripts/setup.sh lint
+	$(PYTHON) scripts/lint.py --format
 
 bench: build
-	tools/setup.sh bench
-	$(PYTHON) tools/benchmark.py $(ARGS)
+	scripts/setup.sh bench
+	$(PYTHON) benchmarks/benchmark.py $(ARGS)
+
+bench-builds: build
+	scripts/setup.sh test
+	$(PYTHON) benchmarks/benchmark_builds.py $(ARGS)
 
 bench-import: build
-	tools/setup.sh test
-	$(PYTHON) tools/benchmark_import.py
+	scripts/setup.sh test
+	$(PYTHON) benchmarks/benchmark_import.py
 
 test-slow: build transformers
-	tools/setup.sh test
+	scripts/setup.sh test
 	PADDLE_MLIR_TRANSFORMERS=$(TRANSFORMERS) $(PYTHON) -m pytest test/slow
 
 # Paddle2ONNX asks for an older onnx than it needs.
 bench-convert: build transformers
-	tools/setup.sh bench
+	scripts/setup.sh bench
 	$(PYTHON) -m pip install --quiet --no-deps paddle2onnx==2.1.0
-	$(PYTHON) tools/benchmark_convert.py --transformers $(TRANSFORMERS) $(ARGS)
+	$(PYTHON) benchmarks/benchmark_convert.py --transformers $(TRANSFORMERS) $(ARGS)
 
 transformers: $(TORCH)/installed
-	$(TORCH)/bin/python tools/export_transformers.py $(TRANSFORMERS)
+	$(TORCH)/bin/python scripts/export_transformers.py $(TRANSFORMERS)
 
 # conda-forge's CPU build of PyTorch is far smaller than PyPI's.
 $(TORCH)/installed:

@@ -61,15 +61,39 @@ def ViewOpInterface : OpInterface<"ViewOpInterface"> {
 
 def ShapeOpInterface : OpInterface<"ShapeOpInterface"> {
   let cppNamespace = "::mlir::paddle";
-  let description = "An op that derives its result's sizes from its operands'.";
+  let description = "An op that derives its results' sizes from its operands'.";
   let methods = [
-    InterfaceMethod<"Reports the result's shape and what the operands must satisfy.",
+    InterfaceMethod<"How many leading operands have their elements read. The others only give sizes.",
+      "unsigned", "getNumDataOperands", (ins), "", "return $_op->getNumOperands();">,
+    InterfaceMethod<"Reports the results' shapes and what the operands must satisfy.",
       "::llvm::LogicalResult", "inferShape",
       (ins "::mlir::paddle::Inference &":$inference), [{
         return ConcreteOp::infer(typename ConcreteOp::Adaptor($_op), inference);
       }]>
   ];
 }
+
+def DecomposableOpInterface : OpInterface<"DecomposableOpInterface"> {
+  let cppNamespace = "::mlir::paddle";
+  let description = [{
+    An op that can be said in simpler ones. Code generation and each writer
+    decompose those that they have no better way for.
+  }];
+  let methods = [
+    InterfaceMethod<"False for a form that is a primitive, such as a convolution without a bias.",
+      "bool", "isComposite", (ins), "", "return true;">,
+    InterfaceMethod<"Builds the results of a composite, from ops that may be composites in turn.",
+      "::llvm::SmallVector<::mlir::Value>", "decompose", (ins "::mlir::paddle::GraphBuilder &":$builder)>
+  ];
+}
+defvar Decomposable = DeclareOpInterfaceMethods<DecomposableOpInterface>;
+defvar SometimesDecomposable = DeclareOpInterfaceMethods<DecomposableOpInterface, ["isComposite"]>;
+
+// Interfaces.h says what these mean.
+class Common_Trait<string name> : NativeOpTrait<name> { let cppNamespace = "::mlir::paddle"; }
+def MovesElements : Common_Trait<"MovesElements">;
+def OnlyDecomposed : Common_Trait<"OnlyDecomposed">;
+def TakesIndices : Common_Trait<"TakesIndices">;
 
 // Attribute kinds whose getters return plain C++ values.
 def Int : SignlessIntegerAttrBase<I64, "64-bit integer attribute"> {

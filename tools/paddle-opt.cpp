@@ -6,6 +6,7 @@
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/Format/Output.h"
 #include "paddle-mlir/Format/StoredIr.h"
+#include "paddle-mlir/Rewrite/Statistics.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -54,21 +55,32 @@ struct WriteBytecodePass : PassWrapper<WriteBytecodePass, OperationPass<>> {
 };
 } // namespace
 
-/// MlirOptMain cannot add our checksum, so a last pass writes plain bytecode in
-/// its place.
+/// MLIR owns this flag, and has no accessor for it.
+static bool asksForStatistics() {
+  llvm::cl::Option *flag =
+      llvm::cl::getRegisteredOptions().lookup("mlir-pass-statistics");
+  return flag && static_cast<llvm::cl::opt<bool> *>(flag)->getValue();
+}
+
 static LogicalResult runPasses(std::unique_ptr<llvm::MemoryBuffer> file,
                                raw_ostream &stream, DialectRegistry &registry,
                                const MlirOptMainConfig &config) {
-  if (!config.shouldEmitBytecode() || config.bytecodeVersionToEmit() ||
-      config.shouldElideResourceDataFromBytecode())
-    return MlirOptMain(stream, std::move(file), registry, config);
-  MlirOptMainConfig writing = config;
-  writing.setPassPipelineSetupFn([&](PassManager &pm) {
+  // MlirOptMain cannot add our checksum, so a last pass writes plain bytecode
+  // in its place.
+  bool addsChecksum = config.shouldEmitBytecode() &&
+                      !config.bytecodeVersionToEmit() &&
+                      !config.shouldElideResourceDataFromBytecode();
+  MlirOptMainConfig extended = config;
+  extended.setPassPipelineSetupFn([&](PassManager &pm) {
+    if (asksForStatistics())
+      enablePatternStatistics(pm);
     LogicalResult result = config.setupPassPipeline(pm);
-    pm.addPass(std::make_unique<WriteBytecodePass>(stream));
+    if (addsChecksum)
+      pm.addPass(std::make_unique<WriteBytecodePass>(stream));
     return result;
   });
-  return MlirOptMain(llvm::nulls(), std::move(file), registry, writing);
+  return MlirOptMain(addsChecksum ? llvm::nulls() : stream, std::move(file),
+                     registry, extended);
 }
 
 /// As MlirOptMain, which would empty the output file before it read the input.

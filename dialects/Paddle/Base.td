@@ -13,6 +13,7 @@ def Paddle_Dialect : Dialect {
     NCHW, broadcasting is NumPy's, and negative axes count from the end.
   }];
   let hasConstantMaterializer = 1;
+  let hasCanonicalizer = 1;
   let extraClassDeclaration = [{
   private:
     void addConstantOps();
@@ -24,6 +25,8 @@ def Paddle_Dialect : Dialect {
     void addWindowOps();
     void addNetworkOps();
     void addControlOps();
+    void addCompositeOps();
+    void addInliner();
   }];
 }
 
@@ -38,14 +41,19 @@ def Paddle_BoolTensor : TensorOf<[I1]>;
 def Paddle_BitsTensor : TensorOf<[Paddle_Integer, I1]>;
 def Paddle_IndexTensor : TensorOf<[I32, I64]>;
 
-// A pure op with one result. Its static function `infer` is the one source of
-// its result type, its verifier and the checks that compiled code makes.
+// A pure op, with one result unless it says otherwise. Its static function
+// `infer` is the one source of its result types, its verifier and the checks
+// that compiled code makes.
 class Paddle_Op<string mnemonic, string text, list<Trait> traits = []>
     : Common_Op<Paddle_Dialect, mnemonic, text, traits # [Pure, ShapeOpInterface,
         DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
   let results = (outs Paddle_Tensor:$result);
+  let hasFolder = !eq(!size(results), 1);
+  // How many leading operands have their elements read, if the others only give sizes.
+  int dataOperands = -1;
   code familyDeclarations = "";
-  let extraClassDeclaration = familyDeclarations # [{
+  let extraClassDeclaration = familyDeclarations #
+    !if(!lt(dataOperands, 0), "", "static unsigned getNumDataOperands() { return " # dataOperands # "; }") # [{
     static ::llvm::LogicalResult infer(Adaptor op, Inference &in);
     static bool isCompatibleReturnTypes(::mlir::TypeRange a, ::mlir::TypeRange b) {
       return areCompatible(a, b);
@@ -64,7 +72,8 @@ class Paddle_Op<string mnemonic, string text, list<Trait> traits = []>
       return inferTypes(getOperationName(), loc, operands, types,
                         [&](Inference &in) { return infer(op, in); });
     }
-  }] # !if(!empty(inferBody), "",
+  }] # !if(hasFolder, "::mlir::OpFoldResult $cppClass::fold(FoldAdaptor) { return foldOp(*this); }", "") #
+  !if(!empty(inferBody), "",
     "::llvm::LogicalResult $cppClass::infer(Adaptor op, Inference &in) {" # inferBody # "}");
 }
 

@@ -29,20 +29,23 @@ def Paddle_CumSumOp : Paddle_Op<"cumsum", "Running sum along an axis"> {
 def Paddle_NonZeroOp : Paddle_Op<"nonzero", "The indices of the true elements, one to a row"> {
   let description = "`count` must be the number of true elements. It gives the result its size.";
   let arguments = (ins Paddle_BoolTensor:$x, Paddle_IndexTensor:$count);
+  let dataOperands = 1;
 }
 
-def Paddle_TakeAlongAxisOp : Paddle_Op<"take_along_axis", "Picks elements by their index on one axis"> {
+def Paddle_TakeAlongAxisOp : Paddle_Op<"take_along_axis", "Picks elements by their index on one axis",
+    [TakesIndices]> {
   let description = "The result has the shape of `index`, whose other axes may be shorter than those of `x`.";
   let arguments = (ins Paddle_Tensor:$x, Paddle_IndexTensor:$index, Default<Int, "0">:$axis);
 }
 
-def Paddle_GatherNdOp : Paddle_Op<"gather_nd", "Picks slices by their indices on the leading axes"> {
+def Paddle_GatherNdOp : Paddle_Op<"gather_nd", "Picks slices by their indices on the leading axes",
+    [TakesIndices]> {
   let description = "The last axis of `index` lists one slice's indices.";
   let arguments = (ins Paddle_Tensor:$x, Paddle_IndexTensor:$index);
 }
 
 class Paddle_ScatterOp<string mnemonic, string text, dag more = (ins)>
-    : Paddle_Op<mnemonic, text, [AllElementTypesMatch<["x", "updates"]>]> {
+    : Paddle_Op<mnemonic, text, [AllElementTypesMatch<["x", "updates"]>, TakesIndices]> {
   let description = "The updates are applied in order to a copy of `x`, combined as `reduce` says.";
   let arguments = !con((ins Paddle_Tensor:$x, Paddle_IndexTensor:$index, Paddle_Tensor:$updates,
       DefaultString<OneOf<["assign", "add", "mul", "max", "min"]>, "assign">:$reduce), more);

@@ -5,14 +5,14 @@
 
 include "Paddle/Base.td"
 
-class Paddle_NetworkOp<string mnemonic, string text, dag args>
-    : Paddle_Op<mnemonic, text, [SameOperandsElementType]> {
+class Paddle_NetworkOp<string mnemonic, string text, dag args, list<Trait> traits = [Decomposable]>
+    : Paddle_Op<mnemonic, text, [SameOperandsElementType] # traits> {
   let arguments = args;
 }
 
 def Paddle_MatmulOp : Paddle_NetworkOp<"matmul", "Matrix product, as NumPy's",
     (ins Paddle_NumberTensor:$x, Paddle_NumberTensor:$y,
-         Default<BoolAttr, "false">:$transpose_x, Default<BoolAttr, "false">:$transpose_y)>;
+         Default<BoolAttr, "false">:$transpose_x, Default<BoolAttr, "false">:$transpose_y), []>;
 
 def Paddle_LinearOp : Paddle_NetworkOp<"linear", "matmul(x, weight) + bias",
     (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$weight, Paddle_FloatTensor:$bias)> {
@@ -55,7 +55,7 @@ def Paddle_RmsNormOp : Paddle_TrailingNormOp<"rms_norm", "x / sqrt(mean(x * x) +
     (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$scale)>;
 
 def Paddle_AttentionOp : Paddle_Op<"attention", "softmax(scale * query key' + mask) value",
-    [AllElementTypesMatch<["query", "key", "value"]>]> {
+    [AllElementTypesMatch<["query", "key", "value"]>, Decomposable]> {
   let description = [{
     The last two axes of each operand are positions and features, and all others
     broadcast. A float `mask` is added. Where a bool `mask` is false, the score
@@ -68,7 +68,7 @@ def Paddle_AttentionOp : Paddle_Op<"attention", "softmax(scale * query key' + ma
 }
 
 def Paddle_RnnOp : Paddle_Op<"rnn", "One layer of a recurrent network, in one direction",
-    [AllElementTypesMatch<["x", "weight_ih", "weight_hh", "bias_ih", "bias_hh", "state"]>]> {
+    [AllElementTypesMatch<["x", "weight_ih", "weight_hh", "bias_ih", "bias_hh", "state"]>, Decomposable]> {
   let description = [{
     `x` is [time, batch, features], and `state` is [1, batch, hidden], or for an
     LSTM [2, batch, hidden] with the cell second. The result is the output of

@@ -7,8 +7,9 @@
 include "Paddle/Base.td"
 
 class Paddle_ViewOp<string mnemonic, string text, dag more>
-    : Paddle_Op<mnemonic, text, [DeclareOpInterfaceMethods<ViewOpInterface>]> {
+    : Paddle_Op<mnemonic, text, [DeclareOpInterfaceMethods<ViewOpInterface>, MovesElements]> {
   let arguments = !con((ins Paddle_Tensor:$x), more);
+  let dataOperands = 1;
 }
 
 // A view that keeps the elements in order.
@@ -63,27 +64,30 @@ def Paddle_SetValueOp : Paddle_Op<"set_value", "A copy with a strided range repl
   let description = "The range is that of `slice`, and `value` broadcasts to it.";
   let arguments = (ins Paddle_Tensor:$x, Paddle_Tensor:$value, Paddle_IndexTensor:$starts,
       Paddle_IndexTensor:$ends, Ints:$axes, DefaultInts<"">:$steps);
+  let dataOperands = 2;
   let familyDeclarations = "Layout getRange(const Layout &source, ShapeAnalysis &shapes);";
 }
 
-def Paddle_ShapeOp : Paddle_Op<"shape", "The sizes of a tensor"> {
+def Paddle_ShapeOp : Paddle_Op<"shape", "The sizes of a tensor", [MovesElements]> {
   let arguments = (ins Paddle_Tensor:$x);
+  let dataOperands = 0;
 }
 
-def Paddle_ConcatOp : Paddle_Op<"concat", "Joins tensors along an axis", [SameOperandsElementType]> {
+def Paddle_ConcatOp : Paddle_Op<"concat", "Joins tensors along an axis", [SameOperandsElementType, MovesElements]> {
   let arguments = (ins Variadic<Paddle_Tensor>:$inputs, Default<Int, "0">:$axis);
 }
 
-def Paddle_GatherOp : Paddle_Op<"gather", "Picks slices by index"> {
+def Paddle_GatherOp : Paddle_Op<"gather", "Picks slices by index", [MovesElements, TakesIndices]> {
   let description = "The axes of `index` replace `axis`. Negative indices count from the end.";
   let arguments = (ins Paddle_Tensor:$x, Paddle_IndexTensor:$index, Default<Int, "0">:$axis);
 }
 
 def Paddle_ArangeOp : Paddle_Op<"arange", "Evenly spaced integers", [SameOperandsElementType]> {
   let arguments = (ins Paddle_IndexTensor:$start, Paddle_IndexTensor:$end, Paddle_IndexTensor:$step);
+  let dataOperands = 0;
 }
 
-def Paddle_PadOp : Paddle_Op<"pad", "Surrounds a tensor with a constant"> {
+def Paddle_PadOp : Paddle_Op<"pad", "Surrounds a tensor with a constant", [MovesElements]> {
   let description = "`paddings` holds the amounts before and after each axis in turn.";
   let arguments = (ins Paddle_Tensor:$x, Ints:$paddings, Default<Double, "0.0">:$value);
 }

@@ -13,8 +13,9 @@ defvar Paddle_Padding =
 class Paddle_Repeated<int count, string value> : DefaultInts<!interleave(!listsplat(value, count), ", ")>;
 
 // `paddings` holds the amounts before and after each axis in turn.
-class Paddle_WindowOp<string mnemonic, string text, int axes, dag leading, dag more>
-    : Paddle_Op<mnemonic, text, [SameOperandsElementType]> {
+class Paddle_WindowOp<string mnemonic, string text, int axes, dag leading, dag more,
+                      list<Trait> traits = [SometimesDecomposable]>
+    : Paddle_Op<mnemonic, text, [SameOperandsElementType] # traits> {
   let arguments = !con(leading,
     (ins Paddle_Repeated<axes, "1">:$strides, Paddle_Repeated<!mul(axes, 2), "0">:$paddings,
          Paddle_Repeated<axes, "1">:$dilations), more);
@@ -42,11 +43,12 @@ class Paddle_ConvTransposeOp<int axes> : Paddle_WindowOp<"conv" # axes # "d_tran
   let kind = "Transposed";
 }
 
-class Paddle_PoolOp<int axes> : Paddle_WindowOp<"pool" # axes # "d", axes # "-D max or average pooling", axes,
+class Paddle_PoolOp<int axes, list<Trait> traits>
+    : Paddle_WindowOp<"pool" # axes # "d", axes # "-D max or average pooling", axes,
     (ins Paddle_FloatTensor:$x, OneOf<["max", "avg"]>:$pooling_type, Ints:$kernel_size),
     !con(Paddle_Padding,
          (ins Default<BoolAttr, "false">:$ceil_mode, Default<BoolAttr, "true">:$exclusive,
-              Default<BoolAttr, "false">:$adaptive, Default<BoolAttr, "false">:$trim_last_window))> {
+              Default<BoolAttr, "false">:$adaptive, Default<BoolAttr, "false">:$trim_last_window)), traits> {
   let description = [{
     With `adaptive`, `kernel_size` is the output size. An `exclusive` average
     does not count padding. `trim_last_window` drops a window that `ceil_mode`
@@ -59,8 +61,8 @@ def Paddle_Conv2dOp : Paddle_ConvOp<2>;
 def Paddle_Conv3dOp : Paddle_ConvOp<3>;
 def Paddle_Conv2dTransposeOp : Paddle_ConvTransposeOp<2>;
 def Paddle_Conv3dTransposeOp : Paddle_ConvTransposeOp<3>;
-def Paddle_Pool2dOp : Paddle_PoolOp<2>;
-def Paddle_Pool3dOp : Paddle_PoolOp<3>;
+def Paddle_Pool2dOp : Paddle_PoolOp<2, [SometimesDecomposable]>;
+def Paddle_Pool3dOp : Paddle_PoolOp<3, []>;
 
 class Paddle_InterpOp<string mnemonic, string text, dag more = (ins)> : Paddle_Op<mnemonic, text> {
   let description = [{
@@ -75,6 +77,7 @@ class Paddle_InterpOp<string mnemonic, string text, dag more = (ins)> : Paddle_O
          DefaultString<OneOf<["asymmetric", "half_pixel", "pytorch_half_pixel", "align_corners"]>,
                        "asymmetric">:$coordinate_mode,
          Default<BoolAttr, "false">:$divide_by_scale), more);
+  let dataOperands = 1;
   let inferBody = "return inferInterp(op.getX(), op.getSize(), op.getScale(), in);";
 }
 

@@ -1,4 +1,4 @@
-// x * (1 + erf(x / sqrt(2))) * 0.5, as exporters spell it.
+// x * (1 + erf(x / sqrt(2))) * 0.5, as exporters write it.
 func.func @main(%x: tensor<?x8xf32> {paddle.name = "x"}) -> (tensor<?x8xf32> {paddle.name = "y"}) {
   %sqrt2 = paddle.full dense<1.4142135381698608> : tensor<1xf32>
   %one = paddle.full dense<1.0> : tensor<1xf32>

@@ -47,6 +47,31 @@ static std::vector<runtime::Port> toPorts(Attribute list) {
   return ports;
 }
 
+static bool isListOf(Attribute attribute,
+                     function_ref<bool(Attribute)> isItem) {
+  auto list = dyn_cast_if_present<ArrayAttr>(attribute);
+  return list && llvm::all_of(list, isItem);
+}
+
+static bool isString(Attribute item) {
+  return isa_and_present<StringAttr>(item);
+}
+
+static bool isPort(Attribute item) {
+  auto port = dyn_cast<DictionaryAttr>(item);
+  return port && isString(port.get("name")) && isString(port.get("dtype")) &&
+         port.getAs<DenseI64ArrayAttr>("shape") &&
+         isListOf(port.get("dim_names"), isString) &&
+         port.getAs<DenseI64ArrayAttr>("squeezed_axes");
+}
+
+bool paddle::hasDescription(ModuleOp module) {
+  return isListOf(module->getAttr("paddle.inputs"), isPort) &&
+         isListOf(module->getAttr("paddle.outputs"), isPort) &&
+         isListOf(module->getAttr("paddle.messages"), isString) &&
+         isListOf(module->getAttr("paddle.steps"), isString);
+}
+
 runtime::Description paddle::getDescription(ModuleOp module) {
   return {toPorts(module->getAttr("paddle.inputs")),
           toPorts(module->getAttr("paddle.outputs")),

@@ -15,6 +15,8 @@ inline constexpr StringLiteral entryName = "paddle_mlir_main";
 inline constexpr StringLiteral weightsAttrName = "paddle.weights";
 
 void setDescription(ModuleOp module, const runtime::Description &description);
+/// Whether the module has such attributes, well formed.
+bool hasDescription(ModuleOp module);
 runtime::Description getDescription(ModuleOp module);
 
 } // namespace mlir::paddle

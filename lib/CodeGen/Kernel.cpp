@@ -1,4 +1,5 @@
 #include "Kernel.h"
+#include "paddle-mlir/Conversion/FormulaToArith.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -60,15 +61,12 @@ Index max(Index a, Index b) {
 
 } // namespace mlir::paddle
 
-Kernel::Kernel(Program &program, StringRef kind)
-    : program(program),
-      b(UnknownLoc::get(program.getContext()), program.getContext()),
+Kernel::Kernel(EntryFunction &entry, StringRef kind)
+    : entry(entry), b(entry.getLoc(), entry.getContext()),
+      function(func::FuncOp::create(
+          b.getLoc(), kind,
+          b.getFunctionType({b.getI64Type(), b.getI64Type()}, {}))),
       prologue(b) {
-  Type pointer = LLVM::LLVMPointerType::get(b.getContext());
-  function = func::FuncOp::create(
-      b.getLoc(), kind,
-      b.getFunctionType({pointer, b.getI64Type(), b.getI64Type()},
-                        b.getI32Type()));
   b.setInsertionPointToEnd(function.addEntryBlock());
   status = arith::ConstantIntOp::create(b, 0, 32);
   prologue.setInsertionPoint(status.getDefiningOp());
@@ -78,12 +76,14 @@ void Kernel::launch(Dim work, StringRef fault) {
   bool canFault = status.getType() != b.getI32Type();
   func::ReturnOp::create(
       b, canFault ? LLVM::LoadOp::create(b, b.getI32Type(), status) : status);
-  program.launch(function, arguments, tasks, work, canFault ? fault : "");
+  function.setType(
+      b.getFunctionType(function.front().getArgumentTypes(), b.getI32Type()));
+  entry.launch(function, arguments, tasks, work, canFault ? fault : "");
 }
 
 void Kernel::reportFault(Value condition) {
   if (status.getType() == b.getI32Type()) {
-    status = allocateOnStack(b.getI32Type(), 1);
+    status = allocateOnStack(b.getI32Type(), 1).pointer;
     LLVM::StoreOp::create(
         prologue, arith::ConstantIntOp::create(prologue, 0, 32), status);
   }
@@ -93,12 +93,8 @@ void Kernel::reportFault(Value condition) {
 }
 
 Value Kernel::addArgument(KernelArgument argument, Type type) {
-  Value all = function.getArgument(0);
-  Value slot = LLVM::GEPOp::create(
-      prologue, all.getType(), b.getI64Type(), all,
-      ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(arguments.size())});
   arguments.push_back(std::move(argument));
-  return LLVM::LoadOp::create(prologue, type, slot);
+  return function.front().addArgument(type, b.getLoc());
 }
 
 Index Kernel::size(Dim dim) {
@@ -110,8 +106,9 @@ Index Kernel::size(Dim dim) {
   return Index(*this, value) + dim.getOffset();
 }
 
-Value Kernel::address(const TensorRef &tensor) {
-  return addArgument(tensor, function.getArgument(0).getType());
+Address Kernel::address(const TensorRef &tensor) {
+  return {addArgument(tensor, b.getType<LLVM::LLVMPointerType>()),
+          tensor.elementType};
 }
 
 Index Kernel::offset(const Layout &layout, ArrayRef<Index> indices) {
@@ -122,17 +119,32 @@ Index Kernel::offset(const Layout &layout, ArrayRef<Index> indices) {
   return sum;
 }
 
-Value Kernel::advance(Value address, Index elements) {
+Address Kernel::advance(Address address, Index elements) {
   for (Index part : {Index(*this, elements.value), Index(elements.constant)})
     if (!part.is(0))
-      address = LLVM::GEPOp::create(b, address.getType(), b.getF32Type(),
-                                    address, get(part));
+      address.pointer = LLVM::GEPOp::create(b, address.pointer.getType(),
+                                            getSignlessType(address.element),
+                                            address.pointer, get(part));
   return address;
 }
 
-Value Kernel::allocateOnStack(Type type, int64_t count) {
-  return LLVM::AllocaOp::create(prologue, function.getArgument(0).getType(),
-                                type, get(count), /*alignment=*/64);
+Address Kernel::allocateOnStack(Type element, int64_t count) {
+  return {LLVM::AllocaOp::create(prologue, b.getType<LLVM::LLVMPointerType>(),
+                                 getSignlessType(element), get(count),
+                                 /*alignment=*/64),
+          element};
+}
+
+Address Kernel::allocateTable(int64_t count) {
+  return allocateOnStack(b.getType<LLVM::LLVMPointerType>(), count);
+}
+
+void Kernel::storeAddress(Address address, Address place) {
+  LLVM::StoreOp::create(b, address.pointer, place.pointer);
+}
+
+Address Kernel::loadAddress(Address place, Type element) {
+  return {LLVM::LoadOp::create(b, place.element, place.pointer), element};
 }
 
 Value Kernel::get(Index index) {
@@ -162,7 +174,7 @@ Indices Kernel::delinearize(Index flat, ArrayRef<Dim> sizes) {
 void Kernel::forEachTask(ArrayRef<Dim> grid,
                          function_ref<void(const Indices &)> body) {
   tasks = Dim::product(grid);
-  loop({*this, function.getArgument(1)}, {*this, function.getArgument(2)}, 1,
+  loop({*this, function.getArgument(0)}, {*this, function.getArgument(1)}, 1,
        [&](Index index) {
          task = index.value;
          body(delinearize(index, grid));
@@ -171,7 +183,7 @@ void Kernel::forEachTask(ArrayRef<Dim> grid,
 
 Value Kernel::isFirstTask() {
   return arith::CmpIOp::create(b, arith::CmpIPredicate::eq, task,
-                               function.getArgument(1));
+                               function.getArgument(0));
 }
 
 void Kernel::loop(Index begin, Index end, int64_t step,
@@ -211,8 +223,10 @@ Value Kernel::either(Value a, Value b) {
   return this->b.createOrFold<arith::OrIOp>(a, b);
 }
 
-Value Kernel::choose(Value condition, Value a, Value b) {
-  return this->b.createOrFold<arith::SelectOp>(condition, a, b);
+Address Kernel::choose(Value condition, Address a, Address b) {
+  return {
+      this->b.createOrFold<arith::SelectOp>(condition, a.pointer, b.pointer),
+      a.element};
 }
 
 bool Kernel::isNever(Value condition) {

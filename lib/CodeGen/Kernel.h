@@ -1,10 +1,10 @@
-// Builds one kernel: `i32 kernel(const i64 *arguments, i64 begin, i64 end)`,
+// Builds one kernel: `i32 kernel(i64 begin, i64 end, sizes and addresses...)`,
 // which runs a range of independent tasks.
 
 #ifndef PADDLE_MLIR_LIB_CODEGEN_KERNEL_H
 #define PADDLE_MLIR_LIB_CODEGEN_KERNEL_H
 
-#include "Program.h"
+#include "EntryFunction.h"
 
 namespace mlir::paddle {
 
@@ -41,25 +41,37 @@ private:
   int64_t constant = 0;
 };
 
+/// A pointer of a kernel, and the type of the elements that it points at.
+struct Address {
+  Value pointer;
+  Type element;
+
+  explicit operator bool() const { return pointer != nullptr; }
+};
+
+using Addresses = SmallVector<Address>;
 using Indices = SmallVector<Index>;
 using Values = SmallVector<Value>;
 
 class Kernel {
 public:
   /// `kind` names the kernel in the IR and in profiles.
-  Kernel(Program &program, StringRef kind);
+  Kernel(EntryFunction &entry, StringRef kind);
 
-  /// Ends the kernel, and launches it from the program.
+  /// Ends the kernel, and launches it from the entry function.
   void launch(Dim work, StringRef fault = "");
 
   Index size(Dim dim);
   /// The address of the tensor's first element.
-  Value address(const TensorRef &tensor);
+  Address address(const TensorRef &tensor);
   /// The offset of an element, given its leading indices.
   Index offset(const Layout &layout, ArrayRef<Index> indices);
-  /// Moves an address by a number of f32 elements.
-  Value advance(Value address, Index elements);
-  Value allocateOnStack(Type type, int64_t count);
+  Address advance(Address address, Index elements);
+  Address allocateOnStack(Type element, int64_t count);
+  /// Room on the stack for `count` addresses.
+  Address allocateTable(int64_t count);
+  void storeAddress(Address address, Address place);
+  Address loadAddress(Address place, Type element);
   Value get(Index index);
 
   /// Runs `body` for the kernel's share of a grid of tasks, last axis fastest.
@@ -79,7 +91,7 @@ public:
   Value within(Index index, Index size);
   Value both(Value a, Value b);
   Value either(Value a, Value b);
-  Value choose(Value condition, Value a, Value b);
+  Address choose(Value condition, Address a, Address b);
   static bool isNever(Value condition);
   void when(Value condition, function_ref<void()> then,
             function_ref<void()> otherwise = nullptr);
@@ -87,7 +99,7 @@ public:
               function_ref<Values()> otherwise);
   void reportFault(Value condition);
 
-  Program &program;
+  EntryFunction &entry;
   ImplicitLocOpBuilder b;
 
 private:

@@ -1,6 +1,6 @@
 #include "paddle-mlir/CodeGen/Support.h"
 #include "paddle-mlir/Dialect/HostTensor.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Format/Dtype.h"
@@ -73,7 +73,8 @@ SmallVector<Obstacle> paddle::findObstacles(func::FuncOp function) {
   SmallVector<Operation *> ops;
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
-    return isa<IfOp, WhileOp>(op) ? WalkResult::advance() : WalkResult::skip();
+    return isa<IfOp, WhileOp, FusedOp>(op) ? WalkResult::advance()
+                                           : WalkResult::skip();
   });
   for (Operation *op : ops)
     add(explain(op), op->getLoc());

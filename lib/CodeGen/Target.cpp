@@ -86,6 +86,11 @@ std::vector<std::string> Target::listFeatures() const {
   return names;
 }
 
+bool Target::widensHalves() const {
+  return getTriple(*this).isAArch64() ||
+         llvm::is_contained(listFeatures(), "f16c");
+}
+
 static std::optional<Target> findProcessor(StringRef cpu) {
   if (cpu == "aarch64")
     return Target{

@@ -1,5 +1,6 @@
 #include "paddle-mlir/Dialect/HostTensor.h"
 #include "paddle-mlir/Dialect/Limits.h"
+#include "paddle-mlir/Dialect/Paddle/Fused.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -76,8 +77,9 @@ std::optional<HostTensor> HostTensor::get(Attribute attribute) {
 
 std::optional<HostTensor> HostTensor::get(Value value) {
   Attribute attribute;
-  return matchPattern(value, m_Constant(&attribute)) ? get(attribute)
-                                                     : std::nullopt;
+  return matchPattern(lookOutOfFused(value), m_Constant(&attribute))
+             ? get(attribute)
+             : std::nullopt;
 }
 
 Number HostTensor::operator[](int64_t index) const {

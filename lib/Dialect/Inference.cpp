@@ -1,5 +1,5 @@
 #include "paddle-mlir/Dialect/Limits.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/ShapeAnalysis.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -97,14 +97,20 @@ LogicalResult Inference::fail(const Twine &message) {
   return failure();
 }
 
-LogicalResult Inference::setResult(ArrayRef<Dim> sizes, Type type) {
+void Inference::addResult(ArrayRef<Dim> sizes, Type type) {
   for (Dim size : sizes)
     requireAtLeast(size, 0, "would give a result of size {0}");
   if (std::string excess = findShapeExcess(getStatic(sizes), type);
       !excess.empty())
-    return fail("would give a result of " + excess);
-  shape = Shape(sizes);
-  return setUnrankedResult(type);
+    (void)fail("would give a result of " + excess);
+  else
+    results.push_back({Shape(sizes), type});
+}
+
+LogicalResult Inference::setResult(ArrayRef<Dim> sizes, Type type) {
+  results.clear();
+  addResult(sizes, type);
+  return success(error.empty());
 }
 
 LogicalResult Inference::setResult(ArrayRef<Dim> sizes, Value like) {
@@ -112,12 +118,18 @@ LogicalResult Inference::setResult(ArrayRef<Dim> sizes, Value like) {
 }
 
 LogicalResult Inference::setUnrankedResult(Type type) {
-  elementType = type;
+  results.assign({{std::nullopt, type}});
   return success(error.empty());
 }
 
 TensorType Inference::getResultType() const {
-  if (!shape)
-    return UnrankedTensorType::get(elementType);
-  return RankedTensorType::get(getStatic(*shape), elementType);
+  return cast<TensorType>(getResultTypes().front());
+}
+
+SmallVector<Type> Inference::getResultTypes() const {
+  return llvm::map_to_vector(results, [](const Result &result) -> Type {
+    if (!result.shape)
+      return UnrankedTensorType::get(result.elementType);
+    return RankedTensorType::get(getStatic(*result.shape), result.elementType);
+  });
 }

@@ -5,6 +5,11 @@ using namespace mlir::paddle;
 
 #include "Dialect/Interfaces.cpp.inc"
 
+bool paddle::isComposite(Operation *op) {
+  auto decomposable = dyn_cast<DecomposableOpInterface>(op);
+  return decomposable && decomposable.isComposite();
+}
+
 SmallVector<int64_t> paddle::getInts(ArrayAttr array) {
   return llvm::map_to_vector(array.getAsRange<IntegerAttr>(),
                              [](IntegerAttr value) { return value.getInt(); });

@@ -1,6 +1,6 @@
 #include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/HostTensor.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 
 using namespace mlir;
 using namespace mlir::paddle;

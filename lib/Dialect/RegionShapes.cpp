@@ -1,4 +1,4 @@
-// The shapes of the values that enter and leave branches and loops.
+// The shapes of the values that enter and leave an op with a body.
 
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
@@ -43,8 +43,8 @@ void ShapeAnalysis::enterLoop(Operation *op) {
     count = guesses.size();
     applyGuesses(body.getArguments());
     std::string error;
-    // The body may be invalid only for the first turn's sizes, in a branch that
-    // this turn does not take.
+    // The body may be invalid only for the first iteration's sizes, in a branch
+    // that this iteration does not take.
     bool isValid =
         !body.walk<WalkOrder::PreOrder>([&](Operation *nested) -> WalkResult {
                return add(nested, error);
@@ -73,8 +73,27 @@ void ShapeAnalysis::leaveBranches(Operation *op) {
   }
 }
 
+/// Makes each value of `to` another name for the one of `from`.
+void ShapeAnalysis::passOn(ValueRange from, ValueRange to, Inference &in) {
+  for (auto [source, target] : llvm::zip_equal(from, to)) {
+    Shape shape = getShape(source);
+    for (auto [size, expected] :
+         llvm::zip_equal(shape, cast<ShapedType>(target.getType()).getShape()))
+      if (ShapedType::isStatic(expected))
+        size = in.requireEqual(size, expected,
+                               "passes a size of {0} where its type says {1}");
+    shapes[target] = shape;
+    if (hasElements(source))
+      elements.insert_or_assign(target, getElements(source));
+  }
+}
+
 void ShapeAnalysis::addControlFlow(Operation *op, Inference &in) {
-  if (auto loop = dyn_cast<WhileOp>(op)) {
+  if (auto group = dyn_cast<FusedOp>(op)) {
+    passOn(group.getInputs(), group.getBody()->getArguments(), in);
+  } else if (isa<YieldOp>(op) && isa_and_present<FusedOp>(op->getParentOp())) {
+    passOn(op->getOperands(), op->getParentOp()->getResults(), in);
+  } else if (auto loop = dyn_cast<WhileOp>(op)) {
     enterLoop(op);
     requireResultTypes(op, loop.getInits(), in);
   } else if (Operation *parent = op->getParentOp();

@@ -1,5 +1,5 @@
 #include "paddle-mlir/Dialect/ShapeAnalysis.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
@@ -12,41 +12,56 @@ constexpr int64_t maxTrackedElements = 64;
 /// How far elements are traced through ops that were not added.
 constexpr unsigned maxTraceDepth = 16;
 
+/// Requires the rank and the static sizes that a result's type declares.
+static void requireDeclared(Shape &shape, Value result, Inference &in) {
+  auto declared = dyn_cast<RankedTensorType>(result.getType());
+  if (!declared)
+    return;
+  in.requireEqual(static_cast<int64_t>(shape.size()), declared.getRank(),
+                  "gives a result of rank {0}, but its type says {1}");
+  for (auto [size, expected] : llvm::zip(shape, declared.getShape()))
+    if (ShapedType::isStatic(expected))
+      size = in.requireEqual(size, expected,
+                             "gives a size of {0} where its type says {1}");
+}
+
+/// A branch or loop may not run, so its checks prove nothing outside it.
+static bool alwaysRuns(Operation *op) {
+  Operation *parent = op->getParentOp();
+  while (isa_and_present<FusedOp>(parent))
+    parent = parent->getParentOp();
+  return isa_and_present<func::FuncOp>(parent);
+}
+
 LogicalResult ShapeAnalysis::add(Operation *op, std::string &error) {
   auto shaped = dyn_cast<ShapeOpInterface>(op);
-  if (!shaped && !isa<WhileOp, YieldOp>(op))
+  if (!shaped && !isa<WhileOp, FusedOp, YieldOp>(op))
     return success();
-  Value result = shaped ? op->getResult(0) : Value();
-  auto declared =
-      shaped ? dyn_cast<RankedTensorType>(result.getType()) : nullptr;
   Inference in(*this);
-  if (!shaped) {
+  if (!shaped)
     addControlFlow(op, in);
-  } else if (succeeded(checkRanked(op->getName(), op->getOperands(), in)) &&
-             succeeded(shaped.inferShape(in)) && in.shape && declared) {
-    in.requireEqual(static_cast<int64_t>(in.shape->size()), declared.getRank(),
-                    "gives a result of rank {0}, but its type says {1}");
-    for (auto [size, expected] : llvm::zip(*in.shape, declared.getShape()))
-      if (ShapedType::isStatic(expected))
-        size = in.requireEqual(size, expected,
-                               "gives a size of {0} where its type says {1}");
-  }
+  else if (succeeded(checkRanked(op->getName(), op->getOperands(), in)) &&
+           succeeded(shaped.inferShape(in)))
+    for (auto [inferred, result] : llvm::zip(in.results, op->getResults()))
+      if (inferred.shape)
+        requireDeclared(*inferred.shape, result, in);
   if (!in.error.empty()) {
     error = (op->getName().stripDialect() + " " + in.error).str();
     return failure();
   }
   if (!in.checks.empty())
     checks[op] = std::move(in.checks);
-  if (in.shape) {
-    // A region may not run, so its checks prove nothing outside it.
-    if (isa_and_present<func::FuncOp>(op->getParentOp()))
-      for (Dim size : *in.shape)
-        size.markAsSize();
-    shapes[result] = *in.shape;
+  for (auto [inferred, result] : llvm::zip(in.results, op->getResults())) {
+    if (inferred.shape) {
+      if (alwaysRuns(op))
+        for (Dim size : *inferred.shape)
+          size.markAsSize();
+      shapes[result] = *inferred.shape;
+    }
+    // Tracing now keeps later traces short.
+    if (hasElements(result))
+      getElements(result);
   }
-  // Tracing now keeps later traces short.
-  if (result && hasElements(result))
-    getElements(result);
   return success();
 }
 
@@ -62,12 +77,12 @@ LogicalResult ShapeAnalysis::addAll(Operation *root) {
 }
 
 void ShapeAnalysis::refineType(Operation *op) {
-  // A branch's results are known once its last yield is.
+  // The results of an op with a body are known once its last yield is.
   if (isa<YieldOp>(op))
     op = op->getParentOp();
   SmallVector<Value> values(op->getResults());
-  if (auto loop = dyn_cast<WhileOp>(op))
-    llvm::append_range(values, loop.getBody()->getArguments());
+  if (isa<WhileOp, FusedOp>(op))
+    llvm::append_range(values, op->getRegion(0).getArguments());
   for (Value result : values) {
     auto found = shapes.find(result);
     if (found == shapes.end())
@@ -231,7 +246,7 @@ static std::optional<Dim> evaluateSymbolically(const Formula &formula,
 }
 
 std::optional<Shape> ShapeAnalysis::deriveElements(Operation *op) {
-  if (!isa<ShapeOpInterface>(op))
+  if (!isa<ShapeOpInterface>(op) || op->getNumResults() != 1)
     return std::nullopt;
   if (isa<ShapeOp>(op))
     return getShape(op->getOperand(0));

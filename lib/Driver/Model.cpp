@@ -4,7 +4,7 @@
 #include "paddle-mlir/CodeGen/Jit.h"
 #include "paddle-mlir/CodeGen/Library.h"
 #include "paddle-mlir/Conversion/Passes.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Driver/Pipelines.h"
@@ -137,14 +137,14 @@ Model::lower(const CompileOptions &options, ModuleOp source) {
       [&](PassManager &pm) {
         // Translation to LLVM IR verifies the result, and the kernels are
         // large.
-        pm.enableVerifier(false);
+        pm.enableVerifier(std::getenv("PADDLE_MLIR_VERIFY_PASSES") != nullptr);
         addShapes(pm, options.shapes);
         pm.addPass(
             createBindOnnxDefaults({llvm::to_vector(options.overridden)}));
         buildOptimizePipeline(pm, options.optimize);
         buildLowerToLLVMPipeline(pm, options.optimize, options.cpu,
                                  options.winograd);
-        return success();
+        return options.instrument ? options.instrument(pm) : success();
       },
       source);
 }

@@ -1,11 +1,14 @@
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/CodeGen/Passes.h"
 #include "paddle-mlir/Conversion/Passes.h"
+#include "paddle-mlir/Conversion/ReifyShapes.h"
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Base.h"
+#include "paddle-mlir/Dialect/Rt/Ops.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -18,29 +21,31 @@ using namespace mlir::paddle;
 
 void paddle::registerDialects(DialectRegistry &registry) {
   registry.insert<PaddleDialect, onnx::OnnxDialect, dygraph::DygraphDialect,
-                  func::FuncDialect>();
+                  rt::RtDialect, func::FuncDialect>();
+  func::registerInlinerExtension(registry);
+  registerShapeReification(registry);
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
 }
 
 void paddle::buildOptimizePipeline(OpPassManager &pm, bool fuse, bool forFile) {
+  FoldConstantsOptions folding{.mayGrow = !forFile, .keepNarrowWeights = true};
+  pm.addPass(createInlineCalls());
   pm.addPass(createDygraphToStatic());
   pm.addPass(createConvertOnnxToPaddle({.keepWhole = forFile}));
-  pm.addPass(createFoldConstants({.mayGrow = !forFile}));
+  pm.addPass(createFoldConstants(folding));
   if (!fuse)
     return;
   pm.addPass(createFuseAll());
-  pm.addPass(createFoldConstants({.mayGrow = !forFile}));
+  pm.addPass(createFoldConstants(folding));
   pm.addPass(createCSEPass());
 }
 
 void paddle::buildLowerToLLVMPipeline(OpPassManager &pm, bool tuned,
                                       StringRef cpu, bool winograd) {
-  pm.addPass(createConvertOnnxToPaddle());
-  pm.addPass(createDecompose({.keepTuned = tuned}));
-  pm.addPass(createFoldConstants({.mayGrow = true}));
-  pm.addPass(createEmitKernels(
-      {.tuned = tuned, .cpu = cpu.str(), .winograd = winograd}));
+  buildPrimitivesPipeline(pm, tuned);
+  buildKernelStagesPipeline(
+      pm, {.tuned = tuned, .cpu = cpu.str(), .winograd = winograd});
   buildKernelsToLLVMPipeline(pm);
 }
 

@@ -1,6 +1,6 @@
 #include "paddle-mlir/Driver/Recorder.h"
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"

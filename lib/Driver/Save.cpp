@@ -4,9 +4,10 @@
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/HostTensor.h"
 #include "paddle-mlir/Dialect/Limits.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/ShapeAnalysis.h"
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/Format/Onnx/Export.h"
@@ -50,6 +51,31 @@ static void warnOfWideSlices(ModuleOp module) {
   });
 }
 
+static bool isSizeOfInput(Dim size) {
+  ArrayRef<Dim::Term> terms = size.getTerms();
+  return terms.size() == 1 && terms[0].factors.size() == 1 &&
+         isa_and_present<BlockArgument>(terms[0].factors[0]->source);
+}
+
+/// Paddle keeps an axis that turns out not to be 1, where ONNX fails.
+static void warnOfOpenSqueezes(ModuleOp module) {
+  ShapeAnalysis shapes;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (std::string error; failed(shapes.add(op, error)))
+      return WalkResult::interrupt();
+    if (auto squeeze = dyn_cast<SqueezeOp>(op);
+        squeeze && !squeeze.getIfOne() && squeeze.getType().hasRank())
+      for (int64_t axis : squeeze.getAxis())
+        if (Value x = squeeze.getX();
+            isSizeOfInput(shapes.getShape(x)[resolveAxis(x, axis)]))
+          emitWarning(op->getLoc())
+              << "onnxruntime cannot run the file unless this squeeze finds "
+                 "size 1 on axis "
+              << axis;
+    return WalkResult::advance();
+  });
+}
+
 llvm::Error Model::toBytecode(raw_ostream &stream) const {
   if (llvm::Error error = checkWeightFiles(getModule().getContext()))
     return error;
@@ -68,8 +94,12 @@ llvm::Error Model::saveText(StringRef path) const {
 
 llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
   TemporaryWeights folded(getModule().getContext());
+  if (!getModule()->hasAttr(onnx::opsetAttrName))
+    warnOfOpenSqueezes(getModule());
   llvm::Expected<OwningOpRef<ModuleOp>> converted =
       runOnCopy([&](PassManager &pm) {
+        if (!llvm::hasSingleElement(getModule().getOps<func::FuncOp>()))
+          pm.addPass(createInlineCalls());
         if (holdsOpsOf(*module, "dygraph"))
           pm.addPass(createDygraphToStatic());
         // The paddle dialect is the way from one opset to another.
@@ -95,6 +125,7 @@ llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
 llvm::Error Model::savePaddle(StringRef path, PaddleFormat format) const {
   TemporaryWeights folded(getModule().getContext());
   llvm::Expected<OwningOpRef<ModuleOp>> copy = runOnCopy([&](PassManager &pm) {
+    pm.addPass(createInlineCalls());
     pm.addPass(createDygraphToStatic());
     pm.addPass(createBindOnnxDefaults());
     pm.addPass(createConvertOnnxToPaddle());

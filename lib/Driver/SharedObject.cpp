@@ -13,8 +13,8 @@ using namespace mlir::paddle;
 
 /// A path to an open file that no earlier call has given. `dlopen` returns the
 /// library that it already has under a name, and descriptors are reused. So the
-/// path spells a serial number in binary, with "./" and "/", which lead
-/// nowhere.
+/// path encodes a serial number in binary, with "./" and "/" as the digits.
+/// Neither changes which file it names.
 static std::string makeUniquePath(int descriptor) {
   static std::atomic<uint64_t> serial = 0;
   std::string path = "/proc/self/fd/";

@@ -1,6 +1,6 @@
 #include "paddle-mlir/Driver/Verify.h"
 #include "paddle-mlir/CodeGen/Jit.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/Format/Dtype.h"
 
@@ -39,7 +39,7 @@ compilePlainly(ModuleOp module, std::string &error) {
              : loadIntoProcess(*copy, llvm::cantFail(Target::get("")), 1);
 }
 
-/// Draws take turns: ordinary values, wide ones that reach the ends of clips,
+/// Draws cycle through ordinary values, wide ones that reach the ends of clips,
 /// and positive ones that suit logarithms and indices.
 static HostTensor drawTensor(RankedTensorType type, unsigned draw,
                              std::mt19937 &random) {
@@ -146,11 +146,11 @@ Verdict paddle::verifyRewrite(const RewriteSample &sample) {
          (compared > 0 && compared < wantedElements && draw < maxDraws);
          ++draw) {
       std::string difference = comparison.runOnce(shapes, draw, compared);
-      auto spelled = llvm::map_range(
+      auto described = llvm::map_range(
           shapes, [](ArrayRef<int64_t> shape) { return describeShape(shape); });
       if (!difference.empty())
         return {Verdict::Different, "with inputs of shape " +
-                                        llvm::join(spelled, ", ") + ", " +
+                                        llvm::join(described, ", ") + ", " +
                                         difference};
     }
     shapeSets += compared > 0;

@@ -2,7 +2,7 @@
 #include "NpyHeader.h"
 #include "paddle-mlir/Dialect/Layout.h"
 #include "paddle-mlir/Dialect/Limits.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Format/MappedFile.h"
 #include "paddle-mlir/Format/Output.h"
 

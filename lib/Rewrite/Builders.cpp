@@ -1,7 +1,8 @@
-// The library's builders.
+// The native builders that paddle.pdll declares.
 
-#include "Library.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "Natives.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
@@ -9,6 +10,33 @@ using namespace mlir::paddle;
 
 static Value rebuild(NativeCall &call, GraphBuilder &b) {
   return b.rebuild(call.op(0), call.values(1));
+}
+
+static Value outline(NativeCall &call, GraphBuilder &b) {
+  auto label = dyn_cast<StringAttr>(call.attribute(0));
+  if (!label)
+    return b.fail("the label of a group must be a string");
+  if (call.op(1)->getNumResults() != 1)
+    return b.fail("the root of a group must have one result");
+  Value result = call.op(1)->getResult(0);
+  llvm::SetVector<Operation *> members;
+  for (SmallVector<Value> pending = {result}; !pending.empty();) {
+    Value value = pending.pop_back_val();
+    Operation *op = value.getDefiningOp();
+    if (!op || isa<ConstantOp>(op) ||
+        op->getBlock() != result.getParentBlock() ||
+        llvm::is_contained(call.values(2), value))
+      continue;
+    if (!isa<ShapeOpInterface>(op))
+      return b.fail("a group cannot hold " + op->getName().getStringRef());
+    if (members.insert(op))
+      llvm::append_range(pending, op->getOperands());
+  }
+  SmallVector<Operation *> ops(members.getArrayRef());
+  llvm::sort(ops, std::mem_fn(&Operation::isBeforeInBlock));
+  FusedOp group = buildFused(b.getBuilder(), result.getLoc(), ops, result);
+  group.setLabelAttr(label);
+  return succeeded(b.adopt(group)) ? group.getResult(0) : Value();
 }
 
 static Value biasOf(NativeCall &call, GraphBuilder &b) {
@@ -86,7 +114,7 @@ static Value reshapeLike(NativeCall &call, GraphBuilder &b) {
   return b.reshape(call.value(0), sizes);
 }
 
-/// Joins a transpose that `value` already is.
+/// Swaps the last two axes. If `value` is itself a transpose, the two merge.
 static Value transposeMatrices(Value value, GraphBuilder &b) {
   if (getRank(value) < 2)
     return b.fail("a vector cannot be transposed");
@@ -157,6 +185,7 @@ static bool composePermutations(NativeCall &call) {
 const llvm::StringMap<Native> &paddle::getBuilders() {
   static const auto builders = withLayerBuilders({
       {"Rebuild", {"oV:v", building<rebuild>}},
+      {"Outline", {"aoV:v", building<outline>}},
       {"RemoveAttrs", {"oa:", removeAttrs}},
       {"ScalarLike", {"va:v", building<scalarLike>}},
       {"DropLeadingOnes", {"v:v", building<dropLeadingOnes>}},

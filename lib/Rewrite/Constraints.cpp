@@ -1,7 +1,8 @@
-// The library's constraints. One that fails says what it found.
+// The native constraints that paddle.pdll declares. One that fails says what it
+// found, for `--explain-misses`.
 
-#include "Library.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "Natives.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
@@ -249,10 +250,7 @@ const llvm::StringMap<Native> &paddle::getConstraints() {
         }}},
       {"AfterOthers",
        {"o:",
-        [](NativeCall &call) {
-          call.pass->needsSweep |= call.pass->isFirstSweep;
-          return !call.pass->isFirstSweep;
-        }}},
+        [](NativeCall &call) { return !call.pass->sweeps.deferIfFirst(); }}},
       {"IsWeight", {"v:", isWeight}},
       {"IsSplat",
        {"v:",

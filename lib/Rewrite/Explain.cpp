@@ -1,16 +1,35 @@
+// Near misses are found by matching again, and letting the matcher go on past
+// each difference at a price. A miss's distance is the sum of those prices:
+//
+//   0.1 to 0.2  a constant that is off by less than 10%
+//   0.3         the ops match, but the replacement is refused
+//   0.5         a constraint fails
+//   1           another constant, attribute, value or number of operands
+//   2           another op
+//
+// A miss is reported if its distance is within the pattern's reach.
+
 #include "Explain.h"
-#include "Library.h"
 #include "Matcher.h"
+#include "Natives.h"
 #include "Rewriter.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// No miss is near that has more than this, however large its pattern.
-constexpr double maxDistance = 2.2;
+/// The reach of the largest patterns: one wrong op, and a constant that is
+/// slightly off. It also bounds the search, which branches at each difference.
+constexpr double maxReach = 2.2;
+/// What each op after its first adds to the reach of a built-in pattern. These
+/// are tried on every model, so small ones stay quiet: it takes 3 ops to report
+/// a failed constraint, 5 for a wrong attribute, and 8 for a wrong op.
+constexpr double builtinReachPerOp = 0.3;
+/// What each op adds to the reach of a user's pattern, whose author wants to
+/// hear more: it takes 1 op to report a wrong attribute, and 3 for a wrong op.
+constexpr double userReachPerOp = 0.5;
 
 namespace {
 struct Miss {
@@ -23,18 +42,18 @@ struct Miss {
 };
 } // namespace
 
-/// A larger pattern may be further off and still be recognizable. An author
-/// wants to hear more about their own patterns than about the built-in ones.
+/// A larger pattern may be further off and still be recognizable.
 static double getReach(const LoadedPattern &pattern) {
-  return std::min(maxDistance, pattern.isBuiltin ? (pattern.size - 1) * 0.3
-                                                 : (pattern.size + 1) * 0.5);
+  double reach = pattern.isBuiltin ? (pattern.size - 1) * builtinReachPerOp
+                                   : (pattern.size + 1) * userReachPerOp;
+  return std::min(maxReach, reach);
 }
 
 static std::optional<Miss> findNearest(const LoadedPattern &pattern,
                                        Operation *root, ShapeAnalysis &shapes) {
   std::optional<Miss> nearest;
-  PassState settled;
-  Matcher matcher(pattern, shapes, settled);
+  PassState pass;
+  Matcher matcher(pattern, shapes, pass);
   matcher.reach = getReach(pattern);
   matcher.match(root, [&](const Bindings &bindings) {
     SmallVector<Fault> faults = matcher.faults;
@@ -43,7 +62,7 @@ static std::optional<Miss> findNearest(const LoadedPattern &pattern,
       GraphBuilder builder(insertion, shapes, root->getLoc());
       buildReplacement(pattern, bindings, root, builder);
       faults.push_back(
-          {"the ops match, but " + builder.getError(), NativeCall::close});
+          {"the ops match, but " + builder.getError(), builtinReachPerOp});
       builder.rollBack();
     }
     double distance = llvm::sum_of(llvm::map_range(

@@ -1,8 +1,8 @@
 // Parses PDL and checks every name in it, since mlir-pdll checks none.
 
-#include "Library.h"
+#include "Natives.h"
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 #include "paddle-mlir/Rewrite/Settings.h"
@@ -55,6 +55,8 @@ static LogicalResult checkNames(pdl::OperationOp op) {
         "terms are written with the library's Add, Sub, Mul, Div, Pow and Num");
   }
   MLIRContext *context = op.getContext();
+  // The input need not use the dialect of an op that a pattern creates.
+  context->getOrLoadDialect(op.getOpName()->split('.').first);
   auto name = RegisteredOperationName::lookup(*op.getOpName(), context);
   if (!name)
     return reportUnknown(op.getLoc(), "op", *op.getOpName(),
@@ -80,12 +82,12 @@ static char getLetter(Type type) {
 }
 
 static LogicalResult checkCall(Operation *call, StringRef name, StringRef what,
-                               const llvm::StringMap<Native> &library) {
-  auto found = library.find(name);
-  if (found == library.end())
+                               const llvm::StringMap<Native> &natives) {
+  auto found = natives.find(name);
+  if (found == natives.end())
     return emitError(
         call->getLoc(),
-        describeUnknown(what, name, llvm::to_vector(library.keys())) +
+        describeUnknown(what, name, llvm::to_vector(natives.keys())) +
             " (a C++ body cannot be loaded at run time)");
   std::string signature;
   llvm::append_range(signature,

@@ -1,8 +1,8 @@
 // Matching of real ops, their attributes and the constraints.
 
 #include "Matcher.h"
-#include "Library.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "Natives.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/SaveAndRestore.h"

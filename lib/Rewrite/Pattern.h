@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/PDL/IR/PDLOps.h"
 
+#include <utility>
 #include <variant>
 
 namespace mlir::paddle {
@@ -19,7 +20,8 @@ struct LoadedPattern {
   SmallVector<pdl::ApplyNativeConstraintOp> constraints;
   /// The terms that are the root or an operand of a real op.
   DenseMap<Operation *, Product> terms;
-  /// If the root is a term, the ops that must border on its arithmetic.
+  /// If the root is a term, the real ops inside it, such as the `erf` of a
+  /// GELU. The engine skips the costly search where one of them is missing.
   SmallVector<OperationName> landmarks;
   /// Unset if the root is a term or any op.
   std::optional<OperationName> rootName;
@@ -33,13 +35,33 @@ struct LoadedPattern {
   std::string describe() const;
 };
 
+/// The engine's sweeps over a function, which repeat up to a fixed point.
+class Sweeps {
+public:
+  /// Starts the next sweep, or returns false if none is needed.
+  bool startNext() {
+    ++started;
+    return std::exchange(isRequested, false);
+  }
+  void requestAnother() { isRequested = true; }
+  /// For a match that must wait until the whole function has been swept once.
+  /// Returns whether it has to wait, and if so makes sure that it is retried.
+  bool deferIfFirst() {
+    if (started == 1)
+      requestAnother();
+    return started == 1;
+  }
+
+private:
+  unsigned started = 0;
+  bool isRequested = true;
+};
+
 /// What constraints know of the pass that they run in.
 struct PassState {
   /// What `--remove-default-attrs` is told to keep.
   ArrayRef<std::string> keptAttrs = {};
-  bool isFirstSweep = false;
-  /// Set by a rewrite, or by a constraint that waits for the next sweep.
-  bool needsSweep = false;
+  Sweeps sweeps = {};
 };
 
 /// One way in which the IR differs from a pattern.

@@ -1,5 +1,5 @@
-// Compiles a user's PDLL file. MLIR does not ship its PDLL parser as a library,
-// so this runs mlir-pdll.
+// Compiles a user's PDLL file. Debian's MLIR packages leave out the PDLL
+// parser's library, so this runs mlir-pdll.
 
 #include "Pattern.h"
 #include "paddle-mlir/Format/MappedFile.h"
@@ -18,12 +18,12 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-constexpr StringLiteral library =
-#include "Patterns/Library.inc"
+constexpr StringLiteral paddlePdll =
+#include "Patterns/PaddlePdll.inc"
     ;
 
-constexpr StringLiteral layerLibrary =
-#include "Patterns/LayerLibrary.inc"
+constexpr StringLiteral dygraphPdll =
+#include "Patterns/DygraphPdll.inc"
     ;
 
 static std::string replaceAll(StringRef text, StringRef from, StringRef to) {
@@ -50,7 +50,7 @@ static std::string suggestName(StringRef errors, StringRef text) {
            .match(errors, &found))
     return errors.str();
   llvm::Regex declaration("(Constraint|Rewrite|let) +([A-Za-z_][A-Za-z0-9_]*)");
-  for (StringRef rest : {StringRef(library), text})
+  for (StringRef rest : {StringRef(paddlePdll), text})
     for (SmallVector<StringRef> parts; declaration.match(rest, &parts);
          rest = rest.drop_front(parts[0].end() - rest.begin()))
       known.push_back(parts[2]);
@@ -71,9 +71,9 @@ static llvm::Expected<std::string> compile(StringRef path,
               output = folder + "/out", log = folder + "/log";
   for (const auto &[file, contents] :
        {std::pair<std::string, StringRef>(copy, text),
-        {folder + "/library.pdll", library},
+        {folder + "/library.pdll", paddlePdll},
         {folder + "/paddle.pdll", ""},
-        {folder + "/dygraph.pdll", layerLibrary},
+        {folder + "/dygraph.pdll", dygraphPdll},
         {main, "#include \"library.pdll\"\n#include \"user.pdll\"\n"}})
     if (llvm::Error error = writeFile(file, contents))
       return error;

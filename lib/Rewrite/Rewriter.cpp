@@ -1,7 +1,7 @@
 #include "Rewriter.h"
 #include "Folding.h"
-#include "Library.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "Natives.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 
 #include <charconv>
 
@@ -19,6 +19,7 @@ public:
 private:
   SmallVector<Value> getValues(ValueRange variables);
   void create(pdl::OperationOp step);
+  void createUpstream(pdl::OperationOp step, OperationName name);
   void call(pdl::ApplyNativeRewriteOp step);
 
   Bindings bindings;
@@ -43,8 +44,58 @@ static double getShortestDecimal(float value) {
   return result;
 }
 
+/// Whether GraphBuilder can give `name` its result type.
+static bool isOurs(OperationName name) {
+  return llvm::is_contained({"paddle", "onnx", "dygraph"},
+                            name.getDialectNamespace());
+}
+
+/// An op of another dialect has the types that the pattern gives, or else those
+/// that it infers, or else the root's.
+void Rewriter::createUpstream(pdl::OperationOp step, OperationName name) {
+  OperationState state(b.getLoc(), name);
+  state.addOperands(getValues(step.getOperandValues()));
+  for (auto [key, variable] : llvm::zip_equal(step.getAttributeValueNames(),
+                                              step.getAttributeValues()))
+    state.addAttribute(cast<StringAttr>(key),
+                       std::get<Attribute>(*resolve(variable, bindings)));
+  for (Value variable : step.getTypeValues()) {
+    std::optional<Binding> given = resolve(variable, bindings);
+    if (given && std::holds_alternative<Type>(*given))
+      state.addTypes(std::get<Type>(*given));
+    else if (given)
+      state.addTypes(std::get<SmallVector<Type>>(*given));
+  }
+  // Creation would silently drop an attribute of the wrong kind.
+  ScopedDiagnosticHandler capture(b.getContext(), [&](Diagnostic &diagnostic) {
+    b.fail(name.getStringRef() + " " + diagnostic.str());
+  });
+  if (failed(name.verifyInherentAttrs(state.attributes,
+                                      [&] { return emitError(b.getLoc()); })))
+    return;
+  if (state.types.empty() && name.hasInterface<InferTypeOpInterface>()) {
+    // Inference reads properties, which only an op has.
+    Operation *probe = Operation::create(state);
+    if (failed(cast<InferTypeOpInterface>(probe).inferReturnTypes(
+            b.getContext(), b.getLoc(), state.operands,
+            probe->getRawDictionaryAttrs(), probe->getPropertiesStorage(),
+            probe->getRegions(), state.types)))
+      b.fail(name.getStringRef() + " cannot infer its type");
+    probe->destroy();
+  } else if (state.types.empty()) {
+    state.addTypes(root->getResultTypes());
+  }
+  if (b.hasFailed())
+    return;
+  Operation *op = b.getBuilder().create(state);
+  if (succeeded(b.adopt(op)))
+    bindings[step] = op;
+}
+
 void Rewriter::create(pdl::OperationOp step) {
   OperationName name(*step.getOpName(), b.getContext());
+  if (!isOurs(name) && !name.hasTrait<OpTrait::ConstantLike>())
+    return createUpstream(step, name);
   SmallVector<Setting> settings;
   for (auto [key, variable] : llvm::zip_equal(step.getAttributeValueNames(),
                                               step.getAttributeValues())) {
@@ -129,7 +180,22 @@ static bool isSameType(Value before, Value after, ShapeAnalysis &shapes) {
   if (!before.getDefiningOp<ShapeOpInterface>() &&
       before.getType() == after.getType())
     return true;
-  return shapes.haveSameType(before, after);
+  if (shapes.haveSameType(before, after))
+    return true;
+  // The analysis does not know the dynamic sizes of an upstream op's result,
+  // but an elementwise op has those of its operands.
+  Value source = after;
+  while (Operation *op = source.getDefiningOp()) {
+    if (isOurs(op->getName()) || op->getNumOperands() == 0 ||
+        !(op->hasTrait<OpTrait::SameOperandsAndResultShape>() ||
+          op->hasTrait<OpTrait::SameOperandsAndResultType>()))
+      break;
+    source = op->getOperand(0);
+  }
+  return source != after && before.getType() == after.getType() &&
+         isa<RankedTensorType>(before.getType()) &&
+         isa<RankedTensorType>(source.getType()) &&
+         shapes.getShape(before) == shapes.getShape(source);
 }
 
 SmallVector<Value> paddle::buildValues(const LoadedPattern &pattern,

@@ -12,7 +12,8 @@ namespace mlir::paddle {
 /// `root` alone.
 SmallVector<Value> buildValues(const LoadedPattern &pattern, Bindings bindings,
                                Operation *root, GraphBuilder &builder);
-/// The same, but fails `builder` unless they are provably of the same types.
+/// As `buildValues`, but fails `builder` unless the values provably have the
+/// types of the root's results.
 SmallVector<Value> buildReplacement(const LoadedPattern &pattern,
                                     Bindings bindings, Operation *root,
                                     GraphBuilder &builder);

@@ -2,7 +2,7 @@
 
 #include "Sample.h"
 #include "paddle-mlir/Dialect/HostTensor.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Format/Output.h"
 
@@ -54,15 +54,17 @@ void Cutter::visit(Value value, unsigned depth, bool isMeasured,
   Operation *op = value.getDefiningOp();
   if ((op && ops.contains(op)) || inputs.contains(value))
     return;
-  // Constants stay as they are, and so do sizes: random ones would fit nothing.
-  // A transpose hides no input, and builders look through it.
+  // Some ops are copied into the sample even where the pattern left the value
+  // open. Constants and computed sizes are, since random sizes would fit no
+  // tensor. So is a transpose, since a builder may use its operand directly.
   bool isKept = op && (op->hasTrait<OpTrait::ConstantLike>() ||
                        isa<TransposeOp>(op) || isa<NoneType>(value.getType()) ||
                        (ShapeAnalysis::hasElements(value) &&
                         !getElementTypeOrSelf(value).isInteger(1)));
   auto *twin = llvm::find_if(
       open, [&](Value other) { return isSameValue(value, other); });
-  if (!op || depth > maxDepth || op->getNumRegions() > 0 ||
+  if (!op || depth > maxDepth ||
+      (op->getNumRegions() > 0 && !isa<FusedOp>(op)) ||
       (!isKept && (isMeasured || twin != open.end()))) {
     inputs.insert(twins[value] = twin == open.end() ? value : *twin);
     return;

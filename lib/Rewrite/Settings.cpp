@@ -9,6 +9,10 @@ MLIR_DEFINE_EXPLICIT_TYPE_ID(mlir::paddle::TermDialect)
 TermDialect::TermDialect(MLIRContext *context)
     : Dialect(getDialectNamespace(), context, TypeID::get<TermDialect>()) {}
 
+EngineSettings &EngineSettings::get(MLIRContext *context) {
+  return *context->getOrLoadDialect<TermDialect>()->settings;
+}
+
 std::string EngineSettings::checkDisabledNames() const {
   for (const std::string &name : disabled)
     if (!loaded.contains(name))

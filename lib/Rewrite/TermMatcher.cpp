@@ -1,8 +1,29 @@
-// Matching of terms. The IR's arithmetic is cut into parts in every possible
-// way, since a variable may itself stand for a product or a sum, and the parts
-// are assigned to the term's in every order. Constant factors move freely: a
-// match reports by what factor the IR exceeds the term, and only the outermost
-// product is compared with what the pattern says.
+// Matches a term, such as `Mul(Half(), x)`, with any arithmetic that computes
+// it. Terms.cpp has put the term in a normal form: a coefficient times powers
+// of factors, each of which is a variable, a real op or a sum of such products.
+// The IR has no normal form, since a variable may itself stand for a product.
+// So the matcher searches, and backtracks over three steps:
+//
+//  1. Cut. Walking up from the value, each multiply, divide, power or scale op
+//     is either opened, so that its operands join the product, or left whole as
+//     one part. Constants do not become parts; they multiply into a scale.
+//  2. Assign. The parts are paired with the term's factors in every order. A
+//     factor that is a sum is cut and assigned in the same way, over add ops.
+//  3. Compare. The scale must be the term's coefficient. A sum hands its common
+//     factor on to the enclosing product, so constants may stand anywhere.
+//
+// For example, the term `0.5 * x * (1 + erf(...))` has the coefficient 0.5 and
+// the factors `x` and `1 + erf(...)`. It is to match
+//
+//   %e = paddle.erf ...
+//   %s = paddle.scale %e {scale = 2.0, bias = 2.0}
+//   %p = paddle.multiply %s, %x
+//   %y = paddle.scale %p {scale = 0.25}
+//
+// Opening %y and %p cuts the product into the parts %s and %x, with the scale
+// 0.25. Assigning %s to the sum cuts it into the part 2 * %e and the addend 2.
+// Its first term, `erf(...)`, finds the common factor 2, and the addend agrees:
+// 2 = 2 * 1. That leaves %x for `x`, and the scale is 0.25 * 2 = 0.5.
 
 #include "Matcher.h"
 #include "paddle-mlir/Dialect/HostTensor.h"
@@ -13,7 +34,8 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// How many ops one product or sum may span.
+/// How many ops and constants one product or sum may span. Each op doubles the
+/// number of cuts.
 constexpr unsigned maxOpsPerCut = 10;
 
 /// A value with its exponent in a product, or its coefficient in a sum.
@@ -22,7 +44,9 @@ struct Matcher::Part {
   double weight;
 };
 
+/// A product or sum of the IR, partly taken apart.
 struct Matcher::Cut {
+  /// The values that are yet to be opened or left whole, and those left whole.
   SmallVector<Part, 4> open, parts;
   /// A product's constant part, or a sum's.
   Scale scale = {};
@@ -67,6 +91,8 @@ bool Matcher::isPlainArithmetic(Operation *op) {
   return true;
 }
 
+/// Compares a constant of the IR with `scale` times the pattern's, or binds the
+/// pattern's variable to their quotient.
 bool Matcher::matchScalar(const Scalar &expected, Scale found, double scale,
                           bool isAddend, Next next) {
   double wanted = scale * expected.value;
@@ -105,7 +131,9 @@ bool Matcher::matchTerm(const Product &term, Value value, Next next) {
     std::optional<double> number = constant && constant->isSplat()
                                        ? constant->getReal(0)
                                        : getScalar(value);
-    // A double would not hold it, or arithmetic would not treat it as a number.
+    // Numbers are compared and captured as doubles, which would round a huge
+    // integer. A NaN is refused too, since ops such as `clip` ignore it as a
+    // bound where `maximum` propagates it as an operand.
     if (number &&
         (std::isnan(*number) || (!isa<FloatType>(getElementTypeOrSelf(value)) &&
                                  std::abs(*number) > 0x1p52)))
@@ -137,6 +165,8 @@ bool Matcher::matchProduct(const Product &product, Value value,
 
 static bool isWhole(double value) { return value == std::floor(value); }
 
+/// Decides on one open value, and recurses for the rest. Opening is tried
+/// first, so a match takes in as much arithmetic as it can.
 bool Matcher::cutProduct(Cut cut, const Product &product, NextScaled next) {
   if (cut.open.empty())
     return cut.parts.size() == product.factors.size() &&
@@ -201,6 +231,7 @@ static SmallVector<T, 4> without(ArrayRef<T> all, size_t position) {
   return rest;
 }
 
+/// Pairs the first factor with each part of its exponent, and recurses.
 bool Matcher::assignFactors(ArrayRef<Factor> factors, ArrayRef<Part> parts,
                             Scale scale, NextScaled next) {
   if (factors.empty())
@@ -221,6 +252,7 @@ bool Matcher::assignFactors(ArrayRef<Factor> factors, ArrayRef<Part> parts,
   return false;
 }
 
+/// As `cutProduct`, with coefficients in the place of exponents.
 bool Matcher::cutSum(Cut cut, const Sum &sum, NextScaled next) {
   if (cut.open.empty())
     return cut.parts.size() == sum.terms.size() &&

@@ -9,12 +9,13 @@ static std::mutex mutex;
 static uint64_t generation = 0;
 
 /// The C library forgets these handlers when this library is unloaded.
-[[maybe_unused]] static const int registered =
-    pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); },
-                   [] {
-                     ++generation;
-                     mutex.unlock();
-                   });
+[[gnu::constructor]] static void registerHandlers() {
+  pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); },
+                 [] {
+                   ++generation;
+                   mutex.unlock();
+                 });
+}
 
 uint64_t runtime::getForkGeneration() { return generation; }
 

@@ -1,30 +1,21 @@
 // The passes that run built-in patterns.
 
 #include "BuiltinPatterns.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// The one file of patterns that is no optimization, and has an option.
-constexpr StringLiteral defaultRemoval = "remove-default-attrs";
-
 namespace {
-class PatternPass : public PassWrapper<PatternPass, OperationPass<ModuleOp>> {
+/// What the passes below share: a flag, and the PDL of the patterns to apply.
+template <typename Derived>
+class PatternPass : public PassWrapper<Derived, OperationPass<ModuleOp>> {
 public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PatternPass)
-
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it is inherited.
   PatternPass(StringRef flag, StringRef summary, SmallVector<StringRef> files)
-      : flag(flag), summary(summary), files(std::move(files)) {
-    if (flag == defaultRemoval)
-      keep.emplace(
-          *this, "keep",
-          llvm::cl::desc("Attributes to spare, as NAME or as RESULT:NAME"));
-  }
-  PatternPass(const PatternPass &other)
-      : PatternPass(other.flag, other.summary, other.files) {}
+      : flag(flag), summary(summary), files(std::move(files)) {}
 
   StringRef getName() const override { return flag; }
   StringRef getArgument() const override { return flag; }
@@ -33,9 +24,11 @@ public:
     PatternSet::getDependentDialects(registry);
   }
 
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    // In the pipeline, the conversion has had its turn.
+protected:
+  void applyPatterns(ArrayRef<std::string> keptAttrs = {}) {
+    ModuleOp module = this->getOperation();
+    // `--fuse-all` stays quiet, since it runs in pipelines that have already
+    // converted every onnx op that they can.
     if (files.size() == 1 && holdsOpsOf(module, "onnx") &&
         !holdsOpsOf(module, "paddle"))
       emitWarning(module.getLoc())
@@ -44,34 +37,68 @@ public:
              "--convert-onnx-to-paddle first";
     PatternSet patterns;
     for (StringRef file : files)
-      if (failed(patterns.addPdl(&getContext(), file, /*isBuiltin=*/true)))
-        return signalPassFailure();
-    if (failed(patterns.apply(module, keep ? ArrayRef<std::string>(*keep)
-                                           : ArrayRef<std::string>())))
-      signalPassFailure();
+      if (failed(
+              patterns.addPdl(module.getContext(), file, /*isBuiltin=*/true)))
+        return this->signalPassFailure();
+    if (failed(patterns.apply(module, keptAttrs)))
+      this->signalPassFailure();
   }
 
 private:
   StringRef flag, summary;
   SmallVector<StringRef> files;
-  std::optional<ListOption<std::string>> keep;
+};
+
+struct FusionPass : PatternPass<FusionPass> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(FusionPass)
+  using PatternPass::PatternPass;
+
+  void runOnOperation() override { applyPatterns(); }
+};
+
+/// Its patterns are no optimization, so `--fuse-all` leaves them out.
+struct RemoveDefaultAttrsPass : PatternPass<RemoveDefaultAttrsPass> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RemoveDefaultAttrsPass)
+  using PatternPass::PatternPass;
+  /// MLIR copies the options of a clone by itself.
+  RemoveDefaultAttrsPass(const RemoveDefaultAttrsPass &other)
+      : PatternPass(other) {}
+
+  void runOnOperation() override { applyPatterns(keep); }
+
+  ListOption<std::string> keep{
+      *this, "keep",
+      llvm::cl::desc("Attributes to spare, as NAME or as RESULT:NAME")};
 };
 } // namespace
+
+static bool isFusion(const BuiltinPatterns &file) {
+  return file.flag != "remove-default-attrs";
+}
 
 std::unique_ptr<Pass> paddle::createFuseAll() {
   SmallVector<StringRef> files;
   for (const BuiltinPatterns &file : getBuiltinPatterns())
-    if (file.flag != defaultRemoval)
+    if (isFusion(file))
       files.push_back(file.pdl);
-  return std::make_unique<PatternPass>(
+  return std::make_unique<FusionPass>(
       "fuse-all", "Run every built-in fusion together", files);
+}
+
+template <typename PassType>
+static void registerFile(const BuiltinPatterns &file) {
+  registerPass([&file] {
+    return std::make_unique<PassType>(file.flag, file.summary,
+                                      SmallVector<StringRef>{file.pdl});
+  });
 }
 
 void paddle::registerPatternPasses() {
   registerPass(createFuseAll);
-  for (const BuiltinPatterns &file : getBuiltinPatterns())
-    registerPass([&file] {
-      return std::make_unique<PatternPass>(file.flag, file.summary,
-                                           SmallVector<StringRef>{file.pdl});
-    });
+  for (const BuiltinPatterns &file : getBuiltinPatterns()) {
+    if (isFusion(file))
+      registerFile<FusionPass>(file);
+    else
+      registerFile<RemoveDefaultAttrsPass>(file);
+  }
 }

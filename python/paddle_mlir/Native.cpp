@@ -205,8 +205,19 @@ NB_MODULE(_native, m) {
   m.def("list_functions", [] {
     std::map<std::string, size_t> operandCounts;
     for (const PaddleFunction &function : getPaddleFunctions())
-      operandCounts[function.name.str()] = function.operands.size();
+      if (!function.isComposite)
+        operandCounts[function.name.str()] = function.operands.size();
     return operandCounts;
+  });
+  // For each, how many operands it has, and its attributes.
+  m.def("list_composites", [] {
+    std::map<std::string, std::pair<size_t, std::vector<std::string>>> all;
+    for (const PaddleFunction &function : getPaddleFunctions())
+      if (function.isComposite)
+        all[function.name.str()] = {
+            function.operands.size(),
+            {function.attributes.begin(), function.attributes.end()}};
+    return all;
   });
 
   nb::class_<Executable>(m, "Executable")

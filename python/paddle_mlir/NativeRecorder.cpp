@@ -77,9 +77,8 @@ Attribute Session::toAttribute(nb::handle value) const {
   return b.getArrayAttr(items);
 }
 
-static Ids addOp(Session &self, const std::string &name, const Ids &operands,
-                 const nb::dict &attributes) {
-  OperationName op(name, self.recorder.getContext());
+static SmallVector<Setting> toSettings(Session &self, OperationName op,
+                                       const nb::dict &attributes) {
   bool isLayer = op.getDialectNamespace() == "dygraph";
   SmallVector<Setting> settings;
   for (auto [key, value] : attributes) {
@@ -90,8 +89,26 @@ static Ids addOp(Session &self, const std::string &name, const Ids &operands,
     else
       settings.push_back({attribute, self.toAttribute(value)});
   }
+  return settings;
+}
+
+static Ids addOp(Session &self, const std::string &name, const Ids &operands,
+                 const nb::dict &attributes) {
+  OperationName op(name, self.recorder.getContext());
+  SmallVector<Setting> settings = toSettings(self, op, attributes);
   return self.number(unwrap(self.recorder.record([&](GraphBuilder &g) {
     return Recorder::Values{g.create(op, self.get(operands), settings)};
+  })));
+}
+
+/// Records a composite op's decomposition, which has `results` results.
+static Ids expandOp(Session &self, const std::string &name, const Ids &operands,
+                    const nb::dict &attributes, unsigned results) {
+  SmallVector<Setting> settings = toSettings(
+      self, OperationName(name, self.recorder.getContext()), attributes);
+  return self.number(unwrap(self.recorder.record([&](GraphBuilder &g) {
+    return Recorder::Values(
+        g.expand(name, self.get(operands), settings, results));
   })));
 }
 
@@ -136,14 +153,10 @@ static size_t addConstant(Session &self, uintptr_t address,
                                 : self.recorder.recordFirst(build)))[0];
 }
 
-/// What several primitives spell. `text` and `options` are the settings.
+/// What a shared builder makes. `text` and `options` are the settings.
 static Recorder::Values compose(GraphBuilder &g, StringRef name,
                                 ArrayRef<Expr> x, ArrayRef<int64_t> options,
                                 StringRef text) {
-  if (name == "topk") {
-    auto [values, indices] = buildTopK(x[0], x[1], options[0], options[1] != 0);
-    return {values, indices};
-  }
   auto grid = [&] {
     return GridSampleOptions{
         static_cast<GridSampleOptions::Mode>(options[0]),
@@ -197,6 +210,7 @@ void python::bindRecorder(nb::module_ &m) {
            })
       .def("add_constant", addConstant)
       .def("add_op", addOp)
+      .def("expand_op", expandOp)
       .def("add_dygraph_op", addDygraphOp)
       .def("compose",
            [](Session &self, const std::string &name, const Ids &operands,

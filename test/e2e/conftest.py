@@ -4,6 +4,8 @@ from pathlib import Path
 import peers
 import pytest
 
+os.environ["PADDLE_MLIR_VERIFY_PASSES"] = "1"
+
 
 def unavailable(reason):
     (pytest.fail if os.environ.get("PADDLE_MLIR_REQUIRE_MODELS") else pytest.skip)(reason)

@@ -81,6 +81,7 @@ ELEMENTWISE = [
     "op('atan2', x, x * x - 1)",
     *each("op('copysign', x, $)", "z f(i)*c([0.0])"),
     "op('lerp', x, z, x * x)",
+    "op('log_loss', op('sigmoid', x[0, 0, :, :1]), f(b)[0, 0, :, :1], epsilon=0.01)",
     "op('masked_fill', x, b, c(2.5))",
     "op('sum', [x, x * x, f(i)])",
     "op('swiglu', x, x * x)",

@@ -156,3 +156,32 @@ def test_average_pools_divide_as_paddle_does():
 
     check(pool, normal(1, 1, 17, 19))
     check(pool, normal(1, 2, 5, 6), dynamic=(0, 2, 3))
+
+
+def test_equal_takes_a_number_in_the_dtype_of_its_tensor():
+    check(lambda i: (paddle.equal(i, 2.5), i.equal(-0.7), i == 2.5), (np.array([2, 0, 3]),))
+
+
+@pytest.mark.parametrize("dynamic", [(), (0, 1)])
+def test_take_along_axis_broadcasts_the_tensor_too(dynamic):
+    index = np.array([[2, 0, 1], [1, 1, 0]])
+    check(lambda x, i: x.take_along_axis(i, 1), (normal(1, 3), index), dynamic=dynamic)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda x: x.squeeze([]), "would drop a dynamic axis"),
+        (lambda x: x[:, :0].squeeze(0), "dynamic axis of an empty tensor"),
+        (lambda x: F.max_pool1d(x, 1, 3, "SAME", ceil_mode=True), "window that lies outside"),
+    ],
+)
+def test_shape_that_cannot_be_known_is_refused(function, message):
+    with pytest.raises(paddle_mlir.Error, match=message):
+        paddle_mlir.to_static(function, specs([normal(2, 4, 8)]))
+
+
+def test_squeeze_of_an_open_axis_is_announced_in_onnx(tmp_path):
+    module = paddle_mlir.to_static(lambda x: x.squeeze(0), specs([normal(1, 4)]))
+    with pytest.warns(UserWarning, match="unless this squeeze finds size 1"):
+        module.save(tmp_path / "m.onnx")

@@ -29,18 +29,20 @@ def check_onnx(folder, body, inputs, weights=None, *, written_opset=None, routes
 
 # The first two boxes are one point, and the last two are lines that touch.
 FLAT_BOXES = [[1, 1, 1, 1], [1, 1, 1, 1], [0, 0, 2, 2], [3, 0, 3, 2], [3, 1, 3, 4]]
-NMS = """op('multiclass_nms3', c([{}]) * f(n - 1), c([[[0.9, 0.8, 0.7, 0.6, 0.5]]]), out='Out Index NmsRoisNum',
+NMS = """op('multiclass_nms3', c([{}]) * f(n - 1), c([[[0.9, 0.8, 0.7, 0.6, 0.5]]]),
+    out='Out Index NmsRoisNum',
     score_threshold=0.1, nms_top_k=-1, keep_top_k=-1, background_label=-1, {})[1]"""
 PIR_EXPRESSIONS = {
-    "same_pool_with_a_long_stride": "F.avg_pool2d(x[:, :, :, n:], 2, 3, 'SAME')",
-    "same_conv_with_a_long_stride": "F.conv2d(x[:, :, :, n:], w(3, 4, 2, 2), None, 4, 'SAME')",
+    "average that overhangs": "F.avg_pool2d(x[..., :2], [1, 3], 2, exclusive=False)",
+    "SAME pool, long stride": "F.avg_pool2d(x[:, :, :, n:], 2, 3, 'SAME')",
+    "SAME convolution, long stride": "F.conv2d(x[:, :, :, n:], w(3, 4, 2, 2), None, 4, 'SAME')",
     "scale is a double": "F.interpolate(x.tile([1, 1, 15, 10]), scale_factor=0.7, mode='bilinear')",
     "step is the rounded reciprocal": "[F.interpolate(x.tile([1, 1, 5, 6]), scale_factor=s)"
     " for s in (1 / 3, 0.7, 1.1, 2.6)]",
     "one output": "[F.interpolate(x[0], [1], mode='linear'),"
     " F.interpolate(x, [1, 3], mode='bilinear'), F.interpolate(v, [1, 2, 1], mode='trilinear'),"
     " F.interpolate(x, scale_factor=0.2, mode='bicubic')]",
-    "same size copies": "[F.interpolate(x, scale_factor=1.1, mode=m) for m in ('bicubic', 'nearest')]",
+    "same size": "[F.interpolate(x, scale_factor=1.1, mode=m) for m in ('bicubic', 'nearest')]",
     "windows beyond the input": "F.avg_pool2d(x, 3, 3, [0, 3], ceil_mode=True)",
     "closed range": "[P.range(0, n[0] * 3, 2), P.range(f(n)[0], -1.0, -0.5)]",
     "bytes wrap": "255 - P.abs(i).astype('uint8')",
@@ -50,6 +52,9 @@ PIR_EXPRESSIONS = {
     "beta of 0 ignores NaN": "P.addmm(P.log(x[0, 0, :, :6]), x[0, 0], w(7, 6), 0.0)",
 }
 PDMODEL_EXPRESSIONS = {
+    "open rest of a split": "P.split(x, [i32(n) - 3, 1, 4], 3)",
+    "old scale is widened": "op('bilinear_interp', x[..., :5].tile([1, 1, 1, 2]), scale=0.7)",
+    "floor near the limit": "op('elementwise_floordiv', c([1 - 2**31], 'int32'), i32(n) + 3)",
     "scale is an f32": "interp('bilinear', P.tile(x, [1, 1, 5, 10]), scale=[0.7, 0.7])",
     "any layout": "op('affine_channel', x, w(7), w(7), data_layout='AnyLayout')",
     "NDHWC is channels first": "op('conv3d_transpose', v, w(2, 1, 2, 2, 2), data_format='NDHWC')",
@@ -173,7 +178,13 @@ SCAN = """h, y=Scan<num_scan_inputs=1, body=b (s, row) => (next, o)
 def test_older_and_newer_opsets(tmp_path, body, source, written):
     weights = {"two": normal(2)}
     options = {"opset": source, "written_opset": written, "routes": ["onnx"]}
-    check_onnx(tmp_path, body, {"x": normal(3, 2, 2)[..., 0] if body == SCAN else normal(3, 2, 2)}, weights, **options)
+    check_onnx(
+        tmp_path,
+        body,
+        {"x": normal(3, 2, 2)[..., 0] if body == SCAN else normal(3, 2, 2)},
+        weights,
+        **options,
+    )
 
 
 def test_quantized_gemm_keeps_its_bias(tmp_path):
@@ -249,3 +260,30 @@ def test_unknown_op_still_works_in_place(tmp_path):
         assert next(slot for slot in op.outputs if slot.parameter == "out").arguments == [name]
         (source,) = (other for other in ops if other != op and other.outputs[0].arguments == [name])
         assert source.type == "assign"
+
+
+def test_bf16_in_an_opset_that_lacks_it_is_refused(tmp_path):
+    path = save_onnx(tmp_path, "h = Cast<to=16>(x)\ny = Cast<to=1>(h)", {"x": normal(3)})
+    with pytest.raises(paddle_mlir.Error, match="opset"):
+        paddle_mlir.load(path).save(tmp_path / "old.onnx", opset=9)
+
+
+def test_range_is_counted_in_f64(tmp_path):
+    bounds = {name: np.array(x, np.float32) for name, x in dict(a=1, b=0.4, step=-0.1).items()}
+    check_onnx(tmp_path, "y = Range(a, b, step)", bounds)
+
+
+def test_scale_of_another_type_in_an_older_opset(tmp_path):
+    weights = {"s": np.array(0.125, np.float16), "z": np.array(3, np.int8)}
+    body, inputs = "y = QuantizeLinear(x, s, z)", {"x": np.float32([-1, 0.25, 2])}
+    check_onnx(tmp_path, body, inputs, weights, opset=23, written_opset=21, routes=["onnx"])
+
+
+def test_integer_resize_that_changes_nothing(tmp_path):
+    inputs, weights = {"x": integers("uint8", 0, 9, 1, 2, 3, 4)}, {"s": np.ones(4, np.float32)}
+    check_onnx(tmp_path, 'y = Resize<mode="linear">(x, s)', inputs, weights, opset=10)
+
+
+def test_lp_pool_of_an_input_that_no_window_fits(tmp_path):
+    body = "y = LpPool<kernel_shape=[3], strides=[2]>(x)"
+    check_onnx(tmp_path, body, {"x": normal(1, 2, 1)}, dynamic=[2], routes=["compile", "onnx"])

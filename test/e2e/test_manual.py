@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pass_examples
 import pytest
 from support import ROOT, normal, save_onnx, tool
 
@@ -135,7 +136,19 @@ def test_paddle_opt_keeps_the_flags_of_mlir_opt():
 
 
 def test_references_are_current():
-    subprocess.run([sys.executable, ROOT / "tools/generate_docs.py", "--check"], check=True)
+    subprocess.run([sys.executable, ROOT / "scripts/generate_docs.py", "--check"], check=True)
+
+
+def test_every_pass_has_a_lit_file_and_is_in_the_reference():
+    ours, upstream = (
+        set(re.findall(r"^  --([-\w]+)", shell(f"{name} --list-passes", ROOT), re.MULTILINE))
+        for name in ("paddle-opt", "mlir-opt")
+    )
+    passes = ours - upstream
+    assert {"fuse-gelu", "paddle-decompose"} <= passes
+    assert set(pass_examples.find_tests(passes)) == passes
+    reference = (ROOT / "docs/reference/passes.md").read_text()
+    assert set(re.findall(r"^## `--(.*)`", reference, re.MULTILINE)) == passes
 
 
 def test_links_lead_somewhere():

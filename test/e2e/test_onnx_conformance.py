@@ -136,7 +136,7 @@ def test_export_from_the_paddle_dialect(tmp_path, name):
 
 @pytest.mark.parametrize("script", ["generate_onnx_schemas.py", "generate_kernel_tables.py"])
 def test_generated_tables_are_current(script):
-    command = [sys.executable, ROOT / "tools" / script, "--check"]
+    command = [sys.executable, ROOT / "scripts" / script, "--check"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout
 

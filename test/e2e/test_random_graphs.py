@@ -16,6 +16,8 @@ SEEDS = range(*map(int, os.environ.get("PADDLE_MLIR_GRAPHS", "300").split(":")))
 REFUSED = {12018: "reshape was given a size of 0 for an axis of size 1"}
 # onnxruntime removes two casts that a branch still reads, so ONNX's evaluator stands in.
 BEYOND_ONNXRUNTIME = {16034}
+# After each of these the IR is still a model, which is printed, read back and compiled.
+STAGES = ["paddle-form-kernels", "paddle-select-kernels", "paddle-assign-layouts", "canonicalize"]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -36,6 +38,10 @@ def test_random_graph(tmp_path, seed):
                 compiled.run(inputs)
         else:
             assert_matches(compiled.run(inputs), want)
+    if seed not in REFUSED:
+        staged = tmp_path / "staged.mlir"
+        module.optimize().run_passes(STAGES[seed % len(STAGES)]).save(staged)
+        assert_matches(paddle_mlir.compile(staged).run(inputs), want)
     module.optimize().save(written)
     onnx.checker.check_model(written, full_check=True)
     assert_matches(peers.onnxruntime_runner(written)(inputs), want)

@@ -72,7 +72,7 @@ def main():
     parser.add_argument("--seconds", type=int, default=600, help="0 only retries the findings")
     options = parser.parse_args()
     if not (WORK / "seeds" / READERS[-1]).exists():
-        sys.path += [str(ROOT / "tools"), str(ROOT / "test" / "e2e")]
+        sys.path += [str(ROOT / "benchmarks"), str(ROOT / "test" / "e2e")]
         from seeds import write_seeds
 
         write_seeds(WORK / "seeds")

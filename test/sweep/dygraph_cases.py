@@ -25,7 +25,7 @@ from dygraph_arguments import TABLE, complete
 from dygraph_calls import Call, Code
 
 import paddle_mlir
-from paddle_mlir._dygraph import dispatch, layers
+from paddle_mlir._dygraph import dispatch, schedules
 
 paddle = peers.import_paddle()
 OWNERS = {"paddle": paddle, "F": paddle.nn.functional, "Tensor": paddle.Tensor}
@@ -39,7 +39,7 @@ def list_ops():
         ops += [f"{prefix}.{name}" for name in sorted({*names, *in_place})]
     ops += [f"Tensor.{name}" for name in dispatch.PROPERTIES]
     ops += [f"nn.{name}" for name in dygraph_layers.list_layers()]
-    return ops + [f"lr.{kind.__name__}" for kind in layers.SCHEDULES]
+    return ops + [f"lr.{kind.__name__}" for kind in schedules.SCHEDULES]
 
 
 OPS = list_ops()

@@ -206,6 +206,22 @@ def _shuffle(d, _):
     return image(d, 2, factor**2 * d.integer(1, 2)) | dict(upscale_factor=factor, groups=factor)
 
 
+@arguments_of("pixel_unshuffle")
+def _unshuffle(d, _):
+    factor = d.integer(1, 3)
+    sizes = [factor * size for size in d.sizes(2)]
+    form, channels = d.choice(["NCHW", "NHWC"]), d.size()
+    shape = [channels, *sizes] if form == "NCHW" else [*sizes, channels]
+    return dict(x=d.tensor([d.size(), *shape]), downscale_factor=factor, data_format=form)
+
+
+@arguments_of("log_loss")
+def _log_loss(d, _):
+    shape = [d.size(), 1]
+    x, label = (d.tensor(shape, fill=lambda s: d.uniform(s, 0, 1)) for _ in range(2))
+    return dict(input=x, label=label, epsilon=d.choice([..., 0.01]))
+
+
 @arguments_of("grid_sample")
 def _grid_sample(d, _):
     rank = d.choice([2, 2, 3])

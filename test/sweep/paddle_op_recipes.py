@@ -36,6 +36,14 @@ def binary(n):
         right[...] = n.indices(right.shape, 4)
 
 
+@recipe("log_loss")
+def log_loss(n):
+    shape = (n.size(), 1)
+    for slot in ("Predicted", "Labels"):
+        n.give(slot, shape)
+        n.get(slot)[...] = n.rng.random(shape)
+
+
 @recipe("atan2 allclose isclose equal_all")
 def same_shapes(n):
     first, second = {"atan2": ("X1", "X2"), "equal_all": "XY"}.get(n.name, ("Input", "Other"))

@@ -10,10 +10,13 @@ import warnings
 
 import numpy as np
 import peers
+import stock_mlir
 
 import paddle_mlir
 
 ROUTES = ["compile", "onnx", "pdmodel", "json", "py"]
+# Taken only on request, since each case starts four programs.
+OPTIONAL_ROUTES = ["linalg"]
 FAULTS = ["wrong", "fails", "crash"]
 # As shares of the largest reference value. A 16-bit float may be rounded at other places.
 TOLERANCES = {"bfloat16": 4e-2, "float16": 5e-3}
@@ -88,6 +91,11 @@ class Trip:
         model = paddle_mlir.compile(self.case.load(), optimize=self.optimizes)
         return self.run(model.run, [spec.name for spec in model.inputs])
 
+    def lower_with_stock_tools(self):
+        module = self.case.load()
+        program = stock_mlir.build(module.optimize() if self.optimizes else module, self.folder)
+        return self.run(program.run, [name for name, _, _ in program.inputs])
+
     def write(self, route):
         """Returns the file's path and what the writer warned of."""
         if self.module is None:
@@ -105,8 +113,13 @@ class Trip:
         try:
             if route == "compile":
                 results = self.compile()
+            elif route == "linalg":
+                results = self.lower_with_stock_tools()
             else:
                 path, said = self.write(route)
+                # Paddle Inference may abort on such a type.
+                if lacking := [text for text in said if "cannot run it on NumPy arrays" in text]:
+                    return "warned", lacking[0]
                 names = self.module._native.find_inputs("paddle.name")
                 results = self.run(RUNNERS[route](path), names)
         except paddle_mlir.Error as error:

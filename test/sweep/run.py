@@ -23,14 +23,14 @@ from itertools import count, islice
 from multiprocessing import get_context
 from pathlib import Path
 
-sys.path += [str(Path(__file__).resolve().parents[2] / folder) for folder in ("tools", "test/e2e")]
+sys.path += [str(Path(__file__).resolve().parents[2] / name) for name in ("benchmarks", "test/e2e")]
 os.environ.setdefault("GLOG_minloglevel", "3")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 import peers
 from cases import Invalid, ReferenceFault
-from routes import FAULTS, ROUTES, Trip
+from routes import FAULTS, OPTIONAL_ROUTES, ROUTES, Trip
 
 FAMILIES = {"onnx": "onnx_cases", "paddle": "paddle_op_cases", "dygraph": "dygraph_cases"}
 MOST_ATTEMPTS, SECONDS_PER_STEP, CASES_PER_PROCESS = 40, 60, 50
@@ -149,7 +149,8 @@ def summarize(records, show_causes):
         cases = {record["case"] for record in own if record["route"] != "reference"}
         if own:
             print(f"\n{f'{family}: {len(cases)} cases':24}", *(f"{v:>8}" for v in verdicts))
-            for route in ROUTES:
+            taken = {route for route, _ in counts}
+            for route in [route for route in ROUTES + OPTIONAL_ROUTES if route in taken]:
                 print(f"  {route:22}", *(f"{counts[route, verdict]:8}" for verdict in verdicts))
     for verdict in ["refused", "warned", "pinned"] if show_causes else []:
         causes = Counter(get_cause(r["reason"]) for r in records if r["verdict"] == verdict)
@@ -170,7 +171,7 @@ def parse_options():
     names = partial(str.split, sep=",")
     parser.add_argument("--family", type=names, default=list(FAMILIES))
     parser.add_argument("--op", type=names, help="only these ops")
-    parser.add_argument("--routes", type=names, default=ROUTES)
+    parser.add_argument("--routes", type=names, default=ROUTES, help=f"also: {OPTIONAL_ROUTES}")
     parser.add_argument("--rounds", type=int, default=1, help="cases for each op")
     parser.add_argument("--count", type=int, help="cases for each family, in place of --rounds")
     parser.add_argument("--start", type=int, default=0, help="the number of each op's first case")

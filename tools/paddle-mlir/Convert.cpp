@@ -63,7 +63,7 @@ llvm::Error paddle::convert(Model &model, const ConvertOptions &options) {
     return llvm::Error::success();
   }
 
-  // The other formats spell ops in their own ways, so the file is counted.
+  // The other formats decompose ops in their own ways, so the file is counted.
   auto written = withProgress("Reading back", nullptr,
                               [&] { return Model::load(options.path); });
   if (!written) {

@@ -3,7 +3,7 @@
 #include "../Progress.h"
 #include "Commands.h"
 #include "paddle-mlir/CodeGen/Support.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Format/Npy.h"
 
 #include "llvm/Support/JSON.h"

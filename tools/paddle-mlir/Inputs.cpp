@@ -1,6 +1,6 @@
 #include "Inputs.h"
 #include "Commands.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Format/Npy.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -8,6 +8,9 @@
 #include "paddle-mlir/Driver/Library.h"
 #include "paddle-mlir/Format/Output.h"
 
+#include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -47,7 +50,11 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
   CompileOptions options = {.threads = line.threads,
                             .cpu = line.cpu,
                             .optimize = !line.plain,
-                            .winograd = !line.noWinograd};
+                            .winograd = !line.noWinograd,
+                            .instrument = [](PassManager &pm) {
+                              applyDefaultTimingPassManagerCLOptions(pm);
+                              return applyPassManagerCLOptions(pm);
+                            }};
   MLIRContext *context = model.getModule().getContext();
   if (line.compile)
     return withProgress("Compiling", context, [&] {
@@ -95,6 +102,9 @@ int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   exitWhenOutOfMemory();
   removeTemporariesOnSignal();
+  registerAsmPrinterCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
   CommandLine line;
   addVersion();
   if (asksForHelp(argc, argv)) {

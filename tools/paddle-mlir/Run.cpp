@@ -2,7 +2,7 @@
 
 #include "../Progress.h"
 #include "Commands.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Driver/Verify.h"
 #include "paddle-mlir/Format/Npy.h"
 

@@ -12,6 +12,13 @@ namespace mlir::paddle {
 #define GEN_PASS_REGISTRATION
 #include "CodeGen/Passes.h.inc"
 
+/// Leaves only the paddle ops that code generation has kernels for.
+void buildPrimitivesPipeline(OpPassManager &pm, bool tuned);
+
+/// The passes that `--paddle-emit-kernels` runs as one.
+void buildKernelStagesPipeline(OpPassManager &pm,
+                               const EmitKernelsOptions &options);
+
 /// Lowers the output of `--paddle-emit-kernels` to the llvm dialect.
 void buildKernelsToLLVMPipeline(OpPassManager &pm);
 

@@ -3,22 +3,65 @@
 
 include "mlir/Pass/PassBase.td"
 
-def EmitKernels : Pass<"paddle-emit-kernels", "::mlir::ModuleOp"> {
-  let summary = "Replace a decomposed model with kernels and a function that launches them";
-  let description = [{
-    Tuned kernels are scf and vector code, and all others are linalg. The packed
-    weights, the ports and the messages become attributes of the module.
-  }];
+// A stage first does whatever the stages before it have left undone, so each
+// works on its own, and on IR that was edited by hand.
+class KernelStage<string argument> : Pass<argument, "::mlir::ModuleOp"> {
   let options = [
     Option<"tuned", "tuned", "bool", "true", "Fuse ops and use the tuned kernels">,
     Option<"cpu", "cpu", "std::string", "\"\"", "An LLVM processor name; by default this machine's">,
     Option<"winograd", "winograd", "bool", "true", "Let 3x3 convolutions use Winograd's method">
   ];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
-    "::mlir::vector::VectorDialect"
-  ];
+  let dependentDialects = ["::mlir::paddle::PaddleDialect"];
+}
+
+defvar KernelDialects = [
+  "::mlir::paddle::PaddleDialect", "::mlir::paddle::rt::RtDialect", "::mlir::arith::ArithDialect",
+  "::mlir::linalg::LinalgDialect", "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+  "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
+];
+
+def FormKernels : KernelStage<"paddle-form-kernels"> {
+  let summary = "Wrap the ops that will share a kernel in a `paddle.fused`";
+  let description = [{
+    Composites are decomposed first. What stays outside the groups is a constant,
+    a view, or an op that only sizes depend on. A group that is there already
+    takes in no other op, and is split if one kernel cannot compute it.
+  }];
+}
+
+def SelectKernels : KernelStage<"paddle-select-kernels"> {
+  let summary = "Give each group the `kernel` of the lowest estimated `cost`";
+  let description = "A `kernel` that is there already stays, if it can compute the group.";
+}
+
+def AssignLayouts : KernelStage<"paddle-assign-layouts"> {
+  let summary = "Give each group the `order` of its result in memory, and add the copies that kernels need";
+  let description = "An `order` that is there already stays, if the kernel can write it.";
+}
+
+def GenerateKernels : KernelStage<"paddle-generate-kernels"> {
+  let summary = "Replace the model with its kernels, and a function of `rt` ops that launches them";
+  let description = [{
+    Tuned kernels are scf and vector code, and all others are linalg. The packed
+    weights, the inputs and the outputs become attributes of the module.
+  }];
+  let dependentDialects = KernelDialects;
+}
+
+def PlanMemory : Pass<"paddle-plan-memory", "::mlir::ModuleOp"> {
+  let summary = "Release each buffer after its last use, and give the caller those that are outputs";
+  let dependentDialects = ["::mlir::paddle::rt::RtDialect"];
+}
+
+def ConvertRtToLLVM : Pass<"convert-rt-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Turn `rt` ops into calls of the runtime, and give all functions its calling convention";
+  let description = "The messages and the names of the profile's steps become attributes of the module.";
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect"];
+}
+
+def EmitKernels : KernelStage<"paddle-emit-kernels"> {
+  let summary = "Run every stage from `--paddle-form-kernels` to `--convert-rt-to-llvm`";
+  let dependentDialects = KernelDialects;
 }
 
 #endif // PADDLE_MLIR_CODEGEN_PASSES_TD

@@ -30,6 +30,8 @@ struct Target {
   /// runtime can test for.
   std::vector<std::string> listFeatures() const;
   bool isThisArchitecture() const;
+  /// Whether an instruction turns a vector of f16 into f32.
+  bool widensHalves() const;
 
   std::string cpu, features;
   /// f32 values per vector.

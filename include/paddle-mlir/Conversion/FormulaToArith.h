@@ -16,11 +16,16 @@ struct FormulaOptions {
   function_ref<Value(Formula::Kind, Value)> emitFunction = nullptr;
   /// Takes the condition under which an integer is divided by zero.
   function_ref<void(Value)> reportFault = nullptr;
+  /// For code that another compiler takes on: values have `getPortableType`,
+  /// and no op is of the llvm dialect.
+  bool portable = false;
 };
 
 /// Arith has no unsigned types. A bf16 is held as its bits, because LLVM would
 /// call routines for it that Debian's libgcc lacks.
 Type getSignlessType(Type elementType);
+/// As `getSignlessType`, but a bf16 stays one.
+Type getPortableType(Type elementType);
 
 Value emitFormula(ImplicitLocOpBuilder &b, const Formula &formula,
                   ValueRange inputs, const FormulaOptions &options = {});

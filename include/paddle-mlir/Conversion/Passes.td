@@ -12,7 +12,7 @@ def ConvertOnnxToPaddle : Pass<"convert-onnx-to-paddle", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"keepWhole", "keep-whole", "bool", "false",
-           "Leave the ops that would be spelled out in others, such as LSTM, and only infer their types">,
+           "Leave the ops that would be decomposed, such as LSTM, and only infer their types">,
     Option<"opset", "opset", "int64_t", "0", "With `keep-whole`, leave only those that this opset has">
   ];
   let dependentDialects = ["::mlir::paddle::PaddleDialect"];
@@ -31,6 +31,21 @@ def ConvertPaddleToOnnx : Pass<"convert-paddle-to-onnx", "::mlir::ModuleOp"> {
     Option<"opset", "opset", "int64_t", "0", "By default the module's, or else the lowest that serves">
   ];
   let dependentDialects = ["::mlir::paddle::PaddleDialect", "::mlir::onnx::OnnxDialect"];
+}
+
+def ConvertPaddleToLinalg : Pass<"convert-paddle-to-linalg", "::mlir::ModuleOp"> {
+  let summary = "Convert a model to upstream linalg on tensors";
+  let description = [{
+    The result holds only ops of the linalg, tensor, arith, math, scf, cf and
+    func dialects. Ops of the onnx and dygraph dialects are converted first, and
+    composite ops are decomposed. Unsigned integers become signless, and what
+    only run time can check becomes a `cf.assert`.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::paddle::PaddleDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
 }
 
 def DygraphToStatic : Pass<"dygraph-to-static", "::mlir::ModuleOp"> {

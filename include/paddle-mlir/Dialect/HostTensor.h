@@ -23,7 +23,7 @@ class HostTensor {
 public:
   /// Views a dense or resource attribute. Nothing if it has no data.
   static std::optional<HostTensor> get(Attribute attribute);
-  /// Views the result of a constant op.
+  /// Views the result of a constant op, also from inside a `paddle.fused`.
   static std::optional<HostTensor> get(Value value);
   /// Views `bytes`, which `owner` keeps alive.
   HostTensor(RankedTensorType type, ArrayRef<char> bytes,

@@ -13,9 +13,26 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+namespace mlir::paddle {
+class GraphBuilder;
+} // namespace mlir::paddle
+
 #include "Dialect/Interfaces.h.inc"
 
 namespace mlir::paddle {
+
+/// An op that does no arithmetic on elements, so that it is exact in any type.
+template <typename OpType>
+class MovesElements : public OpTrait::TraitBase<OpType, MovesElements> {};
+/// A composite op that no kernel and no file format takes whole.
+template <typename OpType>
+class OnlyDecomposed : public OpTrait::TraitBase<OpType, OnlyDecomposed> {};
+/// An op that fails at run time on an index that is out of range.
+template <typename OpType>
+class TakesIndices : public OpTrait::TraitBase<OpType, TakesIndices> {};
+
+/// Whether `op` has a decomposition, with its operands and attributes.
+bool isComposite(Operation *op);
 
 SmallVector<int64_t> getInts(ArrayAttr array);
 SmallVector<float> getFloats(ArrayAttr array);

@@ -25,12 +25,12 @@ struct ShapeCheck {
 
 class Inference;
 
-/// Ops are added in execution order, a branch or loop before the ops in it. A
+/// Ops are added in execution order, an op with a body before the ops in it. A
 /// value that was not added has the shape of its type, with an unknown for each
 /// dynamic size.
 class ShapeAnalysis {
 public:
-  /// Infers the result's shape. On failure `error` says why.
+  /// Infers the results' shapes. On failure `error` says why.
   LogicalResult add(Operation *op, std::string &error);
   /// Adds the ops under `root`, and reports the first that fails.
   LogicalResult addAll(Operation *root);
@@ -58,6 +58,7 @@ private:
   void addControlFlow(Operation *op, Inference &in);
   void enterLoop(Operation *op);
   void leaveBranches(Operation *op);
+  void passOn(ValueRange from, ValueRange to, Inference &in);
 
   DimContext dims;
   DenseMap<Value, Shape> shapes, elements;
@@ -93,15 +94,24 @@ public:
   /// The result has the element type of `like`.
   LogicalResult setResult(ArrayRef<Dim> sizes, Value like);
   LogicalResult setUnrankedResult(Type type);
+  /// For an op with several results, each in turn.
+  void addResult(ArrayRef<Dim> sizes, Type type);
 
+  /// Of the first result.
   TensorType getResultType() const;
+  SmallVector<Type> getResultTypes() const;
+  ShapeAnalysis &getAnalysis() const { return analysis; }
   const std::string &getError() const { return error; }
 
 private:
   friend class ShapeAnalysis;
   ShapeAnalysis &analysis;
-  std::optional<Shape> shape;
-  Type elementType;
+  struct Result {
+    /// Nothing if the rank is unknown.
+    std::optional<Shape> shape;
+    Type elementType;
+  };
+  SmallVector<Result, 1> results;
   SmallVector<ShapeCheck, 0> checks;
   std::string error;
 };

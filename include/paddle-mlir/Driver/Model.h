@@ -30,6 +30,8 @@ struct CompileOptions {
   std::vector<std::string> overridden = {};
   /// Off, 3x3 convolutions take the direct sum, which is slower and more exact.
   bool winograd = true;
+  /// Sees the passes before they run, to have them timed or their IR printed.
+  std::function<LogicalResult(PassManager &)> instrument = {};
 };
 
 /// For ONNX files.

@@ -2,8 +2,8 @@
 //
 // It interprets PDL itself, by backtracking, where MLIR would compile it to a
 // decision tree. That is what lets it try both operand orders, see defaults,
-// match arithmetic in any spelling, and take back a rewrite that changes a
-// type.
+// match arithmetic in any equivalent form, and take back a rewrite that changes
+// a type.
 
 #ifndef PADDLE_MLIR_REWRITE_PATTERNSET_H
 #define PADDLE_MLIR_REWRITE_PATTERNSET_H
@@ -28,9 +28,11 @@ public:
   static void getDependentDialects(DialectRegistry &registry);
 
   /// Adds the patterns in the output of `mlir-pdll -x mlir`. Fails with a
-  /// diagnostic on any unknown op, attribute, constraint or builder.
+  /// diagnostic on any unknown op, attribute, constraint or builder. An op's
+  /// dialect is loaded if the context has it registered.
   LogicalResult addPdl(MLIRContext *context, StringRef text, bool isBuiltin);
-  /// The same for a `.pdll` file, which sees the library without including it.
+  /// Adds the patterns of a `.pdll` file, which sees the library without
+  /// including it.
   LogicalResult addPdllFile(MLIRContext *context, StringRef path);
 
   /// Rewrites until nothing matches. IR that no pattern matches is untouched.

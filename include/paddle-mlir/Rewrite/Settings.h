@@ -16,7 +16,7 @@ namespace mlir::paddle {
 /// A rewrite cut out of its graph: two models with the same inputs.
 struct RewriteSample {
   OwningOpRef<ModuleOp> before, after;
-  /// Sets of input shapes that fit together, to be tried in turn.
+  /// Sets of input shapes that fit together, to be tried in order.
   SmallVector<SmallVector<std::vector<int64_t>>> shapes;
 };
 
@@ -27,6 +27,9 @@ struct Verdict {
 };
 
 struct EngineSettings {
+  /// The settings of `context`.
+  static EngineSettings &get(MLIRContext *context);
+
   /// Report each near miss, and how often each pattern applied, as remarks.
   bool explainMisses = false;
   bool countHits = false;
@@ -39,10 +42,13 @@ struct EngineSettings {
   llvm::StringSet<> loaded = {};
   /// A message if a disabled name was not among them, or else "".
   std::string checkDisabledNames() const;
+
+  /// If set, is told the pattern's name after each rewrite.
+  std::function<void(StringRef)> onHit = {};
 };
 
-/// The namespace of the `term.*` ops in patterns, which never stand in IR. As a
-/// dialect it lives as long as its context, and so holds the settings.
+/// Holds the settings, since a dialect is the one object that MLIR keeps for
+/// each context. It has no ops: `term.*` names appear only inside patterns.
 class TermDialect : public Dialect {
 public:
   explicit TermDialect(MLIRContext *context);

@@ -1,4 +1,4 @@
-// Spells composite ops in simpler ones.
+// Decomposes composite ops into simpler ones.
 
 #ifndef PADDLE_MLIR_TRANSFORMS_DECOMPOSE_H
 #define PADDLE_MLIR_TRANSFORMS_DECOMPOSE_H
@@ -7,8 +7,11 @@
 
 namespace mlir::paddle {
 
-/// Decomposes the ops under `root`, and what they turn into, until each is a
-/// primitive or one that `keep` accepts.
+/// Whether `op` is no composite, and does not sum 16-bit floats.
+bool isPrimitive(Operation *op);
+
+/// Inlines every `paddle.fused` under `root`. Then decomposes the ops, and what
+/// they turn into, until each is a primitive or one that `keep` accepts.
 LogicalResult decomposeOps(Operation *root,
                            function_ref<bool(Operation *)> keep);
 

@@ -23,13 +23,25 @@ def FoldConstants : Pass<"paddle-fold-constants", "::mlir::ModuleOp"> {
     A large result stays an op if it would add to the bytes of the model's
     constants, unless it holds one value throughout. Unused ops are erased.
   }];
-  let options = [Option<"mayGrow", "may-grow", "bool", "false",
-                        "Also widen weights and rearrange shared ones, as compiled code wants">];
+  let options = [
+    Option<"mayGrow", "may-grow", "bool", "false",
+           "Also widen weights and rearrange shared ones, as compiled code wants">,
+    Option<"keepNarrowWeights", "keep-narrow-weights", "bool", "false",
+           "But not the 16-bit weights of products and convolutions, which kernels widen as they load them">
+  ];
   let dependentDialects = ["::mlir::paddle::PaddleDialect"];
 }
 
+def InlineCalls : Pass<"paddle-inline-calls", "::mlir::ModuleOp"> {
+  let summary = "Replace each call in the model with the body of its function";
+  let description = [{
+    Unlike `--inline`, it changes nothing else, and refuses a function that has
+    no body or calls itself.
+  }];
+}
+
 def Decompose : Pass<"paddle-decompose", "::mlir::ModuleOp"> {
-  let summary = "Spell composite ops in the primitives that code generation knows";
+  let summary = "Decompose composite ops into the primitives that code generation knows";
   let options = [Option<"keepTuned", "keep-tuned", "bool", "false", "Keep the ops that have a tuned kernel">];
   let dependentDialects = ["::mlir::paddle::PaddleDialect"];
 }

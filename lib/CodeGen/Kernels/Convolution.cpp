@@ -1,4 +1,4 @@
-// Chooses kernels and layouts for convolutions and pools. Their results are
+// Convolutions and pools, as contractions and stencils. Their results are
 // channels-last, so that a 1x1 convolution is a matrix product.
 
 #include "Kernels.h"
@@ -8,7 +8,6 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-constexpr std::array<int64_t, 4> channelsLast = {0, 2, 3, 1};
 /// Wider windows would be unrolled into too much code.
 constexpr int64_t maxWindowSide = 32;
 
@@ -33,14 +32,7 @@ bool paddle::takesEpilogue(Operation *op, ShapeAnalysis &shapes) {
       .Default(false);
 }
 
-static TensorRef withContiguousChannels(Program &program,
-                                        const TensorRef &image) {
-  return image.layout.isContiguous(1)
-             ? image
-             : emitDenseCopy(program, image, channelsLast);
-}
-
-static Layout toChannelsLast(const Layout &layout) {
+Layout paddle::toChannelsLast(const Layout &layout) {
   return layout.pick(channelsLast);
 }
 
@@ -48,29 +40,45 @@ static bool staysInside(const Window &window) {
   return window[0].staysInside() && window[1].staysInside();
 }
 
+/// With few channels, testing each tap would cost more than the tap itself.
+static bool padsImageFirst(const Window &window, int64_t channels,
+                           const Target &target) {
+  return !staysInside(window) && channels < target.lanes &&
+         window[0].padBefore.isNonNegative() &&
+         window[1].padBefore.isNonNegative();
+}
+
+bool paddle::readsChannelsTogether(Conv2dOp op, ShapeAnalysis &shapes,
+                                   const Target &target) {
+  Window window = op.getWindow(shapes);
+  int64_t channels = shapes.getShape(op.getFilter())[1].getOffset();
+  return !padsImageFirst(window, channels, target) &&
+         (channels >= target.lanes || !staysInside(window));
+}
+
 /// `image` and the epilogue's tensors are NCHW, and `filter` is [groups, tap
 /// rows, tap columns, input channels, output channels].
-static void emitDenseConv(Program &program, TensorRef image, TensorRef filter,
-                          Window window, const Epilogue &epilogue) {
+static void emitDenseConv(EntryFunction &entry, TensorRef image,
+                          TensorRef filter, Window window,
+                          const Epilogue &epilogue) {
   int64_t groups = filter.layout.sizes[0].getOffset(),
           channels = filter.layout.sizes[3].getOffset();
   bool isPadded = !staysInside(window);
-  // With few channels, testing each tap would cost more than the tap itself.
-  if (isPadded && channels < program.target.lanes &&
-      window[0].padBefore.isNonNegative() &&
-      window[1].padBefore.isNonNegative()) {
-    Shape paddings(4);
+  if (padsImageFirst(window, channels, entry.target)) {
+    Shape paddings(4), sizes(ArrayRef(image.layout.sizes).take_front(2));
     for (WindowAxis &axis : window) {
       Dim reach = (axis.output - 1) * axis.stride +
                   (axis.kernel - 1) * axis.dilation + 1;
       paddings.append(
           {axis.padBefore, Dim::max(reach - axis.padBefore - axis.input, 0)});
+      sizes.push_back(axis.input + axis.padBefore + paddings.back());
       axis.padBefore = 0;
     }
-    image = emitPad(program, image, paddings, 0);
+    TensorRef padded =
+        entry.allocate(image.elementType, sizes, image.layout.getOrder());
+    emitPad(entry, image, paddings, 0, padded);
+    image = padded;
     isPadded = false;
-  } else if (channels >= program.target.lanes || isPadded) {
-    image = withContiguousChannels(program, image);
   }
 
   Layout lhs = image.layout;
@@ -87,7 +95,7 @@ static void emitDenseConv(Program &program, TensorRef image, TensorRef filter,
   };
   filter.layout =
       filter.layout.insertAxis(1, window[0].output).insertAxis(1, lhs.sizes[0]);
-  emitContraction(program,
+  emitContraction(entry,
                   {image.with(byGroup(lhs)), filter, epilogue.map(byGroup),
                    tapStrides, isPadded ? std::optional(window) : std::nullopt},
                   "conv");
@@ -120,12 +128,11 @@ struct Phase {
 };
 } // namespace
 
-static void emitTransposedConv(Program &program, Conv2dTransposeOp op,
-                               const Epilogue &epilogue) {
-  TensorRef image = withContiguousChannels(program, program.lookup(op.getX())),
-            filter = program.lookup(op.getFilter());
+void paddle::emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
+                                const Epilogue &epilogue) {
+  TensorRef image = entry.lookup(op.getX()), filter = lookupWeights(entry, op);
   Layout grouped = filter.layout.split(0, op.getGroups()).pick({0, 3, 4, 1, 2});
-  Window window = op.getWindow(program.shapes);
+  Window window = op.getWindow(entry.shapes);
   for (int64_t y = 0; y < window[0].stride; ++y) {
     for (int64_t x = 0; x < window[1].stride; ++x) {
       Phase rows(window[0], y), columns(window[1], x);
@@ -134,7 +141,7 @@ static void emitTransposedConv(Program &program, Conv2dTransposeOp op,
               .slice(2, columns.lastTap, columns.window.kernel,
                      -columns.tapStep);
       emitDenseConv(
-          program, image, filter.with(taps), {rows.window, columns.window},
+          entry, image, filter.with(taps), {rows.window, columns.window},
           epilogue.map([&](const Layout &layout) {
             return layout.slice(2, y, rows.window.output, window[0].stride)
                 .slice(3, x, columns.window.output, window[1].stride);
@@ -143,43 +150,10 @@ static void emitTransposedConv(Program &program, Conv2dTransposeOp op,
   }
 }
 
-TensorRef paddle::emitWindowOp(Program &program, Operation *op,
-                               Epilogue epilogue) {
-  Shape shape = program.shapes.getShape(op->getResult(0));
-  epilogue.output() =
-      program.allocate(epilogue.output().elementType, shape, channelsLast);
-  if (auto transposed = dyn_cast<Conv2dTransposeOp>(op)) {
-    emitTransposedConv(program, transposed, epilogue);
-    return epilogue.output();
-  }
-
-  TensorRef image = program.lookup(op->getOperand(0));
-  auto conv = dyn_cast<Conv2dOp>(op);
-  Window window = conv ? conv.getWindow(program.shapes)
-                       : cast<Pool2dOp>(op).getWindow(program.shapes);
-  if (conv) {
-    TensorRef filter = program.lookup(conv.getFilter());
-    if (int64_t tile =
-            conv.getGroups() == 1
-                ? chooseWinogradTile(program, filter, shape[0], window)
-                : 0) {
-      image = withContiguousChannels(program, image);
-      emitWinograd(program, image.with(toChannelsLast(image.layout)), filter,
-                   window, tile, epilogue.map(toChannelsLast));
-      return epilogue.output();
-    }
-    if (filter.layout.sizes[1] != 1 || shape[1] != conv.getGroups()) {
-      emitDenseConv(
-          program, image,
-          filter.with(
-              filter.layout.split(0, conv.getGroups()).pick({0, 3, 4, 2, 1})),
-          window, epilogue);
-      return epilogue.output();
-    }
-  }
-  image = withContiguousChannels(program, image);
-
-  emitStencil(program, op, image.with(toChannelsLast(image.layout)), window,
-              epilogue.map(toChannelsLast));
-  return epilogue.output();
+void paddle::emitConv(EntryFunction &entry, Conv2dOp op,
+                      const Epilogue &epilogue) {
+  TensorRef filter = lookupWeights(entry, op);
+  filter.layout = filter.layout.split(0, op.getGroups()).pick({0, 3, 4, 2, 1});
+  emitDenseConv(entry, entry.lookup(op.getX()), filter,
+                op.getWindow(entry.shapes), epilogue);
 }

@@ -1,9 +1,10 @@
-// The kernel generators. Each adds launches to a program.
+// The kernel generators. Each adds launches to the entry function, and writes
+// an output that it is given. Catalog.cpp says when each applies.
 
 #ifndef PADDLE_MLIR_LIB_CODEGEN_KERNELS_KERNELS_H
 #define PADDLE_MLIR_LIB_CODEGEN_KERNELS_KERNELS_H
 
-#include "../Program.h"
+#include "../EntryFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 namespace mlir::paddle {
@@ -39,23 +40,54 @@ struct Epilogue {
 void collapseTensors(MutableArrayRef<TensorRef> tensors, int64_t keep,
                      ArrayRef<Layout *> others = {});
 
-// Elementwise work and copies.
-void emitMap(Program &program, const Epilogue &epilogue);
-void emitCopy(Program &program, const TensorRef &from, const TensorRef &to);
-TensorRef emitDenseCopy(Program &program, const TensorRef &from,
+// Elementwise work.
+bool canVectorize(const Formula &formula);
+/// With the axes in the output's order, and as few as the layouts allow.
+Epilogue flatten(const Epilogue &epilogue);
+void emitMap(EntryFunction &entry, const Epilogue &epilogue);
+
+// Copies.
+void emitCopy(EntryFunction &entry, const TensorRef &from, const TensorRef &to);
+TensorRef emitDenseCopy(EntryFunction &entry, const TensorRef &from,
                         ArrayRef<int64_t> order = {});
 /// `paddings` holds the amounts before and after each axis in turn.
-TensorRef emitPad(Program &program, const TensorRef &from,
-                  ArrayRef<Dim> paddings, double value);
+void emitPad(EntryFunction &entry, const TensorRef &from,
+             ArrayRef<Dim> paddings, double value, const TensorRef &padded);
+void emitConcat(EntryFunction &entry, ConcatOp op, const TensorRef &result);
+/// How often a resize repeats each row and each column, if that is all it does.
+std::optional<std::array<int64_t, 2>> findRepeats(NearestInterpOp op,
+                                                  ShapeAnalysis &shapes);
+void emitRepeat(EntryFunction &entry, const TensorRef &image,
+                std::array<int64_t, 2> factors, const TensorRef &result);
 
-// The plain route.
-void emitLinalg(Program &program, Operation *op, const TensorRef &output);
-void emitLinalgMap(Program &program, const Epilogue &epilogue);
+// Plain loops.
+void emitLinalg(EntryFunction &entry, Operation *op, const TensorRef &output);
+void emitLinalgMap(EntryFunction &entry, const Epilogue &epilogue);
 
-// Kernels that take an epilogue. Each allocates and returns its output.
+// The weights of a product or convolution, which are its second operand.
+/// The constant of 16-bit floats that they are cast from, or else themselves.
+Value getStoredWeights(Operation *op);
+inline TensorRef lookupWeights(EntryFunction &entry, Operation *op) {
+  return entry.lookup(getStoredWeights(op));
+}
+/// The same weights in f32, for a kernel that cannot widen them as it runs.
+TensorRef widenWeights(EntryFunction &entry, const TensorRef &weights);
+
+/// Whether `op` has a tuned kernel that applies an epilogue.
 bool takesEpilogue(Operation *op, ShapeAnalysis &shapes);
-TensorRef emitMatmul(Program &program, MatmulOp op, Epilogue epilogue);
-TensorRef emitWindowOp(Program &program, Operation *op, Epilogue epilogue);
+/// The output is row-major.
+void emitMatmul(EntryFunction &entry, MatmulOp op, Epilogue epilogue);
+
+// Convolutions and pools write their output in this order.
+inline constexpr std::array<int64_t, 4> channelsLast = {0, 2, 3, 1};
+Layout toChannelsLast(const Layout &layout);
+/// Whether `emitConv` needs an image with contiguous channels, as the others
+/// always do.
+bool readsChannelsTogether(Conv2dOp op, ShapeAnalysis &shapes,
+                           const Target &target);
+void emitConv(EntryFunction &entry, Conv2dOp op, const Epilogue &epilogue);
+void emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
+                        const Epilogue &epilogue);
 
 /// out[..., m, n] = sum over taps t and channels c of lhs[..., m, c](t) *
 /// rhs[..., t, c, n]
@@ -74,27 +106,34 @@ struct Contraction {
   /// the channels are contiguous.
   std::optional<Window> padded = {};
 };
-void emitContraction(Program &program, Contraction contraction, StringRef kind);
+void emitContraction(EntryFunction &entry, Contraction contraction,
+                     StringRef kind);
+/// In multiply-adds, for one product of [rows, depth] and [depth, columns].
+double estimateContraction(double rows, double depth, double columns,
+                           const Target &target);
 
-/// The side of Winograd's output tile for a filter of one group, or 0 if the
-/// direct sum is to be taken.
-int64_t chooseWinogradTile(const Program &program, const TensorRef &filter,
-                           Dim batch, const Window &window);
+/// The cost with output tiles of m x m, if the method applies.
+std::optional<double> estimateWinograd(Conv2dOp op, int64_t m,
+                                       ShapeAnalysis &shapes,
+                                       const Target &target);
 /// `image` and the epilogue's tensors are [n, height, width, channels], with
 /// contiguous channels.
-void emitWinograd(Program &program, const TensorRef &image,
+void emitWinograd(EntryFunction &entry, const TensorRef &image,
                   const TensorRef &filter, const Window &window, int64_t m,
                   const Epilogue &epilogue);
 
 /// A depthwise convolution or a pool, on tensors given as [n, height, width,
 /// channels] with contiguous channels.
-void emitStencil(Program &program, Operation *op, const TensorRef &image,
+void emitStencil(EntryFunction &entry, Operation *op, const TensorRef &image,
                  const Window &window, const Epilogue &epilogue);
 
 // Reductions of f32.
-TensorRef emitReduce(Program &program, ReduceOpInterface op);
-/// Softmax, layer norm or RMS norm along the last axis.
-TensorRef emitRowNorm(Program &program, Operation *op);
+/// The order in which `emitReduce` writes its output.
+SmallVector<int64_t> getReducedOrder(ReduceOpInterface op, const Layout &input);
+void emitReduce(EntryFunction &entry, ReduceOpInterface op,
+                const TensorRef &output);
+/// Softmax, layer norm or RMS norm along the last axis, to a row-major output.
+void emitRowNorm(EntryFunction &entry, Operation *op, const TensorRef &output);
 
 } // namespace mlir::paddle
 

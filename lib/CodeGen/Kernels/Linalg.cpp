@@ -24,7 +24,7 @@ static Value asMemRef(Kernel &k, const LLVMTypeConverter &converter,
       MemRefType::get(sizes, getSignlessType(tensor.elementType),
                       StridedLayoutAttr::get(k.b.getContext(), 0, strides));
 
-  Value address = k.address(tensor);
+  Value address = k.address(tensor).pointer;
   Values fields = {address, address, k.get(0)};
   for (Dim field : llvm::concat<const Dim>(layout.sizes, layout.strides))
     fields.push_back(k.get(k.size(field)));
@@ -34,11 +34,11 @@ static Value asMemRef(Kernel &k, const LLVMTypeConverter &converter,
 }
 
 /// `tensors` is the output and then the inputs. The kernel is a single task.
-static void emitKernel(Program &program, StringRef kind,
+static void emitKernel(EntryFunction &entry, StringRef kind,
                        ArrayRef<TensorRef> tensors, StringRef fault,
                        function_ref<void(const LinalgSite &)> lower) {
-  Kernel k(program, kind);
-  LLVMTypeConverter converter(program.getContext());
+  Kernel k(entry, kind);
+  LLVMTypeConverter converter(entry.getContext());
   auto memrefs = llvm::map_to_vector(tensors, [&](const TensorRef &tensor) {
     return asMemRef(k, converter, tensor);
   });
@@ -51,24 +51,22 @@ static void emitKernel(Program &program, StringRef kind,
 
 constexpr StringLiteral divisionFault = "an integer is divided by zero";
 
-void paddle::emitLinalg(Program &program, Operation *op,
+void paddle::emitLinalg(EntryFunction &entry, Operation *op,
                         const TensorRef &output) {
   SmallVector<TensorRef, 3> tensors = {output};
   for (Value operand : getDataOperands(op))
-    tensors.push_back(program.lookup(operand));
+    tensors.push_back(entry.lookup(operand));
   StringRef name = op->getName().stripDialect();
-  bool takesIndices =
-      isa<GatherOp, GatherNdOp, ScatterNdOp, TakeAlongAxisOp, PutAlongAxisOp>(
-          op);
   emitKernel(
-      program, ("linalg_" + name).str(), tensors,
-      takesIndices ? (name + " has an index that is out of range").str()
-                   : divisionFault.str(),
-      [&](const LinalgSite &site) { lowerToLinalg(op, program.shapes, site); });
+      entry, ("linalg_" + name).str(), tensors,
+      op->hasTrait<TakesIndices>()
+          ? (name + " has an index that is out of range").str()
+          : divisionFault.str(),
+      [&](const LinalgSite &site) { lowerToLinalg(op, entry.shapes, site); });
 }
 
-void paddle::emitLinalgMap(Program &program, const Epilogue &epilogue) {
-  emitKernel(program, "linalg_map", epilogue.tensors, divisionFault,
+void paddle::emitLinalgMap(EntryFunction &entry, const Epilogue &epilogue) {
+  emitKernel(entry, "linalg_map", epilogue.tensors, divisionFault,
              [&](const LinalgSite &site) {
                lowerFormulaToLinalg(epilogue.formula, site);
              });

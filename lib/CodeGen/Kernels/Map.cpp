@@ -1,4 +1,4 @@
-// Elementwise kernels, copies and padding.
+// Elementwise kernels.
 
 #include "Vectors.h"
 
@@ -21,25 +21,35 @@ void paddle::collapseTensors(MutableArrayRef<TensorRef> tensors, int64_t keep,
     *place = layout;
 }
 
-static bool canVectorize(const Epilogue &epilogue) {
-  const Layout &output = epilogue.output().layout;
-  return output.isContiguous(output.getRank() - 1) &&
-         llvm::all_of(epilogue.tensors,
-                      [](const TensorRef &tensor) {
-                        return tensor.elementType.isF32();
-                      }) &&
-         llvm::all_of(epilogue.formula.getNodes(), [](auto *node) {
-           return node->type.isF32() || node->type.isInteger(1);
+bool paddle::canVectorize(const Formula &formula) {
+  return formula->type.isF32() &&
+         llvm::all_of(formula.getNodes(), [](const Formula::Node *node) {
+           return node->type.isF32() ||
+                  (node->type.isInteger(1) && node->kind != Formula::Input);
          });
 }
 
-void paddle::emitMap(Program &program, const Epilogue &epilogue) {
+static bool fitsVectors(const Epilogue &epilogue) {
+  const Layout &output = epilogue.output().layout;
+  return output.isContiguous(output.getRank() - 1) &&
+         canVectorize(epilogue.formula) &&
+         llvm::all_of(epilogue.tensors, [](const TensorRef &tensor) {
+           return tensor.elementType.isF32();
+         });
+}
+
+Epilogue paddle::flatten(const Epilogue &epilogue) {
   SmallVector<int64_t> order = epilogue.output().layout.getOrder();
   Epilogue flat =
       epilogue.map([&](const Layout &layout) { return layout.pick(order); });
   collapseTensors(flat.tensors, 0);
-  if (!program.tuned || !canVectorize(flat))
-    return emitLinalgMap(program, flat);
+  return flat;
+}
+
+void paddle::emitMap(EntryFunction &entry, const Epilogue &epilogue) {
+  Epilogue flat = flatten(epilogue);
+  if (!entry.tuned || !fitsVectors(flat))
+    return emitLinalgMap(entry, flat);
   collapseTensors(flat.tensors, 1);
 
   Shape grid = flat.output().layout.sizes;
@@ -56,50 +66,18 @@ void paddle::emitMap(Program &program, const Epilogue &epilogue) {
   grid.append({Dim::ceilDiv(rows, rowBlock),
                cutsRows ? Dim::ceilDiv(columns, columnBlock) : 1});
 
-  VectorKernel k(program,
-                 flat.formula->kind == Formula::Input ? "copy" : "map");
+  VectorKernel k(entry, flat.formula->kind == Formula::Input ? "copy" : "map");
   EpilogueWriter writer(k, flat);
   k.forEachTask(grid, [&](const Indices &task) {
     Index firstRow = task.end()[-2] * rowBlock,
           firstColumn = task.back() * columnBlock;
-    Values start = writer.locate(ArrayRef(task).drop_back(2));
+    Addresses start = writer.locate(ArrayRef(task).drop_back(2));
     k.loop(firstRow, min(firstRow + rowBlock, k.size(rows)), 1, [&](Index row) {
-      Values addresses = writer.moveDown(start, row);
+      Addresses addresses = writer.moveDown(start, row);
       k.forEachSpan(firstColumn,
                     min(firstColumn + columnBlock, k.size(columns)),
                     [&](Span span) { writer.write(addresses, span, {}); });
     });
   });
   k.launch(work);
-}
-
-void paddle::emitCopy(Program &program, const TensorRef &from,
-                      const TensorRef &to) {
-  emitMap(program, {Formula::input(1, from.elementType), {to, from}});
-}
-
-TensorRef paddle::emitDenseCopy(Program &program, const TensorRef &from,
-                                ArrayRef<int64_t> order) {
-  TensorRef copy = program.allocate(from.elementType, from.layout.sizes, order);
-  emitCopy(program, from, copy);
-  return copy;
-}
-
-TensorRef paddle::emitPad(Program &program, const TensorRef &from,
-                          ArrayRef<Dim> paddings, double value) {
-  Shape sizes = from.layout.sizes;
-  for (auto [axis, size] : llvm::enumerate(sizes))
-    size = size + paddings[2 * axis] + paddings[2 * axis + 1];
-  TensorRef padded = program.allocate(from.elementType, sizes,
-                                      program.tuned ? from.layout.getOrder()
-                                                    : SmallVector<int64_t>());
-  emitMap(program, {Formula::literal(Number::get(value, from.elementType),
-                                     from.elementType),
-                    {padded}});
-  Layout interior = padded.layout;
-  for (int64_t axis = 0; axis < interior.getRank(); ++axis)
-    interior =
-        interior.slice(axis, paddings[2 * axis], from.layout.sizes[axis]);
-  emitCopy(program, from, padded.with(interior));
-  return padded;
 }

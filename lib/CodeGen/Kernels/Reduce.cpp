@@ -5,23 +5,39 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-TensorRef paddle::emitReduce(Program &program, ReduceOpInterface op) {
-  TensorRef input = program.lookup(op->getOperand(0));
+/// For each axis of the input that stays, in `order`, its place in the result.
+static SmallVector<int64_t> findInResult(ReduceOpInterface op,
+                                         ArrayRef<int64_t> order) {
+  SmallVector<bool> isReduced = op.getReducedAxes();
+  if (getRank(op->getResult(0)) == std::ssize(isReduced))
+    return llvm::to_vector(order);
+  SmallVector<int64_t> axes;
+  for (int64_t axis : order)
+    if (!isReduced[axis])
+      axes.push_back(llvm::count(ArrayRef(isReduced).take_front(axis), false));
+  return axes;
+}
+
+SmallVector<int64_t> paddle::getReducedOrder(ReduceOpInterface op,
+                                             const Layout &input) {
+  return findInResult(op, input.getOrder());
+}
+
+void paddle::emitReduce(EntryFunction &entry, ReduceOpInterface op,
+                        const TensorRef &output) {
+  TensorRef input = entry.lookup(op->getOperand(0));
   SmallVector<bool> isReduced = op.getReducedAxes();
   SmallVector<int64_t> order = input.layout.getOrder(), keptAxes, reducedAxes;
   for (int64_t axis : order)
     (isReduced[axis] ? reducedAxes : keptAxes).push_back(axis);
-  Shape sizes = input.layout.sizes;
-  for (int64_t axis : reducedAxes)
-    sizes[axis] = 1;
-  TensorRef output = program.allocate(input.elementType, sizes, order);
   Layout reduced = input.layout.pick(reducedAxes);
-  std::array kept = {input.layout.pick(keptAxes), output.layout.pick(keptAxes)};
+  std::array kept = {input.layout.pick(keptAxes),
+                     output.layout.pick(findInResult(op, keptAxes))};
   collapseAxes(reduced);
   collapseAxes(kept);
 
-  VectorKernel k(program, "reduce");
-  Value from = k.address(input), to = k.address(output);
+  VectorKernel k(entry, "reduce");
+  Address from = k.address(input), to = k.address(output);
   Formula step = op.getStep(k.input(0), k.input(1)),
           finish = op.getFinish(k.input(0), k.input(1));
   Value start = k.splat(op.getStart()),
@@ -33,7 +49,7 @@ TensorRef paddle::emitReduce(Program &program, ReduceOpInterface op) {
       Values total = k.loop(
           0, k.size(Dim::product(outer)), 1, {start},
           [&](Index i, const Values &total) -> Values {
-            Value row =
+            Address row =
                 k.advance(from, k.offset(kept[0], at) +
                                     k.offset(reduced, k.delinearize(i, outer)));
             Value part =
@@ -49,7 +65,7 @@ TensorRef paddle::emitReduce(Program &program, ReduceOpInterface op) {
   } else {
     Shape grid = kept[0].sizes;
     Panels panels(grid.back(),
-                  grid.back().isConstant() ? program.target.vectorRegisters / 4
+                  grid.back().isConstant() ? entry.target.vectorRegisters / 4
                                            : 1,
                   k.lanes);
     grid.back() = panels.count;
@@ -69,7 +85,7 @@ TensorRef paddle::emitReduce(Program &program, ReduceOpInterface op) {
                   first, min(first + VectorKernel::stepsPerBlock, steps), 1,
                   Values(spans.size(), start),
                   [&](Index i, const Values &parts) {
-                    Value row = k.advance(
+                    Address row = k.advance(
                         from,
                         origin +
                             k.offset(reduced, k.delinearize(i, reduced.sizes)));
@@ -86,6 +102,4 @@ TensorRef paddle::emitReduce(Program &program, ReduceOpInterface op) {
     });
   }
   k.launch(output.layout.getCount() * (reduced.getCount() + 1));
-  return output.with(
-      *output.layout.reshape(program.shapes.getShape(op->getResult(0))));
 }

@@ -5,29 +5,29 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-TensorRef paddle::emitRowNorm(Program &program, Operation *op) {
-  Shape shape = program.shapes.getShape(op->getResult(0));
-  TensorRef input = program.lookup(op->getOperand(0));
-  TensorRef output = program.allocate(input.elementType, shape);
+void paddle::emitRowNorm(EntryFunction &entry, Operation *op,
+                         const TensorRef &output) {
+  Shape shape = entry.shapes.getShape(op->getResult(0));
+  TensorRef input = entry.lookup(op->getOperand(0));
   Epilogue epilogue = Epilogue::store(output);
   if (op->getNumOperands() > 1)
     epilogue.formula = epilogue.formula *
-                       epilogue.read(program.lookup(op->getOperand(1)), shape);
+                       epilogue.read(entry.lookup(op->getOperand(1)), shape);
   if (op->getNumOperands() > 2)
     epilogue.formula = epilogue.formula +
-                       epilogue.read(program.lookup(op->getOperand(2)), shape);
+                       epilogue.read(entry.lookup(op->getOperand(2)), shape);
   input.layout.sizes = shape;
   collapseTensors(epilogue.tensors, 1, {&input.layout});
 
-  VectorKernel k(program, op->getName().stripDialect());
+  VectorKernel k(entry, op->getName().stripDialect());
   EpilogueWriter writer(k, epilogue);
-  Value from = k.address(input);
+  Address from = k.address(input);
   Index length = k.size(shape.back());
   Formula a = k.input(0), b = k.input(1);
   k.forEachTask(
       ArrayRef(input.layout.sizes).drop_back(), [&](const Indices &at) {
-        Value row = k.advance(from, k.offset(input.layout, at));
-        Values outputs = writer.locate(at);
+        Address row = k.advance(from, k.offset(input.layout, at));
+        Addresses outputs = writer.locate(at);
         auto load = [&](Span span) {
           return k.load(row, span, input.layout.strides.back());
         };
@@ -70,5 +70,4 @@ TensorRef paddle::emitRowNorm(Program &program, Operation *op) {
                     centered);
       });
   k.launch(Dim::product(shape) * 8);
-  return output;
 }

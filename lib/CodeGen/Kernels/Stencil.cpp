@@ -3,8 +3,6 @@
 
 #include "Vectors.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-
 #include <cfloat>
 #include <cstring>
 #include <set>
@@ -15,18 +13,16 @@ using namespace mlir::paddle;
 constexpr int64_t maxTileWidth = 8;
 
 /// A filter of [channels, 1, height, width] as [height, width, channels].
-static TensorRef arrangeFilter(Program &program, const TensorRef &filter) {
+static TensorRef arrangeFilter(EntryFunction &entry, const TensorRef &filter) {
   Layout layout = filter.layout.pick({2, 3, 0});
-  bool isStatic = layout.offset.isConstant() &&
-                  llvm::all_of(layout.strides,
-                               [](Dim stride) { return stride.isConstant(); });
-  if (!filter.buffer->constant || !isStatic)
-    return emitDenseCopy(program, filter.with(layout));
-  TensorRef arranged = program.addWeights(
-      layout.getCount().getOffset(),
-      [layout, data = *filter.buffer->constant](float *next) {
+  if (!filter.isConstant())
+    return emitDenseCopy(entry, filter.with(layout));
+  TensorRef arranged = entry.addWeights(
+      filter.elementType, layout.getCount().getOffset(),
+      [layout, data = *filter.buffer->constant](char *next) {
         layout.forEachOffset([&](int64_t offset) {
-          std::memcpy(next++, data.getAddress(offset), sizeof(float));
+          std::memcpy(next, data.getAddress(offset), sizeof(float));
+          next += sizeof(float);
         });
       });
   return arranged.with(Layout::dense(layout.sizes));
@@ -35,14 +31,14 @@ static TensorRef arrangeFilter(Program &program, const TensorRef &filter) {
 namespace {
 class StencilKernel {
 public:
-  StencilKernel(Program &program, Operation *op, const TensorRef &image,
+  StencilKernel(EntryFunction &entry, Operation *op, const TensorRef &image,
                 const Window &window, const Epilogue &epilogue);
   void emit();
 
 private:
   void emitRow(const Indices &row);
   void emitTile(const Indices &row, Index first, int64_t width, bool atEdge);
-  Values addWindowRow(ArrayRef<Value> columns, Value weights, Span span,
+  Values addWindowRow(ArrayRef<Address> columns, Address weights, Span span,
                       Values sums);
   Index countCells(const WindowAxis &axis, Index output);
 
@@ -56,14 +52,14 @@ private:
   int64_t channels;
   /// What the padding holds, which is also where a window's result starts.
   float neutral;
-  Value pixels, filter, padding;
+  Address pixels, filter, padding;
 };
 } // namespace
 
-StencilKernel::StencilKernel(Program &program, Operation *op,
+StencilKernel::StencilKernel(EntryFunction &entry, Operation *op,
                              const TensorRef &image, const Window &window,
                              const Epilogue &epilogue)
-    : k(program, isa<Pool2dOp>(op) ? "pool" : "depthwise"),
+    : k(entry, isa<Pool2dOp>(op) ? "pool" : "depthwise"),
       pool(dyn_cast<Pool2dOp>(op)),
       isMax(pool && pool.getPoolingType() == "max"), image(image),
       down(window[0]), across(window[1]), epilogue(epilogue),
@@ -71,11 +67,12 @@ StencilKernel::StencilKernel(Program &program, Operation *op,
       channels(epilogue.output().layout.sizes.back().getOffset()),
       neutral(isMax ? -FLT_MAX : 0), pixels(k.address(image)) {
   if (!pool)
-    filter =
-        k.address(arrangeFilter(program, program.lookup(op->getOperand(1))));
-  padding = k.address(program.addWeights(
-      channels, [count = channels, value = neutral](float *row) {
-        std::fill_n(row, count, value);
+    filter = k.address(
+        arrangeFilter(entry, widenWeights(entry, lookupWeights(entry, op))));
+  padding = k.address(entry.addWeights(
+      image.elementType, channels,
+      [count = channels, value = neutral](char *row) {
+        std::fill_n(reinterpret_cast<float *>(row), count, value);
       }));
 }
 
@@ -88,7 +85,7 @@ Index StencilKernel::countCells(const WindowAxis &axis, Index output) {
 }
 
 /// `columns` holds the address of each input column, or null for padding.
-Values StencilKernel::addWindowRow(ArrayRef<Value> columns, Value weights,
+Values StencilKernel::addWindowRow(ArrayRef<Address> columns, Address weights,
                                    Span span, Values sums) {
   Values taps;
   for (int64_t x = 0; x < across.kernel && !pool; ++x)
@@ -120,8 +117,9 @@ void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
   Index endTap = min((max(k.size(down.input) - top, 0) + (down.dilation - 1)) /
                          down.dilation,
                      down.kernel);
-  Value corner = k.advance(pixels, k.offset(image.layout, {row[0], top, left}));
-  Values outputs = writer.locate({row[0], row[1], first});
+  Address corner =
+      k.advance(pixels, k.offset(image.layout, {row[0], top, left}));
+  Addresses outputs = writer.locate({row[0], row[1], first});
   std::set<int64_t> readColumns;
   for (int64_t i = 0; i < width; ++i)
     for (int64_t tap = 0; tap < across.kernel; ++tap)
@@ -131,11 +129,11 @@ void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
   // The address of each input column of a window row, or null if it is not
   // read.
   auto locateColumns = [&](Index y) {
-    Value line =
+    Address line =
         k.advance(corner, y * k.size(image.layout.strides[1] * down.dilation));
-    Values columns(reach);
+    Addresses columns(reach);
     for (int64_t x : readColumns) {
-      Value address = k.advance(line, x * k.size(image.layout.strides[2]));
+      Address address = k.advance(line, x * k.size(image.layout.strides[2]));
       Value isInside =
           atEdge ? k.within(left + x, k.size(across.input)) : Value();
       if (!atEdge || !Kernel::isNever(isInside))
@@ -144,27 +142,24 @@ void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
     return columns;
   };
   // Where only run time knows the edge, all channels share a table of them.
-  Value table;
+  Address table;
   auto locateEntry = [&](Index y, int64_t i) {
-    return k.advance(table, (y * std::ssize(readColumns) + i) * 2);
+    return k.advance(table, y * std::ssize(readColumns) + i);
   };
   if (atEdge && !(left.isConstant() && across.input.isConstant())) {
-    table = k.allocateOnStack(k.b.getI64Type(),
-                              down.kernel * std::ssize(readColumns));
+    table = k.allocateTable(down.kernel * std::ssize(readColumns));
     k.loop(firstTap, endTap, 1, [&](Index y) {
-      Values columns = locateColumns(y);
+      Addresses columns = locateColumns(y);
       for (auto [i, x] : llvm::enumerate(readColumns))
-        LLVM::StoreOp::create(k.b, columns[x] ? columns[x] : padding,
-                              locateEntry(y, i));
+        k.storeAddress(columns[x] ? columns[x] : padding, locateEntry(y, i));
     });
   }
   auto getColumns = [&](Index y) {
     if (!table)
       return locateColumns(y);
-    Values columns(reach);
+    Addresses columns(reach);
     for (auto [i, x] : llvm::enumerate(readColumns))
-      columns[x] =
-          LLVM::LoadOp::create(k.b, table.getType(), locateEntry(y, i));
+      columns[x] = k.loadAddress(locateEntry(y, i), pixels.element);
     return columns;
   };
 
@@ -180,7 +175,7 @@ void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
                [&](Index y, Values sums) {
                  return addWindowRow(
                      getColumns(y),
-                     pool ? Value()
+                     pool ? Address()
                           : k.advance(filter, y * (across.kernel * channels)),
                      span, std::move(sums));
                });
@@ -203,7 +198,7 @@ void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
 
 void StencilKernel::emitRow(const Indices &row) {
   // Beside the sums, the registers hold one row of weights and one pixel.
-  int64_t width = std::clamp<int64_t>(k.program.target.vectorRegisters -
+  int64_t width = std::clamp<int64_t>(k.entry.target.vectorRegisters -
                                           (pool ? 0 : across.kernel) - 2,
                                       2, maxTileWidth);
   Index outputs = k.size(across.output), inputs = k.size(across.input),
@@ -250,9 +245,9 @@ void StencilKernel::emit() {
   k.launch(output.getCount() * (down.kernel * across.kernel * (pool ? 1 : 2)));
 }
 
-void paddle::emitStencil(Program &program, Operation *op,
+void paddle::emitStencil(EntryFunction &entry, Operation *op,
                          const TensorRef &image, const Window &window,
                          const Epilogue &epilogue) {
   if (epilogue.output().layout.getCount() != 0)
-    StencilKernel(program, op, image, window, epilogue).emit();
+    StencilKernel(entry, op, image, window, epilogue).emit();
 }

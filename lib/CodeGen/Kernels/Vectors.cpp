@@ -8,7 +8,10 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-constexpr unsigned alignment = sizeof(float);
+/// Addresses are aligned to their elements only.
+static unsigned getAlignment(Address address) {
+  return getByteWidth(address.element);
+}
 
 Panels::Panels(Dim length, int64_t vectors, int64_t lanes)
     : length(length), count(Dim::ceilDiv(length, vectors * lanes)),
@@ -23,8 +26,8 @@ Panels::Panels(Dim length, int64_t vectors, int64_t lanes)
   lastVectors = total - (count.getOffset() - 1) * vectors;
 }
 
-VectorKernel::VectorKernel(Program &program, StringRef kind)
-    : Kernel(program, kind), lanes(program.target.lanes),
+VectorKernel::VectorKernel(EntryFunction &entry, StringRef kind)
+    : Kernel(entry, kind), lanes(entry.target.lanes),
       type(VectorType::get(lanes, b.getF32Type())) {}
 
 Value VectorKernel::splat(double value) {
@@ -39,9 +42,26 @@ Value VectorKernel::splat(Index value) {
       b, type, arith::SIToFPOp::create(b, b.getF32Type(), get(value)));
 }
 
-Value VectorKernel::broadcastFrom(Value address) {
-  return vector::BroadcastOp::create(
-      b, type, LLVM::LoadOp::create(b, b.getF32Type(), address, alignment));
+/// A bf16 is held as an i16, and is the upper half of the f32 that it equals.
+Value VectorKernel::widen(Value stored, Type element) {
+  if (element.isF16())
+    return arith::ExtFOp::create(b, type, stored);
+  if (!element.isBF16())
+    return stored;
+  VectorType bits = type.clone(b.getI32Type());
+  Value sixteen =
+      arith::ConstantOp::create(b, DenseElementsAttr::get(bits, 16));
+  Value wide = arith::ExtUIOp::create(b, bits, stored);
+  return arith::BitcastOp::create(b, type,
+                                  arith::ShLIOp::create(b, wide, sixteen));
+}
+
+Value VectorKernel::broadcastFrom(Address address) {
+  Type element = getSignlessType(address.element);
+  Value scalar =
+      LLVM::LoadOp::create(b, element, address.pointer, getAlignment(address));
+  return widen(vector::BroadcastOp::create(b, type.clone(element), scalar),
+               address.element);
 }
 
 Value VectorKernel::getMask(Index count) {
@@ -65,46 +85,53 @@ static Value resize(ImplicitLocOpBuilder &b, Value vector, int64_t count,
   return LLVM::ShuffleVectorOp::create(b, vector, vector, order);
 }
 
-Value VectorKernel::load(Value row, Span span, Dim stride) {
+Value VectorKernel::load(Address row, Span span, Dim stride) {
   if (stride == 0)
     return broadcastFrom(row);
+  Type element = getSignlessType(row.element);
+  VectorType stored = type.clone(element);
+  unsigned alignment = getAlignment(row);
+  auto zeros = [&]() -> Value {
+    return arith::ConstantOp::create(b, b.getZeroAttr(stored));
+  };
   auto contiguous = [&]() -> Values {
-    Value address = advance(row, span.start);
+    Value pointer = advance(row, span.start).pointer;
     if (!span.count.isConstant())
-      return {LLVM::MaskedLoadOp::create(b, type, address, getMask(span.count),
-                                         splat(0.0), alignment)};
+      return {LLVM::MaskedLoadOp::create(
+          b, stored, pointer, getMask(span.count), zeros(), alignment)};
     int64_t count = span.count.getConstant();
-    return {
-        resize(b,
-               LLVM::LoadOp::create(b, VectorType::get(count, b.getF32Type()),
-                                    address, alignment),
-               count, lanes)};
+    return {resize(b,
+                   LLVM::LoadOp::create(b, VectorType::get(count, element),
+                                        pointer, alignment),
+                   count, lanes)};
   };
   auto gathered = [&]() -> Values {
-    Value result = splat(0.0);
+    Value result = zeros();
     for (int64_t lane = 0;
          lane < (span.count.isConstant() ? span.count.getConstant() : lanes);
          ++lane) {
-      Value address =
+      Address address =
           advance(row, (span.start + min(lane, span.count - 1)) * size(stride));
       result = LLVM::InsertElementOp::create(
           b, result,
-          LLVM::LoadOp::create(b, b.getF32Type(), address, alignment),
+          LLVM::LoadOp::create(b, element, address.pointer, alignment),
           get(lane));
     }
     return {result};
   };
-  return when(within(size(stride) - 1, 1), type, contiguous, gathered).front();
+  Value isContiguous = within(size(stride) - 1, 1);
+  return widen(when(isContiguous, stored, contiguous, gathered).front(),
+               row.element);
 }
 
-void VectorKernel::store(Value vector, Value row, Span span) {
-  Value address = advance(row, span.start);
+void VectorKernel::store(Value vector, Address row, Span span) {
+  Value pointer = advance(row, span.start).pointer;
   if (span.count.isConstant())
     LLVM::StoreOp::create(b, resize(b, vector, lanes, span.count.getConstant()),
-                          address, alignment);
+                          pointer, getAlignment(row));
   else
-    LLVM::MaskedStoreOp::create(b, vector, address, getMask(span.count),
-                                alignment);
+    LLVM::MaskedStoreOp::create(b, vector, pointer, getMask(span.count),
+                                getAlignment(row));
 }
 
 Value VectorKernel::fillPast(Value vector, Span span, double filler) {
@@ -249,22 +276,22 @@ EpilogueWriter::EpilogueWriter(VectorKernel &k, const Epilogue &epilogue)
     addresses.push_back(k.address(tensor));
 }
 
-Values EpilogueWriter::locate(ArrayRef<Index> indices) {
-  Values rows;
+Addresses EpilogueWriter::locate(ArrayRef<Index> indices) {
+  Addresses rows;
   for (auto [address, tensor] : llvm::zip_equal(addresses, epilogue.tensors))
     rows.push_back(k.advance(address, k.offset(tensor.layout, indices)));
   return rows;
 }
 
-Values EpilogueWriter::moveDown(const Values &rows, Index distance) {
-  Values moved;
+Addresses EpilogueWriter::moveDown(const Addresses &rows, Index distance) {
+  Addresses moved;
   for (auto [row, tensor] : llvm::zip_equal(rows, epilogue.tensors))
     moved.push_back(
         k.advance(row, distance * k.size(tensor.layout.strides.end()[-2])));
   return moved;
 }
 
-void EpilogueWriter::write(const Values &rows, Span span, Value value) {
+void EpilogueWriter::write(const Addresses &rows, Span span, Value value) {
   Values inputs = {value};
   for (size_t i = 1; i < rows.size(); ++i)
     inputs.push_back(

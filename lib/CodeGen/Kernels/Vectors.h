@@ -28,14 +28,18 @@ struct Panels {
 
 class VectorKernel : public Kernel {
 public:
-  VectorKernel(Program &program, StringRef kind);
+  VectorKernel(EntryFunction &entry, StringRef kind);
 
   Value splat(double value);
   Value splat(Index value);
-  Value broadcastFrom(Value address);
+  /// Loads widen f16 and bf16 elements.
+  Value broadcastFrom(Address address);
   /// Lanes past the span hold zero or a copy of another lane.
-  Value load(Value row, Span span, Dim stride = 1);
-  void store(Value vector, Value row, Span span);
+  Value load(Address row, Span span, Dim stride = 1);
+  void store(Value vector, Address row, Span span);
+  Address allocateVectors(int64_t count) {
+    return allocateOnStack(type.getElementType(), count * lanes);
+  }
   /// Sets the lanes past the span to `filler`.
   Value fillPast(Value vector, Span span, double filler);
 
@@ -66,6 +70,7 @@ public:
   VectorType type;
 
 private:
+  Value widen(Value stored, Type element);
   Value getMask(Index count);
   Value polynomial(Value x, ArrayRef<double> coefficients);
   Value exp(Value x);
@@ -79,17 +84,17 @@ public:
   EpilogueWriter(VectorKernel &k, const Epilogue &epilogue);
 
   /// The address of one row in each tensor, by its leading indices.
-  Values locate(ArrayRef<Index> indices);
+  Addresses locate(ArrayRef<Index> indices);
   /// Moves those addresses along the last but one axis.
-  Values moveDown(const Values &rows, Index distance);
-  void write(const Values &rows, Span span, Value value);
+  Addresses moveDown(const Addresses &rows, Index distance);
+  void write(const Addresses &rows, Span span, Value value);
   /// Whether the formula is too long to repeat for each row of a tile.
   bool isLong() const { return epilogue.formula.getNodes().size() > 9; }
 
 private:
   VectorKernel &k;
   const Epilogue &epilogue;
-  Values addresses;
+  Addresses addresses;
 };
 
 } // namespace mlir::paddle

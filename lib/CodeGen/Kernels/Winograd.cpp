@@ -15,38 +15,30 @@ using namespace mlir::paddle;
 /// The output kernel holds one tile's channels on the stack.
 constexpr int64_t maxChannels = 2048;
 
-/// What the kernels cost, in multiply-adds: moving and transforming an element,
-/// and fetching a weight that is not in the cache.
-constexpr double transformCost = 14, fetchCost = 15;
+/// What moving and transforming an element costs, in multiply-adds.
+constexpr double transformCost = 14;
 
-int64_t paddle::chooseWinogradTile(const Program &program,
-                                   const TensorRef &filter, Dim batch,
-                                   const Window &window) {
-  const Layout &layout = filter.layout;
-  if (!program.target.winograd || !filter.buffer->constant ||
-      !llvm::all_of(llvm::concat<const Dim>(layout.sizes, layout.strides,
-                                            ArrayRef(layout.offset)),
-                    [](Dim dim) { return dim.isConstant(); }) ||
+std::optional<double> paddle::estimateWinograd(Conv2dOp op, int64_t m,
+                                               ShapeAnalysis &shapes,
+                                               const Target &target) {
+  Window window = op.getWindow(shapes);
+  if (!target.winograd || op.getGroups() != 1 ||
+      !HostTensor::get(getStoredWeights(op)) ||
       !llvm::all_of(window, [](const WindowAxis &axis) {
         return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
       }))
-    return 0;
-  double outputs = layout.sizes[0].estimate(),
-         inputs = layout.sizes[1].estimate();
-  if (std::min(inputs, outputs) < static_cast<double>(program.target.lanes) ||
+    return std::nullopt;
+  Shape filter = shapes.getShape(op.getFilter());
+  double outputs = filter[0].estimate(), inputs = filter[1].estimate();
+  if (std::min(inputs, outputs) < static_cast<double>(target.lanes) ||
       outputs > maxChannels)
-    return 0;
-  auto getCost = [&](int64_t m) {
-    double tiles = batch.estimate();
-    for (const WindowAxis &axis : window)
-      tiles *= std::ceil(axis.output.estimate() / static_cast<double>(m));
-    double products = std::max(tiles, fetchCost) * inputs * outputs;
-    return m == 1 ? 9 * products
-                  : static_cast<double>((m + 2) * (m + 2)) *
-                        (products + transformCost * tiles * (inputs + outputs));
-  };
-  int64_t best = getCost(4) < getCost(2) ? 4 : 2;
-  return getCost(best) < 0.85 * getCost(1) ? best : 0;
+    return std::nullopt;
+  double tiles = shapes.getShape(op)[0].estimate();
+  for (const WindowAxis &axis : window)
+    tiles *= std::ceil(axis.output.estimate() / static_cast<double>(m));
+  return static_cast<double>((m + 2) * (m + 2)) *
+         (estimateContraction(tiles, inputs, outputs, target) +
+          transformCost * tiles * (inputs + outputs));
 }
 
 /// G g G' for each pair of channels, as [n * n, inputs, outputs].
@@ -153,32 +145,32 @@ private:
 
 /// [n * n, batch, tile rows, tile columns, channels]. A spare line between the
 /// planes keeps them from meeting in one cache set.
-static TensorRef allocatePlanes(Program &program, Type type, int64_t n,
+static TensorRef allocatePlanes(EntryFunction &entry, Type type, int64_t n,
                                 ArrayRef<Dim> grid, Dim channels) {
   Shape shape(grid);
   shape.push_back(channels);
   Layout plane = Layout::dense(shape), planes = plane.insertAxis(0, n * n);
   planes.strides[0] = Dim::ceilDiv(plane.getCount(), 32) * 32 + 16;
-  return program.allocate(type, {n * n, planes.strides[0]}).with(planes);
+  return entry.allocate(type, {n * n, planes.strides[0]}).with(planes);
 }
 
-static Value locateTile(WinogradKernel &k, Value planes, const Layout &layout,
-                        const Indices &tile) {
+static Address locateTile(WinogradKernel &k, Address planes,
+                          const Layout &layout, const Indices &tile) {
   return k.advance(planes, k.offset(layout.pick({1, 2, 3}), tile));
 }
 
-static void emitInputTransform(Program &program, const TensorRef &image,
+static void emitInputTransform(EntryFunction &entry, const TensorRef &image,
                                const Window &window, int64_t m,
                                const TensorRef &planes) {
-  WinogradKernel k(program, "winograd_in");
+  WinogradKernel k(entry, "winograd_in");
   int64_t n = m + 2;
   Dim channels = planes.layout.sizes.back();
-  Value from = k.address(image), to = k.address(planes),
-        zeros =
-            k.address(program.addWeights(channels.getOffset(), [](float *) {}));
+  Address from = k.address(image), to = k.address(planes),
+          zeros = k.address(
+              entry.addWeights(image.elementType, channels.getOffset()));
   k.forEachTask(
       ArrayRef(planes.layout.sizes).slice(1, 3), [&](const Indices &tile) {
-        Values pixels;
+        Addresses pixels;
         for (int64_t i = 0; i < n * n; ++i) {
           Index y = tile[1] * m + i / n - k.size(window[0].padBefore),
                 x = tile[2] * m + i % n - k.size(window[1].padBefore);
@@ -187,7 +179,7 @@ static void emitInputTransform(Program &program, const TensorRef &image,
                      k.within(x, k.size(window[1].input))),
               k.advance(from, k.offset(image.layout, {tile[0], y, x})), zeros));
         }
-        Value target = locateTile(k, to, planes.layout, tile);
+        Address target = locateTile(k, to, planes.layout, tile);
         k.forEachSpan(0, k.size(channels), [&](Span span) {
           k.transformSquare(
               n, &WinogradKernel::transformInput,
@@ -205,22 +197,21 @@ static void emitInputTransform(Program &program, const TensorRef &image,
   k.launch(planes.layout.getCount() * 6);
 }
 
-static void emitOutputTransform(Program &program, const TensorRef &planes,
+static void emitOutputTransform(EntryFunction &entry, const TensorRef &planes,
                                 int64_t m, const Epilogue &epilogue) {
-  WinogradKernel k(program, "winograd_out");
+  WinogradKernel k(entry, "winograd_out");
   EpilogueWriter writer(k, epilogue);
   const Shape &sizes = epilogue.output().layout.sizes;
   int64_t n = m + 2, channels = sizes[3].getOffset(),
           vectors = llvm::divideCeilSigned(channels, k.lanes);
   // The epilogue is then emitted once, and not for each pixel of a tile.
-  Value from = k.address(planes),
-        pixels = k.allocateOnStack(k.type, m * m * vectors);
+  Address from = k.address(planes), pixels = k.allocateVectors(m * m * vectors);
   auto locatePixel = [&](Index y, Index x) {
     return k.advance(pixels, (y * m + x) * (vectors * k.lanes));
   };
   k.forEachTask(
       ArrayRef(planes.layout.sizes).slice(1, 3), [&](const Indices &tile) {
-        Value source = locateTile(k, from, planes.layout, tile);
+        Address source = locateTile(k, from, planes.layout, tile);
         k.forEachSpan(0, channels, [&](Span span) {
           k.transformSquare(
               n, &WinogradKernel::transformOutput,
@@ -237,8 +228,8 @@ static void emitOutputTransform(Program &program, const TensorRef &planes,
         Index top = tile[1] * m, left = tile[2] * m;
         k.loop(0, min(k.size(sizes[1]) - top, m), 1, [&](Index y) {
           k.loop(0, min(k.size(sizes[2]) - left, m), 1, [&](Index x) {
-            Values rows = writer.locate({tile[0], top + y, left + x});
-            Value pixel = locatePixel(y, x);
+            Addresses rows = writer.locate({tile[0], top + y, left + x});
+            Address pixel = locatePixel(y, x);
             k.forEachSpan(0, channels, [&](Span span) {
               writer.write(rows, span, k.load(pixel, {span.start, k.lanes}));
             });
@@ -248,25 +239,26 @@ static void emitOutputTransform(Program &program, const TensorRef &planes,
   k.launch(planes.layout.getCount() * 4);
 }
 
-void paddle::emitWinograd(Program &program, const TensorRef &image,
+void paddle::emitWinograd(EntryFunction &entry, const TensorRef &image,
                           const TensorRef &filter, const Window &window,
                           int64_t m, const Epilogue &epilogue) {
   Shape grid = {image.layout.sizes[0], Dim::ceilDiv(window[0].output, m),
                 Dim::ceilDiv(window[1].output, m)};
-  TensorRef inputs = allocatePlanes(program, image.elementType, m + 2, grid,
+  TensorRef inputs = allocatePlanes(entry, image.elementType, m + 2, grid,
                                     filter.layout.sizes[1]);
-  TensorRef products = allocatePlanes(program, image.elementType, m + 2, grid,
+  TensorRef products = allocatePlanes(entry, image.elementType, m + 2, grid,
                                       filter.layout.sizes[0]);
   if (Dim::product(grid) == 0)
     return;
-  emitInputTransform(program, image, window, m, inputs);
-  TensorRef weights = program.addConstant(transformFilter(filter, m));
+  emitInputTransform(entry, image, window, m, inputs);
+  TensorRef weights =
+      entry.addConstant(transformFilter(widenWeights(entry, filter), m));
   // [planes, batch, tile rows, one tap row, one tap column, inputs, outputs]
   weights.layout = weights.layout.insertAxis(1)
                        .insertAxis(1)
                        .insertAxis(1, grid[1])
                        .insertAxis(1, grid[0]);
-  emitContraction(program, {inputs, weights, Epilogue::store(products)},
+  emitContraction(entry, {inputs, weights, Epilogue::store(products)},
                   "winograd");
-  emitOutputTransform(program, products, m, epilogue);
+  emitOutputTransform(entry, products, m, epilogue);
 }

@@ -1,7 +1,7 @@
 #include "paddle-mlir/Conversion/Dygraph.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 

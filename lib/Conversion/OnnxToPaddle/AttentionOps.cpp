@@ -218,27 +218,28 @@ static Exprs convertLinearAttention(Node &n) {
   if (n.wants(2))
     inits.push_back(emptyList(stateSizes));
 
-  Exprs last = repeat(n, length, inits, [&](const Expr &turn, Exprs values) {
-    auto now = [&](const Expr &x) { return x.gather(turn, 1); };
-    auto append = [&](Expr &list, const Expr &item) {
-      list = {n.b, appendSlice(n.b, list, item)};
-    };
-    Expr &state = values[0];
-    Expr k = now(key).unsqueeze({3}), update = now(value).unsqueeze({2});
-    if (isGated)
-      state = state * now(read(4, heads)).apply<ExpOp>().unsqueeze({3});
-    if (isDelta)
-      update = now(n[5].cast(n.getF32())).unsqueeze({2, 3}) *
-               (update - (state * k).sum({2}, /*keepdim=*/true));
-    state = state + k * update;
-    append(values[1],
-           matmul(now(query).unsqueeze({2}), repeatHeads(state, 1, outputHeads))
-                   .squeeze({2}) *
-               scale);
-    if (n.wants(2))
-      append(values[2], state);
-    return values;
-  });
+  Exprs last =
+      repeat(n, length, inits, [&](const Expr &iteration, Exprs values) {
+        auto now = [&](const Expr &x) { return x.gather(iteration, 1); };
+        auto append = [&](Expr &list, const Expr &item) {
+          list = {n.b, appendSlice(n.b, list, item)};
+        };
+        Expr &state = values[0];
+        Expr k = now(key).unsqueeze({3}), update = now(value).unsqueeze({2});
+        if (isGated)
+          state = state * now(read(4, heads)).apply<ExpOp>().unsqueeze({3});
+        if (isDelta)
+          update = now(n[5].cast(n.getF32())).unsqueeze({2, 3}) *
+                   (update - (state * k).sum({2}, /*keepdim=*/true));
+        state = state + k * update;
+        append(values[1], matmul(now(query).unsqueeze({2}),
+                                 repeatHeads(state, 1, outputHeads))
+                                  .squeeze({2}) *
+                              scale);
+        if (n.wants(2))
+          append(values[2], state);
+        return values;
+      });
   auto byBatch = [&](const Expr &list, ArrayRef<Expr> sizes) {
     return list.reshape(join({{length}, sizes})).moveAxis(0, 1);
   };

@@ -32,10 +32,10 @@ Exprs from_onnx::repeat(Node &n, const Expr &count, ArrayRef<Expr> values,
   llvm::append_range(inits, values);
   SmallVector<Value> results =
       buildWhile(n.b, first < count, inits, [&](ValueRange carried) {
-        Expr turn(n.b, carried.front()), next = turn + 1;
+        Expr iteration(n.b, carried.front()), next = iteration + 1;
         SmallVector<Value> yielded = {next < count, next};
         llvm::append_range(yielded,
-                           step(turn, wrapAll(n, carried.drop_front())));
+                           step(iteration, wrapAll(n, carried.drop_front())));
         return yielded;
       });
   return wrapAll(n, ValueRange(results).drop_front());
@@ -106,9 +106,9 @@ static Exprs convertLoop(Node &n) {
     return all;
   };
   // As in onnxruntime, the body's condition counts even if the node has none.
-  auto goesOn = [&](const Expr &turn, Value condition) {
+  auto goesOn = [&](const Expr &iteration, Value condition) {
     Expr holds(n.b, n.b.reshape(condition, {}));
-    return n.has(0) ? holds & (turn < n.scalar(0)) : holds;
+    return n.has(0) ? holds & (iteration < n.scalar(0)) : holds;
   };
   Expr first = n.full(0, n.b.getBuilder().getI64Type());
   SmallVector<Value> inits = {first};
@@ -120,9 +120,9 @@ static Exprs convertLoop(Node &n) {
         SmallVector<Value> next = n.inlineGraph(*body, getInputs(values));
         for (size_t i = 1 + carried; i < next.size(); ++i)
           next[i] = appendSlice(n.b, values[i], next[i]);
-        Expr turn = Expr(n.b, values[0]) + 1;
-        Value condition = goesOn(turn, next[0]);
-        next[0] = turn;
+        Expr iteration = Expr(n.b, values[0]) + 1;
+        Value condition = goesOn(iteration, next[0]);
+        next[0] = iteration;
         next.insert(next.begin(), condition);
         return next;
       });
@@ -147,10 +147,10 @@ static Exprs scan(Node &n, Region &body, ArrayRef<Expr> inputs, size_t states) {
                    scanned)))
     sources.push_back(
         (isBackward ? buildFlip(x, {axis}) : x).moveAxis(axis, 0));
-  auto getInputs = [&](const Expr &turn, ArrayRef<Expr> values) {
+  auto getInputs = [&](const Expr &iteration, ArrayRef<Expr> values) {
     SmallVector<Value> all(values.take_front(states));
     for (const Expr &source : sources)
-      all.push_back(source.slice(0, turn, turn + 1).squeeze({0}));
+      all.push_back(source.slice(0, iteration, iteration + 1).squeeze({0}));
     return all;
   };
   Exprs inits(inputs.take_front(states));
@@ -162,9 +162,9 @@ static Exprs scan(Node &n, Region &body, ArrayRef<Expr> inputs, size_t states) {
   }));
   Exprs results =
       repeat(n, sources.front().size(0), inits,
-             [&](const Expr &turn, const Exprs &values) {
-               Exprs next =
-                   wrapAll(n, n.inlineGraph(body, getInputs(turn, values)));
+             [&](const Expr &iteration, const Exprs &values) {
+               Exprs next = wrapAll(
+                   n, n.inlineGraph(body, getInputs(iteration, values)));
                for (size_t i = states; i < next.size(); ++i)
                  next[i] = {n.b, appendSlice(n.b, values[i], next[i])};
                return next;

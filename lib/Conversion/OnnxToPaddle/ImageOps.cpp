@@ -42,8 +42,8 @@ static Expr resize(Node &n, ResizeOptions options, ArrayRef<Expr> sizes,
   if (!sizes.empty())
     options.size = Expr::list(n.b, newSizes);
   Value y = buildResize(n.b, n[0], options);
-  n.isExpansion |=
-      !y || !isa<NearestInterpOp, BilinearInterpOp>(y.getDefiningOp());
+  n.isExpansion |= !y || !isa_and_present<NearestInterpOp, BilinearInterpOp>(
+                             y.getDefiningOp());
   return {n.b, y};
 }
 

@@ -69,7 +69,7 @@ static Expr lookBack(Node &n, const Expr &x, int64_t axis, const Expr &distance,
                x.gather(max(index, 0), axis));
 }
 
-/// Combines each prefix, in as many turns as it takes to double up to the size.
+/// Combines each prefix by recursive doubling, in log2(size) iterations.
 static Expr
 scanPrefixes(Node &n, const Expr &x, int64_t axis, double identity,
              function_ref<Expr(const Expr &, const Expr &)> combine) {
@@ -158,13 +158,14 @@ static Exprs convertUnique(Node &n) {
     rows = rows.toI64();
   // Stable sorts by each column, from the last, order the rows.
   Expr width = rows.size(1);
-  Expr order = repeat(n, width, {n.iota(count)},
-                      [&](const Expr &turn, const Exprs &last) {
-                        Expr keys =
-                            rows.gather(width - 1 - turn, 1).gather(last[0]);
-                        return Exprs{last[0].gather(keys.argsort(0))};
-                      })[0]
-                   .reshape({count});
+  Expr order =
+      repeat(n, width, {n.iota(count)},
+             [&](const Expr &iteration, const Exprs &last) {
+               Expr keys =
+                   rows.gather(width - 1 - iteration, 1).gather(last[0]);
+               return Exprs{last[0].gather(keys.argsort(0))};
+             })[0]
+          .reshape({count});
   Expr sorted = rows.gather(order), position = n.iota(count);
   Expr isFirst =
       equal(position, 0) |

@@ -132,12 +132,11 @@ static Expr asReal(Node &n) {
 static Expr convertLogSumExp(Node &n) {
   Expr x = asReal(n);
   Ints axes = getReducedAxes(n);
-  Expr top = x.reduce<MaxOp>(axes, /*keepdim=*/true);
-  top = where(top.apply<IsInfOp>(), 0, top);
-  Expr result =
-      (x - top).apply<ExpOp>().sum(axes, /*keepdim=*/true).apply<LogOp>() + top;
-  return n.narrow(n.getInt("keepdims") || axes.empty() ? result
-                                                       : result.squeeze(axes));
+  if (axes.empty())
+    return n[0];
+  return n.narrow(
+      x.expandOp("paddle.logsumexp", {},
+                 {{"axis", axes}, {"keepdim", n.getInt("keepdims") != 0}}));
 }
 
 static Expr convertGemm(Node &n) {
@@ -172,8 +171,8 @@ static Expr convertGroupedMatMul(Node &n) {
   return n.narrow(n.has(3) ? y + n.wide(3).gather(n[2]) : y);
 }
 
-/// Gaussian elimination. Each turn takes the largest entry of a column among
-/// the rows that have not had their turn.
+/// Gaussian elimination. Each iteration takes as its pivot the largest entry of
+/// a column, among the rows that have not held a pivot.
 static Expr convertDet(Node &n) {
   if (n[0].rank() < 2)
     return n.fail("it needs matrices");

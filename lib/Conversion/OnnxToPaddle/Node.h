@@ -52,7 +52,7 @@ public:
                                             StringRef what) const;
   /// A list that is an input in some opsets and the attribute `name` in others.
   Ints getList(unsigned input, StringRef name, Ints otherwise = {}) const;
-  /// The same for a list of one number.
+  /// As `getList`, for a list of one number.
   int64_t getNumber(unsigned input, StringRef name, int64_t otherwise) const;
   /// A size that must be static.
   int64_t getStatic(const Expr &size, StringRef what) const;
@@ -71,7 +71,7 @@ public:
   GraphBuilder &b;
   int64_t opset;
   Inliner inlineGraph;
-  /// Whether the result spells the node out in ops that would not be written
+  /// Whether the node is decomposed into ops that would not be written
   /// back as one.
   bool isExpansion = false;
 };
@@ -114,9 +114,10 @@ void addWindowAdapters(Adapters &adapters);
 
 /// A convolution with the node's attributes. `bias` may be null.
 Expr buildConv(Node &n, const Expr &x, const Expr &filter, const Expr &bias);
-/// Runs `step` for each turn from 0 up to `count`, on what the last returned.
+/// Runs `step` for each iteration from 0 up to `count`, on what the last
+/// returned.
 Exprs repeat(Node &n, const Expr &count, ArrayRef<Expr> values,
-             function_ref<Exprs(const Expr &turn, const Exprs &)> step);
+             function_ref<Exprs(const Expr &iteration, const Exprs &)> step);
 /// The subgraph in an attribute, or null.
 Region *getGraph(Operation *op, StringRef name);
 

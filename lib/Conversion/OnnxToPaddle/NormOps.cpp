@@ -37,7 +37,7 @@ static Expr logSoftmax(const Expr &x, int64_t axis) {
   return shifted - logOfSum(shifted, {axis});
 }
 
-/// A LogSoftmax that was spelled out gets the same care.
+/// A decomposed LogSoftmax gets the same care.
 static Expr convertLog(Node &n) {
   auto sum = n.op->getOperand(0).getDefiningOp<SumOp>();
   auto exp = sum ? sum.getX().getDefiningOp<ExpOp>() : nullptr;
@@ -92,8 +92,10 @@ static Exprs convertBatchNorm(Node &n) {
   auto update = [&](unsigned input, const Expr &current) {
     return n[input].like(n.wide(input) * momentum + current * (1 - momentum));
   };
-  return {n.narrow(x.apply<BatchNormOp>(
-              {centre, variance, x.like(n[1]), x.like(n[2])}, {epsilon})),
+  // Runtimes fold the mean into the bias, which cancels if the variance is 0.
+  Expr centred = x - centre.alignAt(1, x.rank());
+  return {n.narrow(centred.apply<BatchNormOp>(
+              {centre * 0, variance, x.like(n[1]), x.like(n[2])}, {epsilon})),
           update(3, centre), update(4, variance)};
 }
 
@@ -175,16 +177,12 @@ static Expr convertLrn(Node &n) {
   int64_t size = n.getInt("size");
   if (size < 1 || n[0].rank() < 3)
     return n.fail("it needs a positive size and an input of rank 3 or more");
-  // The channels are the rows of one image.
-  Expr x = n.wide(0);
-  Expr average = (x * x).flatten(2).unsqueeze({1}).apply<Pool2dOp>(
-      {}, {{"pooling_type", StringRef("avg")},
-           {"kernel_size", Ints{size, 1}},
-           {"paddings", Ints{(size - 1) / 2, size / 2, 0, 0}},
-           {"exclusive", false}});
-  Expr base =
-      average.reshape(x.sizes()) * n.getFloat("alpha") + n.getFloat("bias");
-  return n.narrow(x / base.apply<PowOp>({x.like(n.getFloat("beta"))}));
+  return n.narrow(n.wide(0).expandOp("paddle.lrn", {},
+                                     {{"before", (size - 1) / 2},
+                                      {"after", size / 2},
+                                      {"alpha", n.getFloat("alpha")},
+                                      {"beta", n.getFloat("beta")},
+                                      {"k", n.getFloat("bias")}}));
 }
 
 /// `logs` is [batch, classes, ...], and the node's other inputs are the targets

@@ -1,17 +1,15 @@
 #include "../DeclaredRules.h"
 #include "Node.h"
 #include "paddle-mlir/Conversion/Passes.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 
 #include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/BitVector.h"
 
 namespace mlir::paddle {
 #define GEN_PASS_DEF_CONVERTONNXTOPADDLE
-#define GEN_PASS_DEF_BINDONNXDEFAULTS
 #include "Conversion/Passes.h.inc"
 } // namespace mlir::paddle
 
@@ -77,7 +75,16 @@ bool Converter::shouldKeep(Operation *op, ValueRange results) {
         !onnx::getOpType(node).empty() && onnx::hasRuntimeKernel(node, opset) &&
         !onnx::hasRuntimeKernel(
             node, std::min(keepFor, onnx::getNewestRuntimeOpset()));
-    return failure(losesKernel ||
+    // Until opset 23, the scale has the type of what it quantizes.
+    bool mixesTypes = onnx::getOpType(node) == "QuantizeLinear" &&
+                      keepFor < 23 && opset >= 23 &&
+                      getElementTypeOrSelf(node->getOperand(0)) !=
+                          getElementTypeOrSelf(node->getOperand(1));
+    if (mixesTypes)
+      emitWarning(node->getLoc(),
+                  "before opset 23 this QuantizeLinear is a formula, which a "
+                  "runtime may divide with another precision");
+    return failure(losesKernel || mixesTypes ||
                    !onnx::checkPortable(node, opset, keepFor).empty());
   };
   if (keepFor == 0 || op->walk(checkPortable).wasInterrupted())
@@ -259,38 +266,6 @@ struct ConvertOnnxToPaddlePass
           return signalPassFailure();
         }
       }
-      updateSignature(function);
-    }
-  }
-};
-
-struct BindOnnxDefaultsPass
-    : paddle::impl::BindOnnxDefaultsBase<BindOnnxDefaultsPass> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
-      if (function.isExternal())
-        continue;
-      auto builder = OpBuilder::atBlockBegin(&function.front());
-      llvm::BitVector bound(function.getNumArguments());
-      for (BlockArgument input : function.getArguments()) {
-        unsigned position = input.getArgNumber();
-        auto value = function.getArgAttrOfType<ElementsAttr>(
-            position, onnx::defaultAttrName);
-        if (!value ||
-            llvm::is_contained(except, getInputName(function, position)))
-          continue;
-        bound.set(position);
-        input.replaceAllUsesWith(getContext()
-                                     .getLoadedDialect<PaddleDialect>()
-                                     ->materializeConstant(builder, value,
-                                                           value.getType(),
-                                                           input.getLoc())
-                                     ->getResult(0));
-      }
-      if (failed(function.eraseArguments(bound)))
-        return signalPassFailure();
       updateSignature(function);
     }
   }

@@ -124,8 +124,8 @@ Exprs Direction::runLoop(Exprs states) const {
   Exprs sizes = {time, x.size(1), width};
   states.insert(states.begin(), n.full(0, x.type(), {0, x.size(1), width}));
   Exprs last =
-      repeat(n, time, states, [&](const Expr &turn, const Exprs &values) {
-        Expr position = isReversed ? time - 1 - turn : turn;
+      repeat(n, time, states, [&](const Expr &iteration, const Exprs &values) {
+        Expr position = isReversed ? time - 1 - iteration : iteration;
         Exprs before(ArrayRef(values).drop_front()),
             after = step(fromInputs.gather(position), before);
         Expr output = after[0];

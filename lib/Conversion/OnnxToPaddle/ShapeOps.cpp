@@ -192,32 +192,21 @@ static Expr convertCenterCropPad(Node &n) {
 }
 
 static Expr moveBlocks(Node &n, bool toSpace) {
-  Expr x = n[0], block = toExpr(n.getInt("blocksize"));
   bool depthFirst = n.choose("mode", {"DCR", "CRD"}) == 0;
   if (!n.requireRank(0, {4}) || n.getInt("blocksize") < 1)
     return n.fail("its blocksize must be positive");
-  Exprs size = x.sizes();
-  if (!toSpace)
-    return x
-        .reshape({size[0], size[1], floorDivide(size[2], block), block,
-                  floorDivide(size[3], block), block})
-        .transpose(depthFirst ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4})
-        .flatten(1, 3);
-  Expr channels = floorDivide(size[1], block * block);
-  x = depthFirst ? x.unflatten(1, {block, block, channels})
-                       .transpose({0, 3, 4, 1, 5, 2})
-                 : x.unflatten(1, {channels, block, block})
-                       .transpose({0, 1, 4, 2, 5, 3});
-  return x.flatten(4, 5).flatten(2, 3);
+  return n[0].expandOp(
+      toSpace ? "paddle.pixel_shuffle" : "paddle.pixel_unshuffle", {},
+      {{"factor", n.getInt("blocksize")}, {"pixels_first", depthFirst}});
 }
 
-/// onnxruntime divides in f64, which for f32 bounds may give one more element.
+/// onnxruntime counts in f64, which for f32 bounds may give another count.
 static Expr convertRange(Node &n) {
   Expr start = n.wide(0), limit = n.wide(1), step = n.wide(2);
   if (!isa<FloatType>(start.type()))
     return buildArange(start, limit, step);
   Type f64 = n.b.getBuilder().getF64Type();
-  Expr count = (limit - start).cast(f64) / step.cast(f64);
+  Expr count = (limit.cast(f64) - start.cast(f64)) / step.cast(f64);
   return n.narrow(buildSteps(start, step, count.reshape({}).apply<CeilOp>()));
 }
 

@@ -9,7 +9,7 @@ using namespace mlir;
 using namespace mlir::paddle;
 using namespace mlir::paddle::from_onnx;
 
-constexpr double turn = 2 * std::numbers::pi;
+constexpr double twoPi = 2 * std::numbers::pi;
 
 static Expr toF64(Node &n, const Expr &x) {
   Type f64 = n.b.getBuilder().getF64Type();
@@ -32,7 +32,7 @@ static Expr transform(Node &n, const Expr &x, const Expr &length,
     return n.fail("its last axis must have size 1 or 2");
   Expr phase =
       remainder(n.iota(x.size(-2)).unsqueeze({1}) * n.iota(count), length);
-  Expr angle = toF64(n, phase) * (inverse ? turn : -turn) / toF64(n, length);
+  Expr angle = toF64(n, phase) * (inverse ? twoPi : -twoPi) / toF64(n, length);
   Expr cos = angle.apply<CosOp>(), sin = angle.apply<SinOp>(),
        real = x.at(-1, 0);
   Exprs result = {matmul(real, cos), matmul(real, sin)};
@@ -82,7 +82,7 @@ static Expr convertStft(Node &n) {
 /// a - b cos(angle) + c cos(2 angle)
 static Expr buildWindow(Node &n, double a, double b, double c = 0) {
   Expr size = getSize(n, 0);
-  Expr angle = toF64(n, n.iota(size)) * turn /
+  Expr angle = toF64(n, n.iota(size)) * twoPi /
                toF64(n, n.getInt("periodic") ? size : size - 1);
   return (a - angle.apply<CosOp>() * b + (angle * 2).apply<CosOp>() * c)
       .cast(n.getType("output_datatype", {}));

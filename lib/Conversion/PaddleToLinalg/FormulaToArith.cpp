@@ -13,6 +13,10 @@ Type paddle::getSignlessType(Type type) {
              : type;
 }
 
+Type paddle::getPortableType(Type type) {
+  return type.isBF16() ? type : getSignlessType(type);
+}
+
 static bool isUnsigned(Type type) {
   return type.isUnsignedInteger() || type.isInteger(1);
 }
@@ -23,13 +27,14 @@ struct Emitter {
   const FormulaOptions &options;
 
   Type lower(Type element) const {
-    return options.lanes
-               ? VectorType::get(options.lanes, getSignlessType(element))
-               : getSignlessType(element);
+    Type scalar =
+        options.portable ? getPortableType(element) : getSignlessType(element);
+    return options.lanes ? VectorType::get(options.lanes, scalar) : scalar;
   }
   Value literal(Number value, Type type);
   Value convert(Value x, Type from, Type to);
   Value convertBF16(Value x, Type from, Type to);
+  Value truncatePortably(Value x, Type from, Type to);
   Value divideIntegers(Value x, Value y, Type type);
   Value floorDivide(Value x, Value y, Type type);
   Value shift(Formula::Kind kind, Value x, Value count, Type type);
@@ -40,7 +45,7 @@ struct Emitter {
 
 Value Emitter::literal(Number value, Type type) {
   TypedAttr scalar;
-  if (type.isBF16())
+  if (type.isBF16() && !options.portable)
     scalar = b.getIntegerAttr(
         b.getI16Type(),
         b.getFloatAttr(type, value.real).getValue().bitcastToAPInt());
@@ -62,12 +67,17 @@ Value Emitter::convertBF16(Value x, Type from, Type to) {
        ui16 = b.getIntegerType(16, false);
   auto number = [&](int64_t value) { return literal({.integer = value}, i32); };
   if (from.isBF16()) {
-    x = arith::BitcastOp::create(
-        b, lower(f32),
-        arith::ShLIOp::create(b, convert(x, ui16, i32), number(16)));
+    if (options.portable)
+      x = arith::ExtFOp::create(b, lower(f32), x);
+    else
+      x = arith::BitcastOp::create(
+          b, lower(f32),
+          arith::ShLIOp::create(b, convert(x, ui16, i32), number(16)));
     return to == f32 ? x : convert(x, f32, to);
   }
   x = from == f32 ? x : convert(x, from, f32);
+  if (options.portable)
+    return arith::TruncFOp::create(b, lower(to), x);
   Value bits = arith::BitcastOp::create(b, lower(i32), x);
   // Rounds to nearest, and a tie to even.
   Value odd = arith::AndIOp::create(
@@ -78,6 +88,25 @@ Value Emitter::convertBF16(Value x, Type from, Type to) {
       b, arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, x, x),
       number(0x7fc00000), bits);
   return convert(arith::ShRUIOp::create(b, bits, number(16)), i32, ui16);
+}
+
+/// A float as 64 bits of an integer. Arith has no `freeze`, so a float that is
+/// out of range selects the lowest i64 in place of poison.
+Value Emitter::truncatePortably(Value x, Type from, Type to) {
+  Type i64 = b.getI64Type();
+  auto holds = [&](const Formula &condition) {
+    return emitFormula(b, condition, x, options);
+  };
+  Formula real = Formula::input(0, from);
+  Value fits = holds(abs(real) < 0x1p63);
+  Value whole = arith::FPToSIOp::create(b, lower(i64), x);
+  whole = arith::SelectOp::create(b, fits, whole,
+                                  literal({.integer = INT64_MIN}, i64));
+  if (!to.isUnsignedInteger(64))
+    return whole;
+  fits = holds((0 < real) & (real < 0x1p64));
+  return arith::SelectOp::create(
+      b, fits, arith::FPToUIOp::create(b, lower(i64), x), whole);
 }
 
 Value Emitter::convert(Value x, Type from, Type to) {
@@ -92,6 +121,8 @@ Value Emitter::convert(Value x, Type from, Type to) {
   if (isa<FloatType>(to))
     return isUnsigned(from) ? Value(arith::UIToFPOp::create(b, type, x))
                             : arith::SIToFPOp::create(b, type, x);
+  if (isa<FloatType>(from) && options.portable)
+    return convert(truncatePortably(x, from, to), b.getI64Type(), to);
   if (isa<FloatType>(from)) {
     // Out of range, the result is any one number, where LLVM's would be poison.
     Type wide = lower(b.getI64Type());

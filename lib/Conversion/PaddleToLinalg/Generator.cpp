@@ -6,21 +6,27 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
 /// A generic over the site's output. `body` takes the elements of `inputs`.
-static void createGeneric(const LinalgSite &site, ValueRange inputs,
-                          function_ref<Value(ValueRange)> body) {
+/// Returns the result if the output is a tensor, and else null.
+static Value createGeneric(const LinalgSite &site, ValueRange inputs,
+                           function_ref<Value(ValueRange)> body) {
   ImplicitLocOpBuilder &b = site.builder;
   AffineMap map = AffineMap::getMultiDimMapWithTargets(
       site.order.size(),
       llvm::to_vector_of<unsigned>(invertPermutationVector(site.order)),
       b.getContext());
-  linalg::GenericOp::create(
-      b, inputs, site.output, SmallVector<AffineMap>(inputs.size() + 1, map),
+  SmallVector<Type, 1> results;
+  if (isa<TensorType>(site.output.getType()))
+    results.push_back(site.output.getType());
+  auto generic = linalg::GenericOp::create(
+      b, results, inputs, site.output,
+      SmallVector<AffineMap>(inputs.size() + 1, map),
       SmallVector<utils::IteratorType>(site.order.size(),
                                        utils::IteratorType::parallel),
       [&](OpBuilder &nested, Location, ValueRange arguments) {
@@ -28,6 +34,7 @@ static void createGeneric(const LinalgSite &site, ValueRange inputs,
         b.setInsertionPointToEnd(nested.getInsertionBlock());
         linalg::YieldOp::create(b, body(arguments.drop_back()));
       });
+  return results.empty() ? Value() : generic.getResult(0);
 }
 
 void paddle::lowerFormulaToLinalg(const Formula &formula,
@@ -47,7 +54,7 @@ Formula Generator::wrap(Value value, Type type) {
 
 Value Generator::emit(const Formula &formula) {
   return emitFormula(site.builder, formula, values,
-                     {.reportFault = site.reportFault});
+                     {.reportFault = site.reportFault, .portable = onTensors});
 }
 
 Formula Generator::size(Dim dim) {
@@ -56,7 +63,8 @@ Formula Generator::size(Dim dim) {
 
 void Generator::generate(function_ref<Formula(const Indices &)> element) {
   ImplicitLocOpBuilder &b = site.builder;
-  createGeneric(site, {}, [&](ValueRange) {
+  result = nullptr;
+  result = createGeneric(site, {}, [&](ValueRange) {
     Indices indices;
     for (int64_t loop : invertPermutationVector(site.order))
       indices.push_back(
@@ -74,22 +82,43 @@ SmallVector<Value> Generator::emitPositions(const Indices &indices) {
   });
 }
 
+Value Generator::read(Value source, const Indices &indices) {
+  SmallVector<Value> positions = emitPositions(indices);
+  if (onTensors)
+    return tensor::ExtractOp::create(site.builder, source, positions);
+  return memref::LoadOp::create(site.builder, source, positions);
+}
+
+SmallVector<Value> Generator::withResult(ValueRange carried) const {
+  SmallVector<Value> all(carried);
+  if (result)
+    all.push_back(result);
+  return all;
+}
+
+ValueRange Generator::takeResult(ValueRange carried) {
+  if (!result)
+    return carried;
+  result = carried.back();
+  return carried.drop_back();
+}
+
 Formula Generator::load(unsigned input, const Indices &indices) {
-  return wrap(memref::LoadOp::create(site.builder, site.inputs[input],
-                                     emitPositions(indices)),
+  return wrap(read(site.inputs[input], indices),
               getElementTypeOrSelf(getDataOperands(op)[input]));
 }
 
 Formula Generator::loadResult(const Indices &indices) {
-  return wrap(
-      memref::LoadOp::create(site.builder, site.output, emitPositions(indices)),
-      getResultType());
+  return wrap(read(onTensors ? result : site.output, indices), getResultType());
 }
 
 void Generator::store(const Formula &value, const Indices &indices) {
   Value element = emit(convert(value, getResultType()));
-  memref::StoreOp::create(site.builder, element, site.output,
-                          emitPositions(indices));
+  SmallVector<Value> positions = emitPositions(indices);
+  if (onTensors)
+    result = tensor::InsertOp::create(site.builder, element, result, positions);
+  else
+    memref::StoreOp::create(site.builder, element, site.output, positions);
 }
 
 Formula Generator::checkIndex(const Formula &index, Dim dim) {
@@ -114,10 +143,20 @@ void Generator::forEach(ArrayRef<Range> ranges,
 }
 
 void Generator::when(const Formula &condition, function_ref<void()> body) {
-  auto branch = scf::IfOp::create(site.builder, emit(condition));
-  OpBuilder::InsertionGuard guard(site.builder);
-  site.builder.setInsertionPointToStart(branch.thenBlock());
+  ImplicitLocOpBuilder &b = site.builder;
+  SmallVector<Value> unchanged = withResult({});
+  auto branch =
+      scf::IfOp::create(b, ValueRange(unchanged).getTypes(), emit(condition),
+                        /*withElseRegion=*/!unchanged.empty());
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
   body();
+  if (unchanged.empty())
+    return;
+  scf::YieldOp::create(b, result);
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, unchanged);
+  result = branch.getResult(0);
 }
 
 Generator::Indices
@@ -131,11 +170,11 @@ Generator::repeat(const Indices &state,
   };
   auto wrapAll = [&](ValueRange carried) {
     Indices formulas;
-    for (auto [value, like] : llvm::zip_equal(carried, state))
+    for (auto [value, like] : llvm::zip_equal(takeResult(carried), state))
       formulas.push_back(wrap(value, like->type));
     return formulas;
   };
-  SmallVector<Value> start = emitAll(state);
+  SmallVector<Value> start = withResult(emitAll(state));
   SmallVector<Type> types(ValueRange(start).getTypes());
   SmallVector<Location> locs(types.size(), b.getLoc());
   auto loop = scf::WhileOp::create(b, types, start);
@@ -145,7 +184,7 @@ Generator::repeat(const Indices &state,
   scf::ConditionOp::create(b, emit(goesOn(wrapAll(before))), before);
   ValueRange after =
       b.createBlock(&loop.getAfter(), {}, types, locs)->getArguments();
-  scf::YieldOp::create(b, emitAll(step(wrapAll(after))));
+  scf::YieldOp::create(b, withResult(emitAll(step(wrapAll(after)))));
   return wrapAll(loop.getResults());
 }
 
@@ -158,12 +197,14 @@ Formula Generator::accumulate(
   ImplicitLocOpBuilder &b = site.builder;
   auto loop =
       scf::ForOp::create(b, emit(ranges[0].first), emit(ranges[0].second),
-                         site.getSize(1), emit(start));
+                         site.getSize(1), withResult(emit(start)));
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToEnd(loop.getBody());
   outer.push_back(wrap(loop.getInductionVar(), b.getI64Type()));
-  Formula carried = wrap(loop.getRegionIterArg(0), start->type);
-  scf::YieldOp::create(b, emit(accumulate(ranges.drop_front(), carried, step,
-                                          std::move(outer))));
-  return wrap(loop.getResult(0), start->type);
+  Formula carried =
+      wrap(takeResult(loop.getRegionIterArgs()).front(), start->type);
+  Value next =
+      emit(accumulate(ranges.drop_front(), carried, step, std::move(outer)));
+  scf::YieldOp::create(b, withResult(next));
+  return wrap(takeResult(loop.getResults()).front(), start->type);
 }

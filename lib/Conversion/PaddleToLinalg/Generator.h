@@ -10,12 +10,20 @@ namespace mlir::paddle {
 
 /// Indices, sizes and loaded elements are all formulas, over the IR values that
 /// the generator has handed out. Indices are i64.
+///
+/// The site holds memrefs or tensors. A store into a tensor gives a new tensor,
+/// so there each loop and branch also carries the result as it stands.
 class Generator {
 public:
   using Indices = std::vector<Formula>;
   using Range = std::pair<Formula, Formula>;
 
-  Generator(Operation *op, const LinalgSite &site) : op(op), site(site) {}
+  Generator(Operation *op, const LinalgSite &site)
+      : op(op), site(site), onTensors(isa<TensorType>(site.output.getType())),
+        result(onTensors ? site.output : Value()) {}
+
+  /// The tensor that has been computed, or null on memrefs.
+  Value getResult() const { return result; }
 
   void generate(function_ref<Formula(const Indices &)> element);
   Formula size(Dim dim);
@@ -60,11 +68,22 @@ private:
   Formula wrap(Value value, Type type);
   Value emit(const Formula &formula);
   SmallVector<Value> emitPositions(const Indices &indices);
+  Value read(Value source, const Indices &indices);
+  /// `carried`, and then the result if it is carried too.
+  SmallVector<Value> withResult(ValueRange carried) const;
+  /// Undoes `withResult` on the far side of a region's edge.
+  ValueRange takeResult(ValueRange carried);
 
   Operation *op;
   const LinalgSite &site;
+  bool onTensors;
+  /// Null on memrefs and inside `generate`, where nothing is stored.
+  Value result;
   SmallVector<Value> values;
 };
+
+/// Lowers any primitive op that is neither elementwise nor a plain copy.
+void generateOp(Operation *op, ShapeAnalysis &shapes, Generator &g);
 
 /// Lowers `op` if it is of the index family, or set_value.
 LogicalResult lowerIndexOp(Operation *op, ShapeAnalysis &shapes, Generator &g);
@@ -72,6 +91,13 @@ LogicalResult lowerIndexOp(Operation *op, ShapeAnalysis &shapes, Generator &g);
 /// One output element of a convolution, pool or resize.
 Formula generateWindowElement(Operation *op, ShapeAnalysis &shapes,
                               Generator &g, const Generator::Indices &at);
+
+/// What the sum of a pool's window is divided by to give its average.
+Formula generatePoolCount(Operation *op, ShapeAnalysis &shapes, Generator &g,
+                          const Generator::Indices &at);
+
+/// What a max pool gives for a window without a larger element.
+double getPoolFloor(Type elementType);
 
 } // namespace mlir::paddle
 

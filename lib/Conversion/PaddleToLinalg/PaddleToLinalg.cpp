@@ -86,6 +86,10 @@ static Formula generateShape(ArrayRef<Dim> sizes, Generator &g,
 void paddle::lowerToLinalg(Operation *op, ShapeAnalysis &shapes,
                            const LinalgSite &site) {
   Generator g(op, site);
+  generateOp(op, shapes, g);
+}
+
+void paddle::generateOp(Operation *op, ShapeAnalysis &shapes, Generator &g) {
   if (succeeded(lowerIndexOp(op, shapes, g)))
     return;
   g.generate([&](const Indices &at) {

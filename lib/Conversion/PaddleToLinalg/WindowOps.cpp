@@ -63,9 +63,21 @@ static Formula generateConv(OpType op, ShapeAnalysis &shapes, Generator &g,
       });
 }
 
+namespace {
+/// The window of one output element: on each axis, tap k reads the input at
+/// start + k * step.
+struct PoolWindow {
+  /// The taps that fall on the input.
+  SmallVector<Generator::Range> taps;
+  Indices starts, steps;
+  /// The divisor of an average.
+  Formula count;
+};
+} // namespace
+
 template <typename OpType>
-static Formula generatePool(OpType op, ShapeAnalysis &shapes, Generator &g,
-                            const Indices &at) {
+static PoolWindow locatePoolWindow(OpType op, ShapeAnalysis &shapes,
+                                   Generator &g, const Indices &at) {
   SmallVector<Generator::Range> taps;
   Indices starts, steps;
   Formula count = g.size(1), zero = g.size(0);
@@ -90,18 +102,37 @@ static Formula generatePool(OpType op, ShapeAnalysis &shapes, Generator &g,
                          ? last - first
                          : countBefore(input + g.size(axis.padAfter)));
   }
+  return {taps, starts, steps, count};
+}
+
+Formula paddle::generatePoolCount(Operation *op, ShapeAnalysis &shapes,
+                                  Generator &g, const Indices &at) {
+  if (auto pool = dyn_cast<Pool2dOp>(op))
+    return locatePoolWindow(pool, shapes, g, at).count;
+  return locatePoolWindow(cast<Pool3dOp>(op), shapes, g, at).count;
+}
+
+double paddle::getPoolFloor(Type elementType) {
+  return elementType.isF64() ? -DBL_MAX : -FLT_MAX;
+}
+
+template <typename OpType>
+static Formula generatePool(OpType op, ShapeAnalysis &shapes, Generator &g,
+                            const Indices &at) {
+  PoolWindow window = locatePoolWindow(op, shapes, g, at);
   bool isMax = op.getPoolingType() == "max";
-  double lowest = g.getResultType().isF64() ? -DBL_MAX : -FLT_MAX;
-  Formula total = g.accumulate(taps, g.startAt(isMax ? lowest : 0),
-                               [&](const Formula &a, const Indices &tap) {
-                                 Indices cell = {at[0], at[1]};
-                                 for (auto [start, step, index] :
-                                      llvm::zip_equal(starts, steps, tap))
-                                   cell.push_back(start + index * step);
-                                 Formula x = g.toSumType(g.load(0, cell));
-                                 return isMax ? select(a < x, x, a) : a + x;
-                               });
-  return isMax ? total : total / g.toSumType(count);
+  double lowest = getPoolFloor(g.getResultType());
+  Formula total =
+      g.accumulate(window.taps, g.startAt(isMax ? lowest : 0),
+                   [&](const Formula &a, const Indices &tap) {
+                     Indices cell = {at[0], at[1]};
+                     for (auto [start, step, index] :
+                          llvm::zip_equal(window.starts, window.steps, tap))
+                       cell.push_back(start + index * step);
+                     Formula x = g.toSumType(g.load(0, cell));
+                     return isMax ? select(a < x, x, a) : a + x;
+                   });
+  return isMax ? total : total / g.toSumType(window.count);
 }
 
 /// Where an output index lies in the input. The arithmetic is in f32 and in the

@@ -29,6 +29,9 @@ static SmallVector<Type> getExactTypes(StringRef name, Type type) {
   unsigned width = type.getIntOrFloatBitWidth();
   if (isa<FloatType>(type))
     return width < 32 ? SmallVector<Type>{b.getF32Type()} : SmallVector<Type>();
+  // The complement of a widened bool is never 0.
+  if (width == 1 && name == "BitwiseNot")
+    return {};
   SmallVector<Type> types;
   for (unsigned wider : {32U, 64U}) {
     if (wider > width)
@@ -104,6 +107,9 @@ struct Signature {
 static std::optional<Signature>
 findSignature(const Signature &own, const onnx::Schema &schema, int64_t opset,
               SmallVector<Type> (*getTypes)(StringRef, Type)) {
+  // Its input would need the same cast first.
+  if (own.name == "Cast")
+    return std::nullopt;
   for (Type from : own.inputs) {
     if (!from.isIntOrFloat())
       continue;
@@ -166,8 +172,10 @@ SmallVector<Value> Writer::adopt(Operation *node) {
                    (isFixed || !own.runs(onnx::getNewestRuntimeOpset()));
     if (mayCast)
       other = findSignature(own, *schema, opset, getExactTypes);
-    if (mayCast && !other && remedy >= Remedy::LossyCasts &&
-        (other = findSignature(own, *schema, opset, getLossyTypes)))
+    bool mayLose = mayCast && !other && remedy >= Remedy::LossyCasts;
+    if (mayLose)
+      other = findSignature(own, *schema, opset, getLossyTypes);
+    if (mayLose && other)
       loss = llvm::formatv(
           "{0} is written with casts that lose precision, since onnxruntime "
           "has no kernel for {1} at opset {2}",

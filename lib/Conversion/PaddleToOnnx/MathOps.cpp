@@ -32,6 +32,23 @@ static Value writeAtan2(Writer &w, Value y, Value x) {
   return writeSelect(w, isNegative(x), w.node("Add", {angle, half}), angle);
 }
 
+/// Of integers. Div truncates, which is one too high where it leaves another
+/// remainder than Mod does.
+static Value writeFloorDivide(Writer &w, Value x, Value y) {
+  Value quotient = w.node("Div", {x, y});
+  auto isNonNegative = [&](Value z) {
+    return z && ShapeAnalysis::hasElements(z) &&
+           llvm::all_of(w.b.getShapes().getElements(z),
+                        std::mem_fn(&Dim::isNonNegative));
+  };
+  if (!quotient || (isNonNegative(x) && isNonNegative(y)))
+    return quotient;
+  Value left = w.node("Sub", {x, w.node("Mul", {quotient, y})});
+  Value isFloor = w.node("Equal", {left, w.node("Mod", {x, y})});
+  return w.node("Sub", {quotient, w.cast(w.node("Not", {isFloor}),
+                                         getElementTypeOrSelf(quotient))});
+}
+
 static StringRef getNodeName(Formula::Kind kind) {
   static const DenseMap<unsigned, StringRef> names = {
       {Formula::Add, "Add"},         {Formula::Subtract, "Sub"},
@@ -65,7 +82,7 @@ static Value writeStep(const Formula::Node &node, ArrayRef<Value> x,
   case Formula::Fmod:
     return w.node("Mod", x, {{"fmod", 1}});
   case Formula::FloorDivide:
-    return w.node("Div", {w.node("Sub", {x[0], w.node("Mod", x)}), x[1]});
+    return writeFloorDivide(w, x[0], x[1]);
   case Formula::ShiftLeft:
   case Formula::ShiftRight:
     return w.node(

@@ -37,7 +37,7 @@ bool to_onnx::lacksNode(Operation *op, int64_t opset, ShapeAnalysis &shapes) {
           .Case([](RnnOp) { return "LSTM"; })
           .Default(StringRef());
   if (name.empty())
-    return false;
+    return op->hasTrait<OnlyDecomposed>();
   Type type = getElementTypeOrSelf(op->getResult(0));
   auto attention = dyn_cast<AttentionOp>(op);
   // Before opset 21, a group norm has one weight for each group.

@@ -1,12 +1,13 @@
 #include "../DeclaredRules.h"
 #include "Writer.h"
 #include "paddle-mlir/Conversion/Passes.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
+#include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Transforms/Decompose.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -227,6 +228,7 @@ std::optional<Refusal> Converter::run(func::FuncOp function,
     return refusal;
 
   Refusal invalid{function.getLoc(), "the model cannot be written as ONNX"};
+  inlineAllFused(function);
   if (failed(decomposeWhatLacksNodes(function, opset)))
     return invalid;
   if (failed(shapes.addAll(function)))

@@ -71,6 +71,9 @@ static Value writeConv(OpType op, Writer &w, Value x, size_t skipped) {
                                       axis.input - axis.padBefore);
   SmallVector<Setting> settings = describe(op, window);
   if constexpr (isTransposed) {
+    if (llvm::any_of(window,
+                     [](const WindowAxis &axis) { return axis.output == 0; }))
+      return w.b.fail("onnxruntime takes no padding that leaves no pixels");
     settings.push_back(
         {"output_padding",
          Ints(ArrayRef<int64_t>(op.getOutputPadding()).drop_front(skipped))});
@@ -120,10 +123,15 @@ static Value writePool(OpType op, Writer &w, Value x, size_t skipped) {
     if (axis.padBefore.getStatic() >= axis.kernel ||
         axis.padAfter.getStatic() >= axis.kernel)
       return {};
+    int64_t span = (axis.kernel - 1) * axis.dilation + 1;
+    // onnxruntime counts the part of a window that overhangs the padding.
+    if (!isMax && !op.getExclusive() &&
+        (span - 1 - axis.input - axis.padBefore - axis.padAfter)
+            .isNonNegative())
+      return {};
     if (!op.getCeilMode() || op.getAdaptive() ||
         op.getPaddingAlgorithm() != "EXPLICIT")
       continue;
-    int64_t span = (axis.kernel - 1) * axis.dilation + 1;
     Dim lastStart = (axis.output - 1) * axis.stride - axis.padBefore;
     ceils |= !(axis.input + axis.padAfter - lastStart - span).isNonNegative();
     // ONNX drops a last window that starts in the padding.

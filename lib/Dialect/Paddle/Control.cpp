@@ -50,6 +50,38 @@ LogicalResult WhileOp::verifyRegions() {
       succeeded(verifyValues(*this, yield.getValues().drop_front(), "yields")));
 }
 
+LogicalResult FusedOp::verify() {
+  if (getOrder()) {
+    SmallVector<int64_t> axes = *getOrder();
+    llvm::sort(axes);
+    if (getNumResults() != 1 ||
+        !llvm::equal(axes, llvm::seq(getRank(getResult(0)))))
+      return emitOpError("needs an order that lists each axis of its one "
+                         "result once");
+  }
+  return verifyAttributeNames(*this);
+}
+
+LogicalResult FusedOp::verifyRegions() {
+  YieldOp yield = findYield(*this, getBodyRegion());
+  if (!yield)
+    return failure();
+  if (!llvm::all_of(getBody()->getArgumentTypes(),
+                    llvm::IsaPred<RankedTensorType>) ||
+      !areCompatible(getBody()->getArgumentTypes(), getOperandTypes()))
+    return emitOpError("needs a body whose arguments have its operands' types");
+  return verifyValues(*this, yield.getValues(), "yields");
+}
+
+LogicalResult FusedOp::readProperties(DialectBytecodeReader &reader,
+                                      OperationState &state) {
+  return readAttributes(reader, state);
+}
+
+void FusedOp::writeProperties(DialectBytecodeWriter &writer) {
+  writer.writeOptionalAttribute((*this)->getPropertiesAsAttribute());
+}
+
 #define GET_OP_CLASSES
 #include "Dialect/Paddle/Control.cpp.inc"
 

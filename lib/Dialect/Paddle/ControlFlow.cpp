@@ -1,5 +1,5 @@
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -214,6 +214,14 @@ static llvm::BitVector findDeadResults(Operation *op) {
   return dead;
 }
 
+static void eraseUnusedInputs(FusedOp group) {
+  llvm::BitVector unused;
+  for (Value argument : group.getBody()->getArguments())
+    unused.push_back(argument.use_empty());
+  group->eraseOperands(unused);
+  group.getBody()->eraseArguments(unused);
+}
+
 static void eraseDeadResults(Operation *op) {
   llvm::BitVector dead = findDeadResults(op);
   bool isLoop = isa<WhileOp>(op);
@@ -224,6 +232,8 @@ static void eraseDeadResults(Operation *op) {
       region.front().back().eraseOperand(i + isLoop);
     eraseDeadCode(region.front());
   }
+  if (auto group = dyn_cast<FusedOp>(op))
+    eraseUnusedInputs(group);
   if (dead.none())
     return;
   if (isLoop) {
@@ -238,7 +248,7 @@ void paddle::eraseDeadCode(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
     if (isOpTriviallyDead(&op))
       op.erase();
-    else if (isa<IfOp, WhileOp>(op))
+    else if (isa<IfOp, WhileOp, FusedOp>(op))
       eraseDeadResults(&op);
   }
 }

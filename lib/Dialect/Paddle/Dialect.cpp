@@ -17,6 +17,8 @@ void PaddleDialect::initialize() {
   addWindowOps();
   addNetworkOps();
   addControlOps();
+  addCompositeOps();
+  addInliner();
 }
 
 Operation *PaddleDialect::materializeConstant(OpBuilder &builder,
@@ -78,7 +80,7 @@ paddle::inferTypes(StringRef opName, std::optional<Location> loc,
   Inference in(shapes);
   if (failed(checkRanked(name, operands, in)) || failed(infer(in)))
     return emitOptionalError(loc, name.stripDialect(), " ", in.getError());
-  types.push_back(in.getResultType());
+  llvm::append_range(types, in.getResultTypes());
   return success();
 }
 

@@ -10,15 +10,9 @@ using namespace mlir::paddle;
 constexpr unsigned maxChainLength = 32;
 
 OperandRange paddle::getDataOperands(Operation *op) {
-  if (isa<ShapeOp, ArangeOp>(op))
-    return op->getOperands().take_front(0);
-  if (isa<SetValueOp>(op))
-    return op->getOperands().take_front(2);
-  if (isa<NonZeroOp>(op))
-    return op->getOperands().take_front(1);
-  if (isa<ViewOpInterface, NearestInterpOp, BilinearInterpOp>(op))
-    return op->getOperands().take_front(1);
-  return op->getOperands();
+  auto shaped = dyn_cast<ShapeOpInterface>(op);
+  return op->getOperands().take_front(shaped ? shaped.getNumDataOperands()
+                                             : op->getNumOperands());
 }
 
 static bool areConstant(ArrayRef<Dim> dims) {
@@ -227,7 +221,7 @@ static bool isEmpty(Value value) {
 static std::optional<HostTensor>
 evaluateWith(Operation *op, ShapeAnalysis &shapes,
              function_ref<std::optional<HostTensor>(Value)> getOperand) {
-  if (!isa<ShapeOpInterface>(op))
+  if (!isa<ShapeOpInterface>(op) || op->getNumResults() != 1)
     return std::nullopt;
   Value value = op->getResult(0);
   auto type = dyn_cast<RankedTensorType>(value.getType());
@@ -292,6 +286,39 @@ std::optional<HostTensor> paddle::evaluate(Operation *op,
       if (std::optional<HostTensor> source = HostTensor::get(operand))
         releasePages(source->getBytes());
   return result;
+}
+
+bool paddle::widensWeights(Operation *op) {
+  if (!isa<CastOp>(op) || !getElementTypeOrSelf(op->getResult(0)).isF32())
+    return false;
+  Type stored = getElementTypeOrSelf(op->getOperand(0));
+  std::optional<HostTensor> weights = HostTensor::get(op->getOperand(0));
+  return (stored.isF16() || stored.isBF16()) && weights &&
+         !weights->isSplat() && llvm::all_of(op->getUses(), [](OpOperand &use) {
+           return use.getOperandNumber() == 1 &&
+                  isa<MatmulOp, LinearOp, Conv2dOp, Conv2dTransposeOp>(
+                      use.getOwner());
+         });
+}
+
+// An operand counts by this op's share of its uses.
+bool paddle::wouldGrow(Operation *op) {
+  auto type = isa<ShapeOpInterface>(op)
+                  ? cast<ShapedType>(op->getResult(0).getType())
+                  : nullptr;
+  if (!type || !type.hasStaticShape() || type.getNumElements() <= freeElements)
+    return false;
+  int64_t freed = 0;
+  bool isSplat = true;
+  for (Value operand : getDataOperands(op)) {
+    std::optional<HostTensor> constant = HostTensor::get(operand);
+    if (!constant)
+      return false;
+    isSplat &= constant->isSplat();
+    freed += std::ssize(constant->getBytes()) / operand.getNumUses();
+  }
+  return !isSplat &&
+         type.getNumElements() * getByteWidth(type.getElementType()) > freed;
 }
 
 std::optional<HostTensor> paddle::evaluateChain(Value value,

@@ -1,4 +1,5 @@
 #include "paddle-mlir/Dialect/Paddle/Functions.h"
+#include "paddle-mlir/Dialect/Paddle/Composite.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -6,17 +7,21 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
+template <typename OpType>
+static void collectOne(std::vector<PaddleFunction> &functions) {
+  SmallVector<StringRef> operands;
+  llvm::SplitString(OpType::slots, operands);
+  if (operands.empty())
+    return;
+  StringRef result = operands.pop_back_val();
+  functions.push_back({OpType::getOperationName().split('.').second, operands,
+                       result, OpType::template hasTrait<OnlyDecomposed>(),
+                       OpType::getAttributeNames()});
+}
+
 template <typename... Ops>
 static void collect(std::vector<PaddleFunction> &functions) {
-  for (auto [name, slots] : {std::pair<StringRef, StringRef>(
-           Ops::getOperationName(), Ops::slots)...}) {
-    SmallVector<StringRef> operands;
-    llvm::SplitString(slots, operands);
-    if (operands.empty())
-      continue;
-    StringRef result = operands.pop_back_val();
-    functions.push_back({name.split('.').second, operands, result});
-  }
+  (collectOne<Ops>(functions), ...);
 }
 
 ArrayRef<PaddleFunction> paddle::getPaddleFunctions() {
@@ -28,6 +33,9 @@ ArrayRef<PaddleFunction> paddle::getPaddleFunctions() {
         ,
 #define GET_OP_LIST
 #include "Dialect/Paddle/Binary.cpp.inc"
+        ,
+#define GET_OP_LIST
+#include "Dialect/Paddle/Composite.cpp.inc"
         >(all);
     return all;
   }();

@@ -1,7 +1,7 @@
 #include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
 #include "paddle-mlir/Dialect/Limits.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
@@ -31,17 +31,20 @@ Attribute GraphBuilder::toAttribute(OperationName op, const Setting &setting) {
       setting.value);
 }
 
-Value GraphBuilder::create(OperationName name, ArrayRef<Value> operands,
-                           ArrayRef<Setting> settings) {
-  if (hasFailed())
-    return {};
+Operation *GraphBuilder::createUnchecked(OperationName name,
+                                         ArrayRef<Value> operands,
+                                         ArrayRef<Setting> settings,
+                                         unsigned count) {
   bool isLayer = name.hasInterface<dygraph::ConstructorOpInterface>();
   if ((operands.empty() && !isLayer) || llvm::is_contained(operands, Value()))
-    return fail(name.stripDialect() + " lacks an operand");
+    fail(name.stripDialect() + " lacks an operand");
+  if (hasFailed())
+    return nullptr;
   OperationState state(loc, name);
   state.addOperands(operands);
-  state.addTypes(isLayer ? builder.getType<dygraph::LayerType>()
-                         : Type(UnrankedTensorType::get(builder.getF32Type())));
+  state.types.assign(
+      count, isLayer ? builder.getType<dygraph::LayerType>()
+                     : Type(UnrankedTensorType::get(builder.getF32Type())));
   for (const Setting &setting : settings)
     if (Attribute value = toAttribute(name, setting))
       state.addAttribute(setting.name, value);
@@ -52,24 +55,64 @@ Value GraphBuilder::create(OperationName name, ArrayRef<Value> operands,
     });
     if (failed(name.verifyInherentAttrs(state.attributes,
                                         [&] { return emitError(loc); })))
-      return {};
+      return nullptr;
   }
-  Operation *op = builder.create(state);
-  return succeeded(adopt(op)) ? op->getResult(0) : Value();
+  return builder.create(state);
+}
+
+Value GraphBuilder::create(OperationName name, ArrayRef<Value> operands,
+                           ArrayRef<Setting> settings) {
+  return createAll(name, operands, settings, 1).front();
+}
+
+SmallVector<Value> GraphBuilder::createAll(OperationName name,
+                                           ArrayRef<Value> operands,
+                                           ArrayRef<Setting> settings,
+                                           unsigned count) {
+  Operation *op = createUnchecked(name, operands, settings, count);
+  if (!op || failed(adopt(op)))
+    return SmallVector<Value>(count);
+  return op->getResults();
 }
 
 Value GraphBuilder::rebuild(Operation *op, ArrayRef<Value> operands) {
+  return rebuildAll(op, operands).front();
+}
+
+SmallVector<Value> GraphBuilder::rebuildAll(Operation *op,
+                                            ArrayRef<Value> operands) {
   SmallVector<Setting> settings;
   for (NamedAttribute attribute : op->getAttrDictionary())
     settings.push_back({attribute.getName(), attribute.getValue()});
-  return create(op->getName(), operands, settings);
+  return createAll(op->getName(), operands, settings, op->getNumResults());
+}
+
+SmallVector<Value> GraphBuilder::expand(StringRef name,
+                                        ArrayRef<Value> operands,
+                                        ArrayRef<Setting> settings,
+                                        unsigned count) {
+  OperationName composite(name, getContext());
+  if (!composite.hasInterface<DecomposableOpInterface>())
+    fail("there is no composite op '" + name + "'");
+  size_t position = created.size();
+  createAll(composite, operands, settings, count);
+  if (hasFailed())
+    return SmallVector<Value>(count);
+  Operation *op = created[position];
+  SmallVector<Value> results =
+      cast<DecomposableOpInterface>(op).decompose(*this);
+  created.erase(created.begin() + position);
+  shapes.forget(op);
+  op->erase();
+  return results;
 }
 
 LogicalResult GraphBuilder::adopt(Operation *op) {
   created.push_back(op);
   auto shaped = dyn_cast<ShapeOpInterface>(op);
   if (shaped)
-    op->getResult(0).setType(UnrankedTensorType::get(builder.getF32Type()));
+    for (Value result : op->getResults())
+      result.setType(UnrankedTensorType::get(builder.getF32Type()));
   {
     ScopedDiagnosticHandler capture(
         getContext(), [&](Diagnostic &diagnostic) { fail(diagnostic.str()); });
@@ -78,7 +121,7 @@ LogicalResult GraphBuilder::adopt(Operation *op) {
          failed(op->getName().verifyRegionInvariants(op))))
       return failure();
   }
-  if (isa<IfOp, WhileOp>(op)) {
+  if (isa<IfOp, WhileOp, FusedOp>(op)) {
     shapes.forget(op);
     std::string message;
     op->walk<WalkOrder::PreOrder>([&](Operation *nested) -> WalkResult {
@@ -96,7 +139,8 @@ LogicalResult GraphBuilder::adopt(Operation *op) {
   Inference in(shapes);
   if (succeeded(checkRanked(op->getName(), op->getOperands(), in)) &&
       succeeded(shaped.inferShape(in)))
-    op->getResult(0).setType(in.getResultType());
+    for (auto [result, type] : llvm::zip(op->getResults(), in.getResultTypes()))
+      result.setType(type);
   std::string message;
   if (failed(shapes.add(op, message)))
     fail(message);

@@ -6,6 +6,15 @@ using namespace mlir::paddle;
 LogicalResult
 paddle::rewriteOps(Operation *root,
                    function_ref<Value(Operation *, GraphBuilder &)> rewrite) {
+  return rewriteAllResults(root, [&](Operation *op, GraphBuilder &b) {
+    Value result = op->getNumResults() == 1 ? rewrite(op, b) : Value();
+    return result ? SmallVector<Value>{result} : SmallVector<Value>();
+  });
+}
+
+LogicalResult paddle::rewriteAllResults(
+    Operation *root,
+    function_ref<SmallVector<Value>(Operation *, GraphBuilder &)> rewrite) {
   ShapeAnalysis shapes;
   if (failed(shapes.addAll(root)))
     return failure();
@@ -21,15 +30,16 @@ paddle::rewriteOps(Operation *root,
     Operation *op = worklist.pop_back_val();
     OpBuilder builder(op);
     GraphBuilder b(builder, shapes, op->getLoc());
-    Value result = rewrite(op, b);
+    SmallVector<Value> results = rewrite(op, b);
     if (b.hasFailed())
       return emitError(op->getLoc(), b.getError());
-    if (!result)
+    if (results.empty())
       continue;
-    if (llvm::is_contained(b.getCreated(), result.getDefiningOp()) &&
-        result.getDefiningOp()->getNumRegions() == 0)
-      result.setType(op->getResult(0).getType());
-    op->getResult(0).replaceAllUsesWith(result);
+    for (auto [old, result] : llvm::zip_equal(op->getResults(), results))
+      if (llvm::is_contained(b.getCreated(), result.getDefiningOp()) &&
+          result.getDefiningOp()->getNumRegions() == 0)
+        result.setType(old.getType());
+    op->replaceAllUsesWith(results);
     shapes.forget(op);
     op->erase();
     enqueue(b.getCreated());

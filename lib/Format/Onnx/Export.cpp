@@ -4,7 +4,7 @@
 #include "paddle-mlir/Format/Onnx/Export.h"
 #include "GraphExporter.h"
 #include "paddle-mlir/Dialect/MappedPages.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Format/Output.h"

@@ -1,5 +1,5 @@
 #include "GraphExporter.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 

@@ -1,6 +1,6 @@
 #include "GraphImporter.h"
 #include "paddle-mlir/Dialect/Limits.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 

@@ -1,7 +1,7 @@
 #include "paddle-mlir/Format/Onnx/Import.h"
 #include "GraphImporter.h"
 #include "paddle-mlir/Dialect/Limits.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 

@@ -1,7 +1,7 @@
 #include "ModelFile.h"
 #include "../Wire.h"
 #include "paddle-mlir/Dialect/Limits.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 
 #include "llvm/ADT/StringExtras.h"

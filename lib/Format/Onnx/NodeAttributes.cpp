@@ -1,7 +1,7 @@
 // Reads a node's attributes, and forgives in them what onnxruntime does.
 
 #include "GraphImporter.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 
 using namespace mlir;

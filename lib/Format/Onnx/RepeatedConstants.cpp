@@ -3,7 +3,7 @@
 // each name.
 
 #include "GraphImporter.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 
 using namespace mlir;

@@ -12,7 +12,8 @@ using Ints = SmallVector<int64_t>;
 constexpr float maxEpsilon = 1e-3F;
 
 bool paddle::staysWholeInPaddle(Operation *op) {
-  if (!isa<RankedTensorType>(op->getResult(0).getType()))
+  if (op->hasTrait<OnlyDecomposed>() ||
+      !isa<RankedTensorType>(op->getResult(0).getType()))
     return false;
   auto isInRange = [](auto norm) {
     return norm.getEpsilon() >= 0 && norm.getEpsilon() <= maxEpsilon;

@@ -42,7 +42,36 @@ static auto unary(std::vector<Coefficient> coefficients = {}) {
   };
 }
 
+/// The attribute `name`, of the kind that its default has.
+static Setting readLike(OpReader &op, StringRef name, Attribute fallback) {
+  if (auto flag = dyn_cast<BoolAttr>(fallback))
+    return {name, op.getBool(name, flag.getValue())};
+  if (auto integer = dyn_cast<IntegerAttr>(fallback))
+    return {name, op.getInt(name, integer.getInt())};
+  if (auto real = dyn_cast<FloatAttr>(fallback))
+    return {name, op.getReal(name, real.getValueAsDouble())};
+  if (auto text = dyn_cast<StringAttr>(fallback))
+    return {name, Attribute(StringAttr::get(op.getContext(),
+                                            op.getString(name, text)))};
+  return {name, op.getInts(name, getInts(cast<ArrayAttr>(fallback)))};
+}
+
+static void importComposite(OpReader &op, const PaddleFunction &function) {
+  OperationName name(("paddle." + function.name).str(), op.getContext());
+  SmallVector<Value> operands;
+  for (StringRef slot : function.operands)
+    operands.push_back(op.input(slot));
+  SmallVector<Setting> settings;
+  for (StringRef attribute : function.attributes)
+    settings.push_back(
+        readLike(op, attribute, getDefaultAttr(name, attribute)));
+  op.output(function.result,
+            op.expand(name.getStringRef(), operands, settings).front());
+}
+
 static void importFunction(OpReader &op, const PaddleFunction &function) {
+  if (function.isComposite)
+    return importComposite(op, function);
   SmallVector<Value> operands;
   for (StringRef slot : function.operands) {
     Expr x =
@@ -304,7 +333,7 @@ static void addUnaryImporters(OpImporters &importers) {
     return (share / (1 - share)).apply<LogOp>();
   });
   importers["logsigmoid"] = real([](OpReader &, const Expr &x) {
-    return x.apply<NegOp>().apply<SoftplusOp>().apply<NegOp>();
+    return x.expandOp("paddle.logsigmoid");
   });
   importers["mish"] = real([](OpReader &op, const Expr &x) {
     double threshold = op.getReal("threshold", 20);
@@ -317,8 +346,9 @@ static void addUnaryImporters(OpImporters &importers) {
     return (x * op.getReal("scale_a", 0.67)).apply<TanhOp>() *
            op.getReal("scale_b", 1.7159);
   });
-  importers["tanh_shrink"] =
-      real([](OpReader &, const Expr &x) { return x - x.apply<TanhOp>(); });
+  importers["tanh_shrink"] = real([](OpReader &, const Expr &x) {
+    return x.expandOp("paddle.tanh_shrink");
+  });
   importers["logical_not"] = [](OpReader &op) {
     op.output("Out", ~op.input("X").cast(op.getI1()));
   };
@@ -399,16 +429,12 @@ void paddle::addElementwiseImporters(OpImporters &importers) {
     auto [x, y] = readAligned(op);
     op.output("Out", where(equal(x, 0), y, x.like(0 < x)));
   };
-  importers["lerp"] = [](OpReader &op) {
-    Expr x = op.input("X");
-    op.output("Out", x + (op.input("Y") - x) * op.input("Weight"));
-  };
   importers["masked_fill"] = [](OpReader &op) {
     Expr x = op.input("x"), value = x.like(op.input("value"));
-    op.output("out",
-              where(op.input("mask").cast(op.getI1()),
-                    value.count().getLiteral() == 1 ? value.reshape({}) : value,
-                    x));
+    Expr mask = op.input("mask").cast(op.getI1());
+    bool isNumber =
+        value.count().getLiteral() == 1 || std::max(x.rank(), mask.rank()) == 0;
+    op.output("out", where(mask, isNumber ? value.reshape({}) : value, x));
   };
   importers["sum"] = [](OpReader &op) {
     Exprs terms = op.someInputs("X");

@@ -44,28 +44,18 @@ static auto image(Expr (*build)(OpReader &, const Expr &)) {
 }
 
 static Expr buildPixelShuffle(OpReader &op, const Expr &x) {
-  Expr factor = whole(op.getInt("upscale_factor", 1));
-  return x
-      .unflatten(1, {floorDivide(x.size(1), factor * factor), factor, factor})
-      .transpose({0, 1, 4, 2, 5, 3})
-      .flatten(4, 5)
-      .flatten(2, 3);
+  return x.expandOp("paddle.pixel_shuffle", {},
+                    {{"factor", op.getInt("upscale_factor", 1)}});
 }
 
 static Expr buildPixelUnshuffle(OpReader &op, const Expr &x) {
-  Expr factor = whole(op.getInt("downscale_factor", 1));
-  return x
-      .reshape({x.size(0), x.size(1), floorDivide(x.size(2), factor), factor,
-                floorDivide(x.size(3), factor), factor})
-      .transpose({0, 1, 3, 5, 2, 4})
-      .flatten(1, 3);
+  return x.expandOp("paddle.pixel_unshuffle", {},
+                    {{"factor", op.getInt("downscale_factor", 1)}});
 }
 
 static Expr buildChannelShuffle(OpReader &op, const Expr &x) {
-  Expr groups = whole(op.getInt(op.hasAttr("group") ? "group" : "groups", 1));
-  return x.unflatten(1, {groups, floorDivide(x.size(1), groups)})
-      .moveAxis(1, 2)
-      .flatten(1, 2);
+  int64_t groups = op.getInt(op.hasAttr("group") ? "group" : "groups", 1);
+  return x.expandOp("paddle.channel_shuffle", {}, {{"groups", groups}});
 }
 
 /// The first share of the channels comes from the frame before, and the second

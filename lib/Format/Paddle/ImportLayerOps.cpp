@@ -97,13 +97,14 @@ static Expr buildLrn(OpReader &op, const Expr &x) {
   int64_t width = op.getInt("n", 5);
   if (width < 1 || x.rank() != 4)
     return op.reject("needs an input of rank 4 and a positive n");
-  Expr squares = x.apply<SquareOp>().apply<PadOp>(
-      {}, {{"paddings", Ints{0, 0, (width - 1) / 2, width / 2, 0, 0, 0, 0}}});
-  Expr sum =
-      squares.gather(op.iota(x.size(1)).unsqueeze(1) + op.iota(whole(width)), 1)
-          .sum(2);
-  return x * (sum * op.getReal("alpha", 1e-4) + op.getReal("k", 2))
-                 .apply<PowOp>({x.like(-op.getReal("beta", 0.75))});
+  // This alpha multiplies the window's sum, not its mean.
+  double alpha = op.getReal("alpha", 1e-4) * static_cast<double>(width);
+  return x.expandOp("paddle.lrn", {},
+                    {{"before", (width - 1) / 2},
+                     {"after", width / 2},
+                     {"alpha", alpha},
+                     {"beta", op.getReal("beta", 0.75)},
+                     {"k", op.getReal("k", 2)}});
 }
 
 static void importSoftmax(OpReader &op) {
@@ -271,9 +272,10 @@ void paddle::addLayerImporters(OpImporters &importers) {
   };
   importers["sequence_mask"] = [](OpReader &op) {
     Expr x = op.input("X"), width = op.number({"MaxLenTensor"}, "maxlen", -1);
-    if (width.getLiteral().value_or(0) < 0)
-      width = x.apply<MaxOp>();
-    op.output("Y", (op.iota(width) < x.unsqueeze(-1))
+    SmallVector<Value> given;
+    if (width.getLiteral().value_or(0) >= 0)
+      given.push_back(Expr::list(op, width));
+    op.output("Y", x.expandOp("paddle.sequence_mask", given)
                        .cast(op.getDtype("out_dtype", op.getI64())));
   };
 }

@@ -60,11 +60,8 @@ static void importPNorm(OpReader &op) {
 
 static void importLogSumExp(OpReader &op) {
   Expr x = op.input("X");
-  SmallVector<Setting> axes = readAxes(op, x, "axis", "keepdim");
-  Expr peak = x.apply<MaxOp>({}, {axes.front(), {"keepdim", true}});
-  peak = where(peak.apply<IsInfOp>(), 0, peak);
-  Expr sum = (x - peak).apply<ExpOp>().apply<SumOp>({}, axes);
-  op.output("Out", sum.apply<LogOp>() + peak.reshape(sum.sizes()));
+  op.output("Out", x.expandOp("paddle.logsumexp", {},
+                              readAxes(op, x, "axis", "keepdim")));
 }
 
 template <typename OpType>
@@ -213,12 +210,10 @@ void paddle::addMathImporters(OpImporters &importers) {
   importers["matmul"] = importLegacyMatmul;
   importers["mul"] = importMul;
   importers["addmm"] = [](OpReader &op) {
-    Expr product =
-             matmul(op.input("X"), op.input("Y")) * op.getReal("Alpha", 1),
-         input = op.input("Input");
-    // As in BLAS, a factor of 0 ignores the input, NaN and all.
-    double beta = op.getReal("Beta", 1);
-    op.output("Out", beta == 0 ? product : product + input * beta);
+    op.output("Out", op.input("Input").expandOp(
+                         "paddle.addmm", {op.input("X"), op.input("Y")},
+                         {{"alpha", op.getReal("Alpha", 1)},
+                          {"beta", op.getReal("Beta", 1)}}));
   };
   importers["bmm"] = [](OpReader &op) {
     op.output("Out", matmul(op.input("X"), op.input("Y")));

@@ -132,6 +132,19 @@ static void importUnsqueeze(OpReader &op) {
   op.output("Out", x);
 }
 
+/// Gives the rest of `size` to a section that turns out to be -1 at run time.
+static void resolveOpenRest(OpReader &op, Exprs &sections, const Expr &size) {
+  Expr rest = size - 1;
+  for (const Expr &section : sections)
+    rest = rest - section;
+  for (Expr &section : sections) {
+    if (section.getLiteral() || op.hasFailed())
+      continue;
+    if (!op.getShapes().getElements(section).front().isNonNegative())
+      section = where(equal(section, -1), rest, section);
+  }
+}
+
 static void importSplit(OpReader &op) {
   Expr x = op.input("X");
   int64_t axis = x.axis(op.fixedInt({"AxisTensor"}, "axis", 0)),
@@ -141,6 +154,8 @@ static void importSplit(OpReader &op) {
   if (sections.empty() && count == op.countOutputs("Out") && count > 0)
     sections.assign(count, floorDivide(size, whole(count)));
   auto isRest = [](const Expr &section) { return section.getLiteral() == -1; };
+  if (op.has("SectionsTensorList") && llvm::none_of(sections, isRest))
+    resolveOpenRest(op, sections, size);
   for (const Expr &section : sections)
     total = isRest(section) ? total : section + total;
   if (Expr *rest = llvm::find_if(sections, isRest); rest != sections.end())
@@ -201,13 +216,9 @@ static void importRoll(OpReader &op) {
     axes = {0};
   if (axes.size() != shifts.size())
     op.reject("needs a shift for each axis");
-  for (auto [axis, shift] : llvm::zip(axes, shifts)) {
-    Expr size = result.size(axis),
-         cut = size - remainder(shift, max(size, Expr(1)));
-    result = concat({result.slice(axis, cut, size), result.slice(axis, 0, cut)},
-                    axis)
-                 .unflatten(axis, size);
-  }
+  for (auto [axis, shift] : llvm::zip(axes, shifts))
+    result = result.expandOp("paddle.roll", {Expr::list(op, shift)},
+                             {{"axis", axis}});
   op.output("Out", isFlat ? result.reshape(x.sizes()) : result);
 }
 

@@ -129,11 +129,24 @@ static SmallVector<Setting> readPool(OpReader &op, size_t axes, bool isMax) {
   return settings;
 }
 
+/// Whether Paddle may give the pool a last window that lies outside the input.
+static bool addsWindowOutside(OpReader &op) {
+  if (!op.getBool("ceil_mode", false) || op.getBool("adaptive", false) ||
+      op.getBool("global_pooling", false) ||
+      op.getString("padding_algorithm", "") != "SAME")
+    return false;
+  return llvm::any_of(
+      llvm::zip(op.getInts("strides"), op.getInts("ksize")),
+      [](auto pair) { return std::get<0>(pair) > std::get<1>(pair); });
+}
+
 template <size_t axes>
 static void importPool(OpReader &op) {
   std::string type = op.getString("pooling_type", "");
   if (type != "max" && type != "avg")
     op.refuse("pooling_type '" + type + "'");
+  if (addsWindowOutside(op))
+    op.refuse("ceil_mode, SAME padding and a stride above the kernel size");
   op.output(
       "Out", withChannelsFirst(op, op.input("X"), "data_format", [&](auto &x) {
         Expr y = buildWindow(op, WindowKind::Pool, axes, {x},
@@ -181,15 +194,6 @@ static Expr buildInterp(OpReader &op, const Expr &x, StringRef mode) {
     Ints fixed = {op.getInt("out_d", -1), op.getInt("out_h", -1),
                   op.getInt("out_w", -1)};
     options.size = op.integers(ArrayRef(fixed).take_back(axes));
-  }
-  // The first version of the op steps by the sizes, and holds its scale in f32.
-  if (!op.getType().ends_with("_v2") && !scales.empty()) {
-    Exprs sizes;
-    for (auto [size, scale] : llvm::zip(x.sizes(2), scales))
-      sizes.push_back(size.cast(op.getF32()) * scale);
-    if (!options.size)
-      options.size = Expr::list(op, sizes);
-    scales.clear();
   }
   return op.wrap(op.hasFailed() ? Value() : buildPaddleResize(op, x, options));
 }

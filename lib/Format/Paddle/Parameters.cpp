@@ -1,6 +1,6 @@
 #include "Parameters.h"
 #include "paddle-mlir/Dialect/Limits.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Format/MappedFile.h"
 #include "paddle-mlir/Format/Npy.h"
 

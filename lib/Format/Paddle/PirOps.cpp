@@ -48,7 +48,6 @@ static constexpr Row rows[] = {
   {"add_n=sum", "X*"},
   {"allclose isclose", "Input Other Rtol Atol"},
   {"atan2", "X1 X2"},
-  {"lerp", "X Y Weight"},
   {"masked_fill", "x mask value", "out"},
   {"prelu", "X Alpha"},
   {"where", "Condition X Y"},

@@ -3,7 +3,7 @@
 #include "PirOps.h"
 #include "Program.h"
 #include "Writers.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -321,6 +321,10 @@ static bool dependsOnArguments(Value value) {
 /// fails if that op has regions. So such a condition is made to read an input.
 int64_t PirWriter::hideConstant(Value condition) {
   auto function = condition.getParentRegion()->getParentOfType<func::FuncOp>();
+  if (function.getNumArguments() == 0)
+    emitWarning(condition.getLoc(),
+                "the file is valid, but Paddle Inference cannot run it, since "
+                "it has a branch or a loop and no input");
   if (function.getNumArguments() == 0 || dependsOnArguments(condition))
     return ids.lookup(condition);
   int64_t count = add("1.numel", {}, {ids.lookup(function.getArgument(0))},

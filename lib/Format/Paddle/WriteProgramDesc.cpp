@@ -2,7 +2,7 @@
 
 #include "Program.h"
 #include "Writers.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 

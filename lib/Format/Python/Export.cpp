@@ -2,7 +2,7 @@
 #include "Expressions.h"
 #include "Syntax.h"
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Format/Npy.h"

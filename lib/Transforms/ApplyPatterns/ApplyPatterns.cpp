@@ -1,6 +1,7 @@
 #include "paddle-mlir/Rewrite/PatternSet.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 
 namespace mlir::paddle {
@@ -31,18 +32,29 @@ struct ApplyPatternsPass : paddle::impl::ApplyPatternsBase<ApplyPatternsPass> {
     return success();
   }
 
-  void runOnOperation() override {
-    if (files.empty()) {
-      emitError(UnknownLoc::get(&getContext()),
-                "name the patterns, as in --apply-patterns=file=mine.pdll");
-      return signalPassFailure();
-    }
-    PatternSet patterns;
+  LogicalResult initialize(MLIRContext *context) override {
+    if (files.empty())
+      return emitError(
+          UnknownLoc::get(context),
+          "name the patterns, as in --apply-patterns=file=mine.pdll");
+    // Only the files say which dialects to load. MLIR asserts that none is
+    // loaded while passes may be running in parallel, and none runs yet.
+    context->exitMultiThreadedExecution();
+    llvm::scope_exit resume([&] { context->enterMultiThreadedExecution(); });
+    patterns = std::make_shared<PatternSet>();
     for (const std::string &file : files)
-      if (failed(patterns.addPdllFile(&getContext(), file)))
-        return signalPassFailure();
-    if (failed(patterns.apply(getOperation())))
+      if (failed(patterns->addPdllFile(context, file)))
+        return failure();
+    return success();
+  }
+
+  void runOnOperation() override {
+    if (failed(patterns->apply(getOperation())))
       signalPassFailure();
   }
+
+private:
+  /// Shared with the clones of this pass.
+  std::shared_ptr<PatternSet> patterns;
 };
 } // namespace

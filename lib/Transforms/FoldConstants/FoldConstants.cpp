@@ -1,4 +1,4 @@
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
@@ -12,29 +12,8 @@ namespace mlir::paddle {
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// Whether the result takes more bytes than folding frees. An operand counts by
-/// this op's share of its uses.
-static bool wouldGrow(Operation *op) {
-  auto type = isa<ShapeOpInterface>(op)
-                  ? cast<ShapedType>(op->getResult(0).getType())
-                  : nullptr;
-  if (!type || !type.hasStaticShape() || type.getNumElements() <= freeElements)
-    return false;
-  int64_t freed = 0;
-  bool isSplat = true;
-  for (Value operand : getDataOperands(op)) {
-    std::optional<HostTensor> constant = HostTensor::get(operand);
-    if (!constant)
-      return false;
-    isSplat &= constant->isSplat();
-    freed += std::ssize(constant->getBytes()) / operand.getNumUses();
-  }
-  return !isSplat &&
-         type.getNumElements() * getByteWidth(type.getElementType()) > freed;
-}
-
 static LogicalResult foldBlock(Block &block, ShapeAnalysis &shapes,
-                               bool mayGrow) {
+                               const FoldConstantsOptions &options) {
   for (Operation *op = block.empty() ? nullptr : &block.front(); op;) {
     // Before its regions are looked at: one that is never run may be invalid.
     if (Operation *previous = op->getPrevNode();
@@ -47,30 +26,33 @@ static LogicalResult foldBlock(Block &block, ShapeAnalysis &shapes,
     shapes.refineType(op);
     if (isa<AssignOp>(op) && HostTensor::get(op->getOperand(0))) {
       op->getResult(0).replaceAllUsesWith(op->getOperand(0));
-
       shapes.forget(op);
       std::exchange(op, op->getNextNode())->erase();
       continue;
     }
+    bool stays = options.mayGrow
+                     ? options.keepNarrowWeights && widensWeights(op)
+                     : wouldGrow(op);
     if (std::optional<HostTensor> value =
-            mayGrow || !wouldGrow(op) ? evaluate(op, shapes) : std::nullopt) {
+            stays ? std::nullopt : evaluate(op, shapes)) {
       OpBuilder builder(op);
       op->getResult(0).replaceAllUsesWith(
           GraphBuilder(builder, shapes, op->getLoc()).constant(*value));
     }
     for (Region &region : op->getRegions())
       for (Block &nested : region)
-        if (failed(foldBlock(nested, shapes, mayGrow)))
+        if (failed(foldBlock(nested, shapes, options)))
           return failure();
     op = op->getNextNode();
   }
   return success();
 }
 
-static LogicalResult foldFunction(func::FuncOp function, bool mayGrow) {
+static LogicalResult foldFunction(func::FuncOp function,
+                                  const FoldConstantsOptions &options) {
   ShapeAnalysis shapes;
   for (Block &block : function.getBody())
-    if (failed(foldBlock(block, shapes, mayGrow)))
+    if (failed(foldBlock(block, shapes, options)))
       return failure();
   for (Block &block : function.getBody())
     eraseDeadCode(block);
@@ -84,7 +66,7 @@ struct FoldConstantsPass : paddle::impl::FoldConstantsBase<FoldConstantsPass> {
 
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>())
-      if (failed(foldFunction(function, mayGrow)))
+      if (failed(foldFunction(function, {mayGrow, keepNarrowWeights})))
         return signalPassFailure();
   }
 };

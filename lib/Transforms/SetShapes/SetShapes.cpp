@@ -1,5 +1,5 @@
 #include "paddle-mlir/Dialect/HostTensor.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
 #include "llvm/ADT/StringExtras.h"

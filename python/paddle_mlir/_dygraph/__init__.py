@@ -17,12 +17,14 @@ from paddle_mlir import _native
 from paddle_mlir._dygraph import (
     activations,
     arithmetic,
+    composites,
     dispatch,
     forms,
     functional,
     hooks,
     indexing,
     norms,
+    schedules,
     shapes,
     windows,
 )
@@ -34,7 +36,17 @@ from paddle_mlir._dygraph.trace import ACTIVE, Trace, eagerly, refuse
 from paddle_mlir._dygraph.values import is_symbolic
 
 # Importing these registers their handlers.
-_HANDLERS = activations, arithmetic, functional, indexing, norms, shapes, windows
+_HANDLERS = (
+    activations,
+    arithmetic,
+    composites,
+    functional,
+    indexing,
+    norms,
+    schedules,
+    shapes,
+    windows,
+)
 dispatch.install_methods()
 
 # Paddle is patched for one conversion at a time. Other threads pass through the patches.

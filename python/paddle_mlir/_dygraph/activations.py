@@ -14,6 +14,7 @@ from paddle_mlir._dygraph.layers import (
 )
 from paddle_mlir._dygraph.trace import Content, refuse
 from paddle_mlir._dygraph.values import (
+    composite,
     op,
     overwrite,
 )
@@ -66,8 +67,8 @@ register(
         "thresholded_relu", x, threshold=float(threshold), value=float(value)
     ),
 )
-register(F, "tanhshrink", lambda x: x - x.tanh())
-register(F, "log_sigmoid", lambda x: x.clip(-math.inf, 0) - (-x.abs()).exp().log1p())
+register(F, "tanhshrink", partial(composite, "tanh_shrink"))
+register(F, "log_sigmoid", partial(composite, "logsigmoid"))
 
 
 @handles_layer("gelu")

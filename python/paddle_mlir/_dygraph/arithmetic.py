@@ -19,6 +19,7 @@ from paddle_mlir._dygraph.values import (
     Symbolic,
     as_constant,
     as_integer,
+    composite,
     content_of,
     count_of,
     is_number,
@@ -43,8 +44,10 @@ def result_type(function: Callable[..., Any], *operands: Any) -> tuple[str, bool
             return value.__class__(1)
         if is_tensor(value):
             return paddle.ones([1] * min(value.ndim, 1), value.dtype)
-        return value
+        # Paddle never finishes an integer power with a negative exponent.
+        return abs(value) if is_power and is_scalar(value) and value < 0 else value
 
+    is_power = "pow" in getattr(function, "__name__", "")
     try:
         with eagerly():
             example = function(*map(stand_in, operands))
@@ -97,6 +100,13 @@ def _divide(function: Callable[..., Any], x: Any, y: Any, rounding_mode: str | N
     return _binary(name, partial(function, rounding_mode=rounding_mode), x, y)
 
 
+def _equal(x: Any, y: Any) -> Any:
+    """Unlike `==`, this takes a number in the dtype of `x`."""
+    if is_scalar(y):
+        y = paddle.full([], y, x.dtype)
+    return _binary("equal", paddle.equal, x, y)
+
+
 def _register_binary() -> None:
     for method, name in {**ARITHMETIC, **BITWISE, **COMPARISONS}.items():
         function = getattr(operator, f"__{method}__")
@@ -115,7 +125,7 @@ def _register_binary() -> None:
         "atan2",
     }
     names |= {"logical_and", "logical_or", "logical_xor"}
-    names -= {"add", "subtract", "divide"}
+    names -= {"add", "subtract", "divide", "equal"}
     for alias, name in (
         {name: name for name in names} | {"mod": "remainder", "floor_mod": "remainder"}
     ).items():
@@ -123,6 +133,7 @@ def _register_binary() -> None:
     for name in ("add", "subtract"):
         register(paddle, name, partial(_scaled_sum, name, getattr(paddle, name)))
     register(paddle, "divide", partial(_divide, paddle.divide))
+    register(paddle, "equal", _equal)
 
 
 def _unary(name: str, function: Callable[..., Any], x: Any) -> Content:
@@ -216,11 +227,6 @@ def masked_fill(x: Any, mask: Any, value: Any) -> Content:
     return op("where", content_of(mask, "bool"), content_of(value, content_of(x).dtype), x)
 
 
-@handles(paddle, "lerp")
-def _lerp(x: Any, y: Any, weight: Any) -> Any:
-    return (x + weight * (y - x)).astype(x.dtype)
-
-
 @handles(paddle, "matmul")
 def _matmul(x: Any, y: Any, transpose_x: bool = False, transpose_y: bool = False) -> Content:
     return op("matmul", x, y, transpose_x=bool(transpose_x), transpose_y=bool(transpose_y))
@@ -231,7 +237,11 @@ register(Tensor, "__rmatmul__", lambda y, x: op("matmul", _operand(x), y))
 register(paddle, "mm bmm mv", lambda x, y: op("matmul", x, y))
 register(paddle, "dot", lambda x, y: (x * y).sum(-1, x.dtype))
 register(paddle, "outer", lambda x, y: x.reshape([-1, 1]) * y.reshape([1, -1]))
-register(paddle, "addmm", lambda input, x, y, beta=1.0, alpha=1.0: beta * input + alpha * (x @ y))
+
+
+@handles(paddle, "addmm")
+def _addmm(input: Any, x: Any, y: Any, beta: float = 1.0, alpha: float = 1.0) -> Any:
+    return composite("addmm", input, x, y, beta=float(beta), alpha=float(alpha))
 
 
 @handles(paddle, "einsum")
@@ -285,11 +295,8 @@ def _std(x: Any, axis: Any = None, unbiased: bool = True, keepdim: bool = False)
 
 @handles(paddle, "logsumexp")
 def _logsumexp(x: Any, axis: Any = None, keepdim: bool = False) -> Any:
-    def peak(keepdim: bool) -> Any:
-        largest = x.max(axis, keepdim)
-        return largest.masked_fill(largest.isinf(), 0)
-
-    return (x - peak(True)).exp().sum(axis, keepdim=keepdim).log() + peak(keepdim)
+    axes = axes_of(axis) if x.ndim else []
+    return composite("logsumexp", x, axis=axes, keepdim=bool(keepdim))
 
 
 @handles(paddle, "norm")
@@ -344,8 +351,8 @@ class TopK(NamedTuple):
 
 @handles(paddle, "topk")
 def _topk(x: Any, k: Any, axis: Any = None, largest: bool = True, sorted: bool = True) -> TopK:
-    operands = [content_of(x), content_of(as_integer(k))]
-    return TopK(*current().compose("topk", operands, [-1 if axis is None else axis, largest]))
+    operands, axis = [content_of(x), content_of(as_integer(k))], -1 if axis is None else int(axis)
+    return TopK(*current().expand("topk", operands, 2, axis=axis, largest=bool(largest)))
 
 
 @handles(paddle, "equal_all")

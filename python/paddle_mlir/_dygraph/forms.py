@@ -161,11 +161,11 @@ def expand(value: Any, journal: Journal) -> Form:
         keys, items = _parts(value, journal)
         is_outer = not isinstance(value, tuple) and not current().heap.is_younger(value, journal)
         forms = tuple(describe(item, journal) for item in items)
-        return Container(type(value), keys, forms, (value,) * is_outer)
+        return Container(type(value), keys, forms, outer=(value,) if is_outer else ())
     return Fixed(value, journal)
 
 
-def _spell(form: Form) -> str:
+def _name(form: Form) -> str:
     if isinstance(form, Fixed):
         is_plain = form.value is None or isinstance(form.value, str)
         return repr(form.value) if is_plain else f"a {type(form.value).__name__}"
@@ -179,7 +179,7 @@ def _spell(form: Form) -> str:
 
 
 def _differ(a: Form, b: Form) -> Conflict:
-    first, second = _spell(a), _spell(b)
+    first, second = _name(a), _name(b)
     return Conflict(
         f"is {first} on one path and {'a different one' if first == second else second} on another"
     )

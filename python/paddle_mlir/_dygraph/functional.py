@@ -16,6 +16,7 @@ from paddle_mlir._dygraph.trace import Content, current, refuse
 from paddle_mlir._dygraph.values import (
     Symbolic,
     as_integer,
+    composite,
     content_of,
     is_number,
     op,
@@ -92,28 +93,29 @@ def _one_hot(x: Any, num_classes: Any = -1) -> Content:
 
 @handles(F, "sequence_mask")
 def _sequence_mask(x: Any, maxlen: Any = None, dtype: Any = "int64") -> Any:
-    return (
-        paddle.arange(x.max() if maxlen is None else maxlen, dtype=x.dtype) < x.unsqueeze(-1)
-    ).astype(dtype)
+    width = [] if maxlen is None else [as_integer(maxlen)]
+    return composite("sequence_mask", x, *width).astype(dtype)
+
+
+def _on_image(name: str, x: Any, data_format: str, **attributes: int) -> Any:
+    if data_format == "NHWC":
+        return composite(name, x.moveaxis(3, 1), **attributes).moveaxis(1, 3)
+    return composite(name, x, **attributes)
 
 
 @handles(F, "pixel_shuffle")
 def _pixel_shuffle(x: Any, upscale_factor: int, data_format: str = "NCHW") -> Any:
-    if data_format == "NHWC":
-        return _pixel_shuffle(x.moveaxis(3, 1), upscale_factor).moveaxis(1, 3)
-    parts = x.unflatten(1, [x.shape[1] // upscale_factor**2, upscale_factor, upscale_factor])
-    return parts.transpose([0, 1, 4, 2, 5, 3]).flatten(4, 5).flatten(2, 3).clone()
+    return _on_image("pixel_shuffle", x, data_format, factor=upscale_factor)
+
+
+@handles(F, "pixel_unshuffle")
+def _pixel_unshuffle(x: Any, downscale_factor: int, data_format: str = "NCHW") -> Any:
+    return _on_image("pixel_unshuffle", x, data_format, factor=downscale_factor)
 
 
 @handles(F, "channel_shuffle")
 def _channel_shuffle(x: Any, groups: int, data_format: str = "NCHW") -> Any:
-    axis = 1 if data_format == "NCHW" else 3
-    return (
-        x.unflatten(axis, [groups, x.shape[axis] // groups])
-        .transpose(axis, axis + 1)
-        .flatten(axis, axis + 1)
-        .clone()
-    )
+    return _on_image("channel_shuffle", x, data_format, groups=groups)
 
 
 @handles(F, "grid_sample")

@@ -232,12 +232,13 @@ def _spread_index(x: Any, indices: Any, axis: int) -> Any:
 
 @handles(paddle, "take_along_axis")
 def _take_along_axis(arr: Any, indices: Any, axis: int, broadcast: bool = True) -> Content:
-    return op(
-        "take_along_axis",
-        arr,
-        _spread_index(arr, indices, axis) if broadcast else indices,
-        axis=int(axis),
-    )
+    if broadcast:
+        pairs = enumerate(zip(content_of(arr).shape, content_of(indices).shape, strict=True))
+        may_grow = [i for i, (own, given) in pairs if own in (1, None) and given != 1]
+        indices = _spread_index(arr, indices, axis)
+        if set(may_grow) - {axis % arr.ndim}:
+            arr = _spread_index(indices, arr, axis)
+    return op("take_along_axis", arr, indices, axis=int(axis))
 
 
 @handles(paddle, "put_along_axis")

@@ -14,6 +14,7 @@ from paddle_mlir._dygraph.layers import (
 )
 from paddle_mlir._dygraph.trace import Content, refuse
 from paddle_mlir._dygraph.values import (
+    composite,
     is_number,
     is_scalar,
 )
@@ -137,10 +138,9 @@ def _local_response_norm(
     data_format: str = "NCHW",
 ) -> Any:
     axis = 1 if data_format.startswith("NC") else -1
-    squares = (x * x).moveaxis(axis, -1)
-    padded = F.pad(squares, [0, 0] * (x.ndim - 1) + [size // 2, (size - 1) // 2])
-    mean: Any = sum(padded[..., i : i + x.shape[axis]] for i in range(size)) / size
-    return x / (mean.moveaxis(-1, axis) * alpha + k) ** beta
+    window = {"before": size // 2, "after": (size - 1) // 2}
+    numbers = {"alpha": float(alpha), "beta": float(beta), "k": float(k)}
+    return composite("lrn", x.moveaxis(axis, 1), **window, **numbers).moveaxis(1, axis)
 
 
 @handles(F, "cosine_similarity")

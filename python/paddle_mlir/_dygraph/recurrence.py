@@ -23,8 +23,8 @@ def rnn(
         states = cell.get_initial_states(inputs, batch_dim_idx=1 - time_axis)
     steps = inputs.moveaxis(time_axis, 0)
     outputs = []
-    for turn in range(steps.shape[0]):
-        time = steps.shape[0] - 1 - turn if is_reverse else turn
+    for iteration in range(steps.shape[0]):
+        time = steps.shape[0] - 1 - iteration if is_reverse else iteration
         output, new = cell(steps[time], states, **keywords)
         outputs.append(output)
         states = (

@@ -15,7 +15,7 @@ from paddle_mlir._dygraph.journal import Journal, read_state, write_state
 from paddle_mlir._dygraph.trace import Block, Content, current, refuse
 from paddle_mlir._dygraph.values import content_of, is_symbolic
 
-# A loop's types settle in three or four rounds.
+# A loop's types reach a fixed point in three or four rounds of tracing.
 MAX_ROUNDS = 32
 
 
@@ -24,7 +24,7 @@ class Scope:
 
     def __init__(self, cells: dict[str, CellType], shared: list[Any]) -> None:
         self.names = {id(cell): name for name, cell in cells.items()}
-        # `jumped` skips the rest of this turn or function, and `leaving` also ends the loop.
+        # `jumped` skips the rest of this iteration or function, and `leaving` also ends the loop.
         self.flow: dict[str, Any] = {
             "jumped": False,
             "leaving": False,
@@ -179,8 +179,11 @@ def _sharing(slots: list[Slot]) -> list[bool]:
     return pairs + [any(storage.is_persistent for storage in leaf) for leaf in leaves]
 
 
-def loop(scope: Scope, condition: Any, turn: Callable[[], Any]) -> None:
-    """`turn` runs the body and gives the next condition. It is traced until its types settle."""
+def loop(scope: Scope, condition: Any, iterate: Callable[[], Any]) -> None:
+    """`iterate` runs the body and gives the next condition.
+
+    It is traced again and again, until the types that the loop carries reach a fixed point.
+    """
     trace, place = current(), here()
     test = trace.read(content_of(condition))
     outside = Journal(trace.heap.clock + 1)
@@ -196,15 +199,15 @@ def loop(scope: Scope, condition: Any, turn: Callable[[], Any]) -> None:
             again: list[int] = again,
         ) -> None:
             _assign(slots, arguments)
-            again.append(trace.read(content_of(turn())))
+            again.append(trace.read(content_of(iterate())))
 
         journal = _run(scope, block, body)
         before = [slot.form for slot in slots], _sharing(slots)
-        is_settled = True
+        is_fixed_point = True
         for holder, key in _changes(journal):
             if _is_stale_flag(holder, key):
                 Slot(holder, key, Conflict("")).write(journal.read(holder)[key])
-                is_settled = False
+                is_fixed_point = False
             elif (id(holder), key) not in carried:
                 first = forms.describe(read_state(holder).get(key, UNSET), outside)
                 carried[id(holder), key] = Slot(holder, key, first)
@@ -213,7 +216,7 @@ def loop(scope: Scope, condition: Any, turn: Callable[[], Any]) -> None:
             value = slot.read(journal, scope)
             slot.form = forms.join(slot.form, forms.describe(value, journal))
             _check(slot, [slot.read(outside, scope), value], scope, place)
-        if is_settled and before == ([slot.form for slot in slots], _sharing(slots)):
+        if is_fixed_point and before == ([slot.form for slot in slots], _sharing(slots)):
             with trace.inside(block):
                 again += _flatten(slots, journal, scope)
             inits = [test, *_flatten(slots, outside, scope)]
@@ -221,5 +224,6 @@ def loop(scope: Scope, condition: Any, turn: Callable[[], Any]) -> None:
             return _assign(slots, [*map(trace.wrap, results)])
         block.is_discarded = True
     refuse(
-        "the Python objects that this loop changes never settle; keep its state in tensors", place
+        "the Python objects that this loop changes reach no fixed point; keep its state in tensors",
+        place,
     )

@@ -11,7 +11,6 @@ import paddle
 
 from paddle_mlir._dygraph.arithmetic import axes_of
 from paddle_mlir._dygraph.dispatch import PROPERTIES, handles, register
-from paddle_mlir._dygraph.numbers import BUILTINS
 from paddle_mlir._dygraph.sequences import fresh, stacked
 from paddle_mlir._dygraph.trace import Content, current, dtype_name, eagerly, refuse, type_code
 from paddle_mlir._dygraph.values import (
@@ -19,6 +18,7 @@ from paddle_mlir._dygraph.values import (
     Run,
     Symbolic,
     as_integer,
+    composite,
     content_of,
     count_of,
     has_run,
@@ -283,9 +283,11 @@ def _moveaxis(x: Any, source: Any, destination: Any) -> Any:
 def _squeeze(x: Any, axis: Any = None) -> Any:
     shape = content_of(x).shape
     axes = sorted({i % len(shape) for i in axes_of(axis)} or range(len(shape))) if shape else []
-    if axis is None and None in shape:
+    if not axes_of(axis) and None in shape:
         refuse("squeeze() would drop a dynamic axis only when its size is 1; name the axes to drop")
     axes = [i for i in axes if shape[i] in (1, None)]
+    if 0 in shape and any(shape[i] is None for i in axes):
+        refuse("squeeze cannot check a dynamic axis of an empty tensor; give the axis a size")
     return view(op("squeeze", x, axis=axes) if axes else content_of(x), x)
 
 
@@ -415,11 +417,7 @@ def _roll(x: Any, shifts: Any, axis: Any = None) -> Any:
     if axis is None:
         return _roll(x.flatten(), shifts, 0).reshape(x.shape)
     for position, shift in zip(axes_of(axis), items_of(shifts), strict=True):
-        size = x.shape[position]
-        cut = -as_integer(shift) % BUILTINS[max](size, 1)
-        x = paddle.concat(
-            [sliced(x, [position], [cut], [size]), sliced(x, [position], [0], [cut])], position
-        )
+        x = composite("roll", x, as_integer(shift), axis=position)
     return x
 
 

@@ -88,15 +88,15 @@ class Frame(regions.Scope):
         def goes_on() -> Any:
             return choose(self.flow["leaving"], lambda: False, lambda: truth(test()))
 
-        def turn() -> Any:
+        def iterate() -> Any:
             self._turn(body)
             return goes_on()
 
         condition = goes_on()
         while condition is True:
-            condition = turn()
+            condition = iterate()
         if is_number(condition):
-            regions.loop(self, condition, turn)
+            regions.loop(self, condition, iterate)
 
     def while_(self, test: Body, body: Body, otherwise: Body | None = None) -> None:
         self._loop(lambda: self._repeat(test, body), otherwise)
@@ -114,7 +114,7 @@ class Frame(regions.Scope):
         self._repeat(lambda: counter["position"] < items.length, step)
 
     def _count_rest(self, rest: range, body: Callable[[Any], None]) -> bool:
-        """Makes a loop of the turns that a `break` on a tensor may skip, if the body allows."""
+        """Loops over the iterations that a `break` on a tensor may skip, if the body allows."""
         trace = current()
         refusal = trace.refusal
         try:

@@ -208,6 +208,13 @@ class Trace:
         ids = [self.read(operand) for operand in operands]
         return self.wrap(self.record(self.recorder.add_op, f"paddle.{name}", ids, attributes)[0])
 
+    def expand(
+        self, name: str, operands: Sequence[Content], results: int = 1, /, **attributes: Any
+    ) -> list[Content]:
+        """Records the decomposition of a composite op."""
+        ids, step = [self.read(operand) for operand in operands], self.recorder.expand_op
+        return [*map(self.wrap, self.record(step, f"paddle.{name}", ids, attributes, results))]
+
     def dygraph(
         self, name: str, ids: list[int], results: int, /, **attributes: Any
     ) -> list[Content]:

@@ -234,6 +234,12 @@ def op(name: str, /, *operands: Any, **attributes: Any) -> Content:
     return current().op(name, [content_of(operand) for operand in operands], **attributes)
 
 
+def composite(name: str, /, *operands: Any, **attributes: Any) -> Any:
+    """The result of an op of Composite.td, as a new tensor."""
+    (result,) = current().expand(name, [*map(content_of, operands)], **attributes)
+    return Symbolic(op("assign", result))
+
+
 def reshaped(value: Any, shape: Sequence[int]) -> Content:
     content = content_of(value)
     return content if content.shape == tuple(shape) else op("reshape", content, integers(shape))

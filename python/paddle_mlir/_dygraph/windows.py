@@ -116,6 +116,13 @@ def _conv1d_transpose(
 def _pool(kind: str, x: Any, return_mask: bool, **arguments: Any) -> Content:
     if return_mask:
         refuse("a pool with return_mask is not supported")
+    if arguments.get("ceil_mode") and str(arguments["padding"]).upper() == "SAME":
+        kernel = arguments["kernel_size"]
+        if np.any(np.greater(arguments["stride"] or kernel, kernel)):
+            refuse(
+                "with ceil_mode, SAME padding and a stride above the kernel size, Paddle may add "
+                "a window that lies outside the input; leave out ceil_mode"
+            )
     if "padding" in arguments:
         arguments["padding"] = window_padding(
             arguments["padding"], arguments.get("data_format") or ""

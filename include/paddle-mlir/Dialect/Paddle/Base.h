@@ -42,6 +42,9 @@ bool normalizesRows(Operation *op);
 LogicalResult inferTypes(StringRef opName, std::optional<Location> loc,
                          ValueRange operands, SmallVectorImpl<Type> &types,
                          function_ref<LogicalResult(Inference &)> infer);
+/// The folder of every op with one result: a constant, or the operand that the
+/// op passes on unchanged.
+OpFoldResult foldOp(Operation *op);
 /// Elementwise ops alone take unranked operands.
 LogicalResult checkRanked(OperationName op, ValueRange operands, Inference &in);
 /// A null `resultElement` means that of the last operand.

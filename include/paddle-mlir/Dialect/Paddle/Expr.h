@@ -53,6 +53,13 @@ public:
     llvm::append_range(operands, others);
     return wrap(builder->create<OpType>(operands, settings));
   }
+  /// The same for a composite op, which is decomposed at once.
+  Expr expandOp(StringRef name, ArrayRef<Value> others = {},
+                ArrayRef<Setting> settings = {}) const {
+    SmallVector<Value> operands = {*this};
+    llvm::append_range(operands, others);
+    return wrap(builder->expand(name, operands, settings).front());
+  }
   /// Unlike the op, reduces nothing if `axes` is empty.
   template <typename OpType>
   Expr reduce(ArrayRef<int64_t> axes, bool keepdim = false) const {

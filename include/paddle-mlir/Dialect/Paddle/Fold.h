@@ -24,6 +24,13 @@ LogicalResult traceElements(Operation *op, ShapeAnalysis &shapes,
 /// is not much larger than those operands.
 std::optional<HostTensor> evaluate(Operation *op, ShapeAnalysis &shapes);
 
+/// Whether the result takes more bytes than folding `op` would free.
+bool wouldGrow(Operation *op);
+
+/// Whether `op` casts a constant of 16-bit floats to f32, and is only used as
+/// the weights of products and convolutions, whose kernels can do that cast.
+bool widensWeights(Operation *op);
+
 /// Like `evaluate`, through any short chain of ops.
 std::optional<HostTensor> evaluateChain(Value value, ShapeAnalysis &shapes);
 

@@ -18,6 +18,9 @@ struct PaddleFunction {
   /// The slots of a ProgramDesc.
   SmallVector<StringRef> operands;
   StringRef result;
+  bool isComposite = false;
+  /// Of a composite. Each has a default.
+  ArrayRef<StringRef> attributes = {};
 };
 
 ArrayRef<PaddleFunction> getPaddleFunctions();

@@ -32,8 +32,17 @@ public:
   }
   Value create(OperationName name, ArrayRef<Value> operands,
                ArrayRef<Setting> settings);
+  /// The same for an op with `count` results.
+  SmallVector<Value> createAll(OperationName name, ArrayRef<Value> operands,
+                               ArrayRef<Setting> settings, unsigned count);
   /// A copy of `op`, with its attributes, on other operands.
   Value rebuild(Operation *op, ArrayRef<Value> operands);
+  SmallVector<Value> rebuildAll(Operation *op, ArrayRef<Value> operands);
+  /// The decomposition of a composite op, in place of the op. The front ends
+  /// build composites so, and patterns thus see one form whatever the source.
+  SmallVector<Value> expand(StringRef name, ArrayRef<Value> operands,
+                            ArrayRef<Setting> settings = {},
+                            unsigned count = 1);
   /// Verifies and types an op that was created by other means.
   LogicalResult adopt(Operation *op);
   /// Builds a region's block, which yields what `body` returns.
@@ -73,6 +82,10 @@ public:
   Attribute toAttribute(OperationName op, const Setting &setting);
 
 private:
+  /// Not yet typed or verified. Null after a failure.
+  Operation *createUnchecked(OperationName name, ArrayRef<Value> operands,
+                             ArrayRef<Setting> settings, unsigned count);
+
   OpBuilder &builder;
   ShapeAnalysis &shapes;
   Location loc;

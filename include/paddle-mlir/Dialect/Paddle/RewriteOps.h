@@ -14,6 +14,11 @@ LogicalResult
 rewriteOps(Operation *root,
            function_ref<Value(Operation *, GraphBuilder &)> rewrite);
 
+/// The same with a replacement for each result, or none to keep the op.
+LogicalResult rewriteAllResults(
+    Operation *root,
+    function_ref<SmallVector<Value>(Operation *, GraphBuilder &)> rewrite);
+
 } // namespace mlir::paddle
 
 #endif // PADDLE_MLIR_DIALECT_PADDLE_REWRITEOPS_H

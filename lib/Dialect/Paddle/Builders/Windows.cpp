@@ -1,6 +1,8 @@
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 
+#include <cfloat>
+
 using namespace mlir;
 using namespace mlir::paddle;
 using Ints = SmallVector<int64_t>;
@@ -80,7 +82,9 @@ Taps::Taps(const Expr &x, Operation *pool, int64_t axis) : axis(axis) {
       cast<StringAttr>(getEffectiveAttr(pool, "padding_algorithm"));
   if (algorithm == "EXPLICIT") {
     travel = travel + before + after + (isSet("ceil_mode") ? stride - 1 : 0);
-    count = floorDivide(max(travel, 0), stride) + 1;
+    // A window may overhang by less than a stride. Beyond that there is none.
+    count = floorDivide(max(travel, 0), stride) +
+            min(max(travel + stride, 0), Expr(1));
     if (isSet("ceil_mode") && isSet("trim_last_window"))
       count = min(count, floorDivide(input + before - 1, stride) + 1);
   } else {
@@ -104,10 +108,8 @@ Taps::Taps(const Expr &x, Operation *pool, int64_t axis) : axis(axis) {
 Value paddle::buildPoolByGather(GraphBuilder &b, Operation *pool) {
   Expr x(b, pool->getOperand(0));
   bool isMax = pool->getAttrOfType<StringAttr>("pooling_type") == "max";
-  // A window that holds only padding gives the lowest finite number.
-  double lowest =
-      APFloat::getLargest(cast<FloatType>(x.type()).getFloatSemantics(), true)
-          .convertToDouble();
+  // What a window gives that holds only padding. In 16 bits it is an infinity.
+  double lowest = x.type().isF64() ? -DBL_MAX : -FLT_MAX;
   Expr divisor = 1;
   for (int64_t axis = 2; axis < x.rank(); ++axis) {
     Taps taps(x, pool, axis);

@@ -1,0 +1,81 @@
+// Ops that are a few strided copies.
+
+#include "Kernels.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+void paddle::emitCopy(EntryFunction &entry, const TensorRef &from,
+                      const TensorRef &to) {
+  emitMap(entry, {Formula::input(1, from.elementType), {to, from}});
+}
+
+TensorRef paddle::emitDenseCopy(EntryFunction &entry, const TensorRef &from,
+                                ArrayRef<int64_t> order) {
+  TensorRef copy = entry.allocate(from.elementType, from.layout.sizes, order);
+  emitCopy(entry, from, copy);
+  return copy;
+}
+
+void paddle::emitPad(EntryFunction &entry, const TensorRef &from,
+                     ArrayRef<Dim> paddings, double value,
+                     const TensorRef &padded) {
+  emitMap(entry, {Formula::literal(Number::get(value, from.elementType),
+                                   from.elementType),
+                  {padded}});
+  Layout interior = padded.layout;
+  for (int64_t axis = 0; axis < interior.getRank(); ++axis)
+    interior =
+        interior.slice(axis, paddings[2 * axis], from.layout.sizes[axis]);
+  emitCopy(entry, from, padded.with(interior));
+}
+
+void paddle::emitConcat(EntryFunction &entry, ConcatOp op,
+                        const TensorRef &result) {
+  auto parts = llvm::map_to_vector(
+      op.getInputs(), [&](Value input) { return entry.lookup(input); });
+  int64_t axis = resolveAxis(op, op.getAxis());
+  // A list that grows in a loop is not copied in every iteration.
+  bool grows = axis == 0 && result.layout.isRowMajor() &&
+               EntryFunction::isCarriedByLoop(parts.front());
+  if (grows)
+    entry.extend(parts.front(), result);
+  Dim start = grows ? parts.front().layout.sizes[0] : 0;
+  for (const TensorRef &part : llvm::drop_begin(parts, grows ? 1 : 0)) {
+    Dim size = part.layout.sizes[axis];
+    emitCopy(entry, part, result.with(result.layout.slice(axis, start, size)));
+    start = start + size;
+  }
+}
+
+/// Scaling by a power of two is exact in f32.
+std::optional<std::array<int64_t, 2>>
+paddle::findRepeats(NearestInterpOp op, ShapeAnalysis &shapes) {
+  if (op.getCoordinateMode() != "asymmetric" || op.getRounding() != "floor")
+    return std::nullopt;
+  std::array<int64_t, 2> factors;
+  for (auto [i, factor] : llvm::enumerate(factors)) {
+    Dim from = shapes.getShape(op.getX())[2 + i],
+        to = shapes.getShape(op)[2 + i];
+    factor = std::llround(to.estimate() / std::max(1.0, from.estimate()));
+    if (!llvm::isPowerOf2_64(factor) || from * factor != to ||
+        (op.getScale() && (*op.getScale())[i] != static_cast<float>(factor)))
+      return std::nullopt;
+  }
+  return factors;
+}
+
+/// A copy from a broadcast view.
+void paddle::emitRepeat(EntryFunction &entry, const TensorRef &image,
+                        std::array<int64_t, 2> factors,
+                        const TensorRef &result) {
+  Layout from = image.layout, to = result.layout;
+  for (int64_t axis : {3, 2}) {
+    int64_t factor = factors[axis - 2];
+    from = from.insertAxis(axis + 1, factor);
+    to = to.insertAxis(axis + 1, factor);
+    to.strides[axis + 1] = to.strides[axis];
+    to = to.slice(axis, 0, from.sizes[axis], factor);
+  }
+  emitCopy(entry, image.with(from), result.with(to));
+}

@@ -1,0 +1,75 @@
+#include "Tile.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+/// More rows would run out of registers for their addresses.
+constexpr int64_t maxRows = 8;
+constexpr int64_t cacheLineBytes = 64;
+
+int64_t TileSpec::getBestVectors(const Target &target) {
+  return target.vectorRegisters >= 32 ? 3 : 2;
+}
+
+TileSpec TileSpec::getTallest(const Target &target, Type lhs, Type rhs,
+                              int64_t vectors) {
+  // Beside the sums, the registers hold one step's weights and one element.
+  int64_t rows =
+      std::min(maxRows, (target.vectorRegisters - vectors - 1) / vectors);
+  while (rowQuantum % rows != 0)
+    --rows;
+  return {lhs, rhs, Float32Type::get(lhs.getContext()), rows, vectors};
+}
+
+Values paddle::getZeroSums(VectorKernel &k, const TileSpec &spec) {
+  Value zeros = arith::ConstantOp::create(
+      k.b, k.b.getZeroAttr(k.type.clone(spec.accumulator)));
+  return Values(spec.rows * spec.vectors, zeros);
+}
+
+/// For `steps` steps of the depth, from `first` on.
+static void emitPrefetch(VectorKernel &k, const Prefetch &prefetch, Index first,
+                         int64_t steps) {
+  for (int64_t ahead = 0; ahead < steps * prefetch.fastestPace;
+       ahead += cacheLineBytes / getByteWidth(prefetch.start.element)) {
+    Address line =
+        k.advance(k.advance(prefetch.start, first * prefetch.pace), ahead);
+    LLVM::Prefetch::create(k.b, line.pointer, /*rw=*/0, /*hint=*/2,
+                           /*cache=*/1);
+  }
+}
+
+Values paddle::emitTile(VectorKernel &k, const TileSpec &spec,
+                        const TileOperands &operands, const Values &sums) {
+  assert(operands.panel.element == spec.rhs &&
+         operands.rows.front().element == spec.lhs);
+  Index stride = k.size(operands.stride);
+  // Across steps of a dynamic stride, LLVM hoists the loads and spills them.
+  int64_t unroll = operands.depth.isConstant() && stride.isConstant() ? 4 : 1;
+  while (operands.depth.getOffset() % unroll != 0)
+    --unroll;
+  return k.loop(
+      0, k.size(operands.depth), unroll, sums, [&](Index first, Values sums) {
+        Address panel =
+            k.advance(operands.panel, first * (spec.vectors * k.lanes));
+        Index offset = first * stride;
+        emitPrefetch(k, operands.prefetch, first, unroll);
+        for (int64_t step = 0; step < unroll; ++step) {
+          Values weights;
+          for (int64_t j = 0; j < spec.vectors; ++j)
+            weights.push_back(
+                k.load(panel, {(step * spec.vectors + j) * k.lanes, k.lanes}));
+          for (int64_t i = 0; i < spec.rows; ++i) {
+            Value element = k.broadcastFrom(
+                k.advance(operands.rows[i], offset + step * stride));
+            for (int64_t j = 0; j < spec.vectors; ++j) {
+              Value &sum = sums[i * spec.vectors + j];
+              sum = k.fma(element, weights[j], sum);
+            }
+          }
+        }
+        return sums;
+      });
+}

@@ -1,0 +1,108 @@
+// Runs each group's generator, as the earlier stages have decided.
+
+#include "../Kernels/Catalog.h"
+#include "Stages.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+static TensorRef emitGroup(EntryFunction &entry, const Group &group) {
+  FusedOp op = group.op;
+  const KernelKind &kind = *findKernelKind(op);
+  if (!kind.emit) {
+    TensorRef source = entry.lookup(getViewedSource(group));
+    return source.with(source.layout.broadcastTo(group.shape));
+  }
+  TensorRef output = entry.allocate(getElementTypeOrSelf(op.getResult(0)),
+                                    group.shape, *op.getOrder());
+  Epilogue epilogue{group.formula, {output}};
+  for (Value source : group.sources)
+    epilogue.read(entry.lookup(source), group.shape);
+  kind.emit(entry, group, epilogue);
+  // An empty result has had no launch, but must be allocated in this block.
+  entry.getAddress(output);
+  return output;
+}
+
+/// The checks of `op`, and for a group those of its body.
+static void emitChecks(EntryFunction &entry, Operation *op,
+                       function_ref<bool(const ShapeCheck &)> isDue) {
+  for (const ShapeCheck &check : entry.shapes.getChecks(op))
+    if (isDue(check))
+      entry.check(op, check);
+  if (auto group = dyn_cast<FusedOp>(op))
+    for (Operation &inner : *group.getBody())
+      emitChecks(entry, &inner, isDue);
+}
+
+static void emitBlock(EntryFunction &entry, Block &block,
+                      const StageContext &context,
+                      const DenseSet<Value> &read) {
+  auto emitNested = [&](Block &nested) {
+    emitBlock(entry, nested, context, read);
+  };
+  for (Operation &op : block) {
+    emitChecks(entry, &op, [](const ShapeCheck &) { return true; });
+    entry.setLoc(op.getLoc());
+    if (auto fused = dyn_cast<FusedOp>(op)) {
+      Group group(fused, context);
+      TensorRef result = emitGroup(entry, group);
+      entry.bind(fused.getResult(0), result);
+      // A size that is read from the result names the value in the body.
+      entry.bind(group.getYielded(), result);
+    } else if (auto view = dyn_cast<ViewOpInterface>(op)) {
+      Value result = op.getResult(0);
+      if (!read.contains(result) || !isa<RankedTensorType>(result.getType()))
+        continue;
+      TensorRef source = entry.lookup(op.getOperand(0));
+      entry.bind(result,
+                 source.with(*view.getView(source.layout, entry.shapes)));
+    } else if (isa<IfOp>(op)) {
+      entry.addBranch(&op, emitNested);
+    } else if (isa<WhileOp>(op)) {
+      entry.addLoop(&op, emitNested);
+    }
+  }
+}
+
+static void emitOutput(EntryFunction &entry, func::FuncOp model,
+                       OpOperand &output) {
+  Value value = output.get();
+  // The runtime drops the axes of a squeeze whose rank is open.
+  SmallVector<int64_t> squeezed;
+  if (!isa<RankedTensorType>(value.getType())) {
+    auto squeeze = value.getDefiningOp<SqueezeOp>();
+    value = squeeze.getX();
+    squeezed = squeeze.getAxis();
+  }
+  runtime::Port port =
+      makePort(getOutputName(model, output.getOperandNumber()), value);
+  for (int64_t axis : squeezed)
+    port.squeezedAxes.push_back(resolveAxis(value, axis));
+  entry.setLoc(value.getLoc());
+  entry.addOutput(entry.lookup(value), port);
+}
+
+LogicalResult paddle::generateKernels(const StageContext &context) {
+  func::FuncOp model = context.model;
+  auto module = model->getParentOfType<ModuleOp>();
+  auto sources = llvm::to_vector(llvm::make_pointer_range(module.getOps()));
+  EntryFunction entry(module, model, context.shapes, context.target,
+                      context.tuned);
+  // Wrong input sizes are reported before any kernel runs.
+  for (Operation &op : model.front())
+    emitChecks(entry, &op, [](const ShapeCheck &check) {
+      return !check.violation.readsData() && !check.found.readsData() &&
+             !check.expected.readsData();
+    });
+  emitBlock(entry, model.front(), context,
+            findReadValues(model, context.shapes));
+  for (OpOperand &output : model.front().getTerminator()->getOpOperands())
+    emitOutput(entry, model, output);
+  if (failed(entry.finish()))
+    return failure();
+  for (Operation *op : sources)
+    op->erase();
+  return success();
+}

@@ -1,0 +1,74 @@
+// Gives each group the cheapest kind of kernel that can compute it.
+
+#include "../Kernels/Catalog.h"
+#include "Stages.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+namespace {
+struct Choice {
+  const KernelKind *kind = nullptr;
+  double cost = 0;
+};
+} // namespace
+
+static Choice findCheapest(const Group &group,
+                           function_ref<bool(const KernelKind &)> isAllowed) {
+  Choice best;
+  for (const KernelKind &kind : getKernelKinds()) {
+    std::optional<double> cost =
+        (group.tuned || kind.isPlain) && isAllowed(kind)
+            ? kind.estimateCost(group)
+            : std::nullopt;
+    if (cost &&
+        (!best.kind || *cost * kind.handicap < best.cost * best.kind->handicap))
+      best = {&kind, *cost};
+  }
+  return best;
+}
+
+static LogicalResult selectKernel(FusedOp op, const StageContext &context) {
+  Group group(op, context);
+  Choice choice;
+  if (std::optional<StringRef> wanted = op.getKernel()) {
+    llvm::SetVector<StringRef> names;
+    for (const KernelKind &kind : getKernelKinds())
+      names.insert(kind.name);
+    if (!names.contains(*wanted))
+      return emitError(op.getLoc())
+             << "there is no kernel '" << *wanted << "': the kernels are "
+             << llvm::join(names, ", ");
+    choice = findCheapest(group, [&](const KernelKind &kind) {
+      return kind.name == *wanted &&
+             op.getTile().value_or(kind.tile) == kind.tile;
+    });
+    if (!choice.kind && context.tuned)
+      emitWarning(op.getLoc()) << "the kernel '" << *wanted
+                               << "' cannot compute this group with these "
+                                  "options, so another is chosen";
+  }
+  if (!choice.kind)
+    choice = findCheapest(group, [](const KernelKind &) { return true; });
+  if (!choice.kind)
+    return emitError(op.getLoc(), "no kernel can compute this group");
+
+  Builder builder(op);
+  op.setKernel(choice.kind->name);
+  op.setTileAttr(choice.kind->tile
+                     ? builder.getI64IntegerAttr(choice.kind->tile)
+                     : nullptr);
+  op.setCostAttr(builder.getI64IntegerAttr(roundCost(choice.cost)));
+  return success();
+}
+
+LogicalResult paddle::selectKernels(const StageContext &context) {
+  return failure(context.model
+                     ->walk([&](FusedOp op) -> WalkResult {
+                       return selectKernel(op, context);
+                     })
+                     .wasInterrupted());
+}
