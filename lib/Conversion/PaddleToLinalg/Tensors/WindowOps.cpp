@@ -5,6 +5,7 @@
 #include "TensorBuilder.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -26,6 +27,28 @@ static int64_t getOverhang(const WindowAxis &axis, bool ceilMode) {
                                         axis.stride - 1);
 }
 
+/// Drops the last rows and columns if no window reaches them. IREE needs that
+/// where an axis has one output.
+static SizedTensor trimImage(SizedTensor x, ArrayRef<WindowAxis> window,
+                             TensorBuilder &t) {
+  auto type = cast<RankedTensorType>(x.value.getType());
+  if (!type.hasStaticShape())
+    return x;
+  SmallVector<int64_t> sizes(type.getShape());
+  for (auto [size, axis] : llvm::zip(llvm::drop_begin(sizes, 2), window))
+    if (axis.output == 1)
+      size = std::min(size, (axis.kernel - 1) * axis.dilation + 1);
+  if (ArrayRef(sizes) == type.getShape())
+    return x;
+  SmallVector<OpFoldResult> zeros(sizes.size(), t.b.getIndexAttr(0)),
+      ones(sizes.size(), t.b.getIndexAttr(1));
+  x.value = tensor::ExtractSliceOp::create(
+      t.b, x.value, zeros, getAsIndexOpFoldResult(t.b.getContext(), sizes),
+      ones);
+  x.shape.assign(sizes.begin(), sizes.end());
+  return x;
+}
+
 static SizedTensor padImage(const SizedTensor &x, ArrayRef<WindowAxis> window,
                             bool ceilMode, double value, TensorBuilder &t) {
   Shape before = {0, 0}, after = {0, 0};
@@ -33,7 +56,7 @@ static SizedTensor padImage(const SizedTensor &x, ArrayRef<WindowAxis> window,
     before.push_back(axis.padBefore);
     after.push_back(axis.padAfter + getOverhang(axis, ceilMode));
   }
-  return t.pad(x, before, after, value);
+  return trimImage(t.pad(x, before, after, value), window, t);
 }
 
 template <typename OpType>
