@@ -11,7 +11,8 @@ foreach(source ${sources})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${CMAKE_CURRENT_BINARY_DIR}/${source} SYMBOLIC)
 endforeach()
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS paddle_mlir/Native.cpp paddle_mlir/NativeRecorder.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS paddle_mlir/Native.cpp paddle_mlir/NativeGraph.cpp
+  paddle_mlir/NativePatterns.cpp paddle_mlir/NativeRecorder.cpp)
 target_link_libraries(_native PRIVATE PaddleMLIR)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}
   INSTALL_RPATH "$ORIGIN/lib;${LLVM_LIBRARY_DIR}")

@@ -5,6 +5,9 @@ function(add_tool name)
   install(PROGRAMS ${PROJECT_SOURCE_DIR}/cmake/launcher.sh DESTINATION bin RENAME ${name})
 endfunction()
 
+file(CONFIGURE OUTPUT ${PADDLE_MLIR_GENERATED}/Python.inc
+  CONTENT "#define PADDLE_MLIR_BUILD_PYTHON \"@Python_EXECUTABLE@\"\n" @ONLY)
+
 add_tool(paddle-opt paddle-opt.cpp)
 add_tool(paddle-translate paddle-translate.cpp)
 file(GLOB commands CONFIGURE_DEPENDS paddle-mlir/*.cpp)

@@ -29,10 +29,14 @@ public:
             placement...),
         disabled("disable-pattern", llvm::cl::desc("Turn off patterns by name"),
                  llvm::cl::value_desc("NAME"), llvm::cl::CommaSeparated,
-                 placement...) {}
+                 placement...),
+        explainAt("explain-at",
+                  llvm::cl::desc("Say why your patterns missed at this tensor"),
+                  llvm::cl::value_desc("TENSOR"), placement...) {}
 
   void applyTo(EngineSettings &settings) const {
-    settings.explainMisses = explainMisses;
+    settings.explainMisses = explainMisses || !explainAt.empty();
+    settings.explainAt = explainAt;
     settings.countHits = countHits;
     settings.disabled.assign(disabled.begin(), disabled.end());
     if (verify)
@@ -42,6 +46,7 @@ public:
 private:
   llvm::cl::opt<bool> explainMisses, countHits, verify;
   llvm::cl::list<std::string> disabled;
+  llvm::cl::opt<std::string> explainAt;
 };
 
 } // namespace mlir::paddle

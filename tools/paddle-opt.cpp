@@ -135,6 +135,12 @@ int main(int argc, char **argv) {
       argc, argv, "Rewrites Paddle and ONNX models in MLIR\n", registry);
   static auto settings = std::make_shared<EngineSettings>();
   flags.applyTo(*settings);
+  if (llvm::cl::Option *plugins =
+          llvm::cl::getRegisteredOptions().lookup("load-pass-plugin");
+      settings->verify && plugins && plugins->getNumOccurrences() > 0)
+    llvm::errs()
+        << "warning: --verify-rewrites does not check the DRR and C++ "
+           "patterns of a plugin's passes, which run on MLIR's own driver\n";
   registry.addExtension(+[](MLIRContext *, TermDialect *dialect) {
     dialect->settings = settings;
   });

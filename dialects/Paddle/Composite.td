@@ -89,6 +89,37 @@ def Paddle_LrnOp : Paddle_CompositeOp<"lrn", "x / (k + alpha * mean(x * x)) ^ be
   let description = "The window reaches `before` and `after` each channel of axis 1, with zeros past the ends.";
 }
 
+def Paddle_RotaryEmbeddingOp : Paddle_CompositeOp<"rotary_embedding", "x * cos + rotated(x) * sin",
+    (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$cos, Paddle_FloatTensor:$sin,
+         Default<BoolAttr, "false">:$interleaved), [{
+  std::optional<double> width = x.rank() > 0 ? x.size(-1).getLiteral() : std::nullopt;
+  if (!width || std::fmod(*width, 2) != 0)
+    return x.wrap(b.fail("needs a last axis of a static, even size"));
+  Expr rotated = interleaved
+      ? stack({x.slice(-1, 1, *width, 2).apply<NegOp>(), x.slice(-1, 0, *width, 2)}, x.rank()).flatten(-2, -1)
+      : concat({x.slice(-1, *width / 2, *width).apply<NegOp>(), x.slice(-1, 0, *width / 2)}, -1);
+  return x * cos + rotated * sin;
+}]> {
+  let description = [{
+    `rotated` turns each pair of features (a, b) into (-b, a). A pair is one feature from each half
+    of the last axis, or with `interleaved` two neighbours.
+  }];
+}
+
+class Paddle_SkipNormOp<string mnemonic, string text, dag weights, string norm, string operands>
+    : Paddle_CompositeOp<mnemonic, text,
+        !con((ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$residual), weights,
+             (ins Default<Float, "1e-5">:$epsilon, Default<Int, "-1">:$begin_norm_axis)),
+        "Expr sum = x + residual; return Exprs{sum.apply<" # norm # ">({" # operands #
+        "}, {{\"epsilon\", epsilon}, {\"begin_norm_axis\", begin_norm_axis}}), sum};"> {
+  let results = (outs Paddle_Tensor:$normalized, Paddle_Tensor:$sum);
+}
+
+def Paddle_SkipLayerNormOp : Paddle_SkipNormOp<"skip_layer_norm", "The layer norm of a sum, and that sum",
+    (ins Paddle_FloatTensor:$scale, Paddle_FloatTensor:$bias), "LayerNormOp", "scale, bias">;
+def Paddle_SkipRmsNormOp : Paddle_SkipNormOp<"skip_rms_norm", "The RMS norm of a sum, and that sum",
+    (ins Paddle_FloatTensor:$scale), "RmsNormOp", "scale">;
+
 def Paddle_PixelShuffleOp : Paddle_CompositeOp<"pixel_shuffle", "Spreads channels over squares of pixels",
     (ins Paddle_Tensor:$x, Default<Int, "1">:$factor, Default<BoolAttr, "false">:$pixels_first), [{
   if (x.rank() != 4 || factor < 1)

@@ -41,7 +41,7 @@ def Paddle_WhileOp : Paddle_RegionOp<"while", "Runs a region while a condition h
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, $results) $bodyRegion";
 }
 
-def Paddle_FusedOp : Paddle_RegionOp<"fused", "A group of ops that are to share a kernel", [IsolatedFromAbove]> {
+def Paddle_FusedOp : Paddle_RegionOp<"fused", "A group of ops that are to share a kernel, or that define an op", [IsolatedFromAbove]> {
   let description = [{
     The body takes the operands as its arguments and yields the results, whose
     shapes thus come from it. The op means just what its body does, and the
@@ -49,9 +49,14 @@ def Paddle_FusedOp : Paddle_RegionOp<"fused", "A group of ops that are to share 
     record their decisions in the other attributes: the `kernel`, with its `tile`
     if it has one, its estimated `cost` in multiply-adds, and the `order` of the
     result's axes in memory, from the outermost to the innermost.
+
+    With an `op_type`, such as "acme.ScaledSilu", it is no group but an op that a
+    user has defined: it goes by that name, has the attributes in `attrs`, and is
+    written to ONNX as a node with a local function.
   }];
   let arguments = (ins Variadic<RankedTensorOf<[Paddle_Element]>>:$inputs, OptionalAttr<StrAttr>:$label,
-      OptionalAttr<StrAttr>:$kernel, OptionalAttr<Int>:$tile, OptionalAttr<Int>:$cost, OptionalAttr<Ints>:$order);
+      OptionalAttr<StrAttr>:$kernel, OptionalAttr<Int>:$tile, OptionalAttr<Int>:$cost, OptionalAttr<Ints>:$order,
+      OptionalAttr<StrAttr>:$op_type, OptionalAttr<DictionaryAttr>:$attrs);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = "($label^)? `(` $inputs `)` attr-dict `:` functional-type($inputs, $results) $bodyRegion";
   let hasVerifier = 1;

@@ -22,6 +22,9 @@ def Paddle_LinearOp : Paddle_NetworkOp<"linear", "matmul(x, weight) + bias",
 def Paddle_SoftmaxOp : Paddle_NetworkOp<"softmax", "Normalized exponentials along an axis",
     (ins Paddle_FloatTensor:$x, Default<Int, "-1">:$axis)>;
 
+def Paddle_LogSoftmaxOp : Paddle_NetworkOp<"log_softmax", "log(softmax(x)), without underflow",
+    (ins Paddle_FloatTensor:$x, Default<Int, "-1">:$axis)>;
+
 def Paddle_BatchNormOp : Paddle_NetworkOp<"batch_norm", "Normalizes axis 1 with stored statistics",
     (ins Paddle_FloatTensor:$x, Paddle_FloatTensor:$mean, Paddle_FloatTensor:$variance,
          Paddle_FloatTensor:$scale, Paddle_FloatTensor:$bias, Default<Float, "1e-5">:$epsilon)>;
@@ -58,13 +61,21 @@ def Paddle_AttentionOp : Paddle_Op<"attention", "softmax(scale * query key' + ma
     [AllElementTypesMatch<["query", "key", "value"]>, Decomposable]> {
   let description = [{
     The last two axes of each operand are positions and features, and all others
-    broadcast. A float `mask` is added. Where a bool `mask` is false, the score
-    is replaced with `masked_score`. `nan_to_zero` replaces the NaN weights of a
-    row that is -inf throughout.
+    broadcast. The `masks` apply in turn. One of floats is added, and where one
+    of bools is false, the score is replaced with `masked_score`. `nan_to_zero`
+    replaces the NaN weights of a row that is -inf throughout. With `group_size`,
+    axis -3 holds the heads, and that many neighbouring heads of the query share
+    one of the key and the value.
   }];
   let arguments = (ins Paddle_FloatTensor:$query, Paddle_FloatTensor:$key, Paddle_FloatTensor:$value,
-      Optional<Paddle_Tensor>:$mask, Default<Double, "1.0">:$scale, Default<Double, "0.0">:$masked_score,
-      Default<BoolAttr, "false">:$nan_to_zero);
+      Variadic<Paddle_Tensor>:$masks, Default<Double, "1.0">:$scale, Default<Double, "0.0">:$masked_score,
+      Default<BoolAttr, "false">:$nan_to_zero, Default<Int, "1">:$group_size);
+  let familyDeclarations = [{
+    /// The first mask, or null.
+    ::mlir::TypedValue<::mlir::TensorType> getMask() {
+      return getMasks().empty() ? nullptr : ::llvm::cast<::mlir::TypedValue<::mlir::TensorType>>(getMasks().front());
+    }
+  }];
 }
 
 def Paddle_RnnOp : Paddle_Op<"rnn", "One layer of a recurrent network, in one direction",

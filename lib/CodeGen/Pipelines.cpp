@@ -21,6 +21,7 @@ using namespace mlir;
 
 void paddle::buildPrimitivesPipeline(OpPassManager &pm, bool tuned) {
   pm.addPass(createInlineCalls());
+  pm.addPass(createInlineDefinedOps());
   pm.addPass(createConvertOnnxToPaddle());
   pm.addPass(createDecompose({.keepTuned = tuned}));
   pm.addPass(

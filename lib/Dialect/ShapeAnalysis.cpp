@@ -100,6 +100,7 @@ void ShapeAnalysis::forget(Operation *op) {
   for (Value result : op->getResults()) {
     shapes.erase(result);
     elements.erase(result);
+    constants.erase(result);
   }
   for (Region &region : op->getRegions())
     forget(region);

@@ -5,8 +5,9 @@
 #include "paddle-mlir/CodeGen/Library.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
-#include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/Format/StoredIr.h"
 #include "paddle-mlir/Transforms/Passes.h"
@@ -65,11 +66,18 @@ Model::load(StringRef path, const PaddleImportOptions &options,
 
 llvm::Expected<std::unique_ptr<Model>> Model::fromBytecode(StringRef bytes) {
   std::unique_ptr<Model> model(new Model);
-  model->module = importStoredIr(
-      &model->context, llvm::MemoryBuffer::getMemBufferCopy(bytes, "bytecode"));
-  if (!model->module)
-    return model->takeErrors();
+  if (llvm::Error error = model->restore(bytes))
+    return error;
   return model;
+}
+
+llvm::Error Model::restore(StringRef bytes) {
+  OwningOpRef<ModuleOp> read = importStoredIr(
+      &context, llvm::MemoryBuffer::getMemBufferCopy(bytes, "bytecode"));
+  if (!read)
+    return takeErrors();
+  module = std::move(read);
+  return llvm::Error::success();
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>>
@@ -100,17 +108,6 @@ llvm::Error Model::setShapes(ArrayRef<std::string> shapes) {
 }
 
 llvm::Error Model::optimize() { return runPasses("paddle-optimize"); }
-
-llvm::Error Model::applyPatterns(ArrayRef<std::string> files) {
-  return runOnCopy([&](PassManager &pm) {
-           if (holdsOpsOf(*module, "onnx"))
-             pm.addPass(createApplyPatterns({llvm::to_vector(files)}));
-           buildOptimizePipeline(pm, /*fuse=*/false, /*forFile=*/true);
-           pm.addPass(createApplyPatterns({llvm::to_vector(files)}));
-           return success();
-         })
-      .moveInto(module);
-}
 
 EngineSettings &Model::getEngineSettings() {
   return *context.getOrLoadDialect<TermDialect>()->settings;
@@ -205,20 +202,15 @@ std::vector<std::string> Model::findInputs(StringRef attribute) const {
   return names;
 }
 
-std::string paddle::getCountedName(Operation *op) {
-  if (auto node = dyn_cast<onnx::NodeOp>(op))
-    return (node.getDomain().value_or("onnx") + "." + node.getOpType()).str();
-  if (auto opaque = dyn_cast<OpaqueOp>(op))
-    return ("paddle." + opaque.getOpType()).str();
-  return op->getName().getStringRef().str();
-}
+std::string paddle::getCountedName(Operation *op) { return getOpName(op); }
 
 std::map<std::string, int64_t> Model::countOps() const {
   std::map<std::string, int64_t> counts;
-  getModule().walk([&](Operation *op) {
+  getModule().walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!isa<ModuleOp, func::FuncOp, func::ReturnOp, onnx::NoneOp,
              onnx::YieldOp, YieldOp>(op))
-      ++counts[getCountedName(op)];
+      ++counts[getOpName(op)];
+    return isDefinedOp(op) ? WalkResult::skip() : WalkResult::advance();
   });
   return counts;
 }

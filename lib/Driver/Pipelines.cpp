@@ -31,6 +31,8 @@ void paddle::registerDialects(DialectRegistry &registry) {
 void paddle::buildOptimizePipeline(OpPassManager &pm, bool fuse, bool forFile) {
   FoldConstantsOptions folding{.mayGrow = !forFile, .keepNarrowWeights = true};
   pm.addPass(createInlineCalls());
+  if (!forFile)
+    pm.addPass(createInlineDefinedOps());
   pm.addPass(createDygraphToStatic());
   pm.addPass(createConvertOnnxToPaddle({.keepWhole = forFile}));
   pm.addPass(createFoldConstants(folding));

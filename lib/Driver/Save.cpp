@@ -12,6 +12,7 @@
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/Format/Onnx/Export.h"
 #include "paddle-mlir/Format/Output.h"
+#include "paddle-mlir/Format/Paddle/NativeOps.h"
 #include "paddle-mlir/Format/Python/Export.h"
 #include "paddle-mlir/Format/StoredIr.h"
 #include "paddle-mlir/Transforms/Decompose.h"
@@ -76,6 +77,15 @@ static void warnOfOpenSqueezes(ModuleOp module) {
   });
 }
 
+static bool holdsOtherOpset(ModuleOp module, int64_t opset) {
+  return module
+      .walk([&](Operation *op) -> WalkResult {
+        return failure(isa_and_present<onnx::OnnxDialect>(op->getDialect()) &&
+                       onnx::getOpset(op) != opset);
+      })
+      .wasInterrupted();
+}
+
 llvm::Error Model::toBytecode(raw_ostream &stream) const {
   if (llvm::Error error = checkWeightFiles(getModule().getContext()))
     return error;
@@ -103,8 +113,7 @@ llvm::Error Model::saveOnnx(StringRef path, const SaveOptions &options) const {
         if (holdsOpsOf(*module, "dygraph"))
           pm.addPass(createDygraphToStatic());
         // The paddle dialect is the way from one opset to another.
-        if (options.opset != 0 && options.opset != onnx::getOpset(*module) &&
-            holdsOpsOf(*module, "onnx")) {
+        if (options.opset != 0 && holdsOtherOpset(*module, options.opset)) {
           pm.addPass(createConvertOnnxToPaddle(
               {.keepWhole = true, .opset = options.opset}));
           pm.addPass(createFoldConstants());
@@ -135,6 +144,8 @@ llvm::Error Model::savePaddle(StringRef path, PaddleFormat format) const {
   if (!copy)
     return copy.takeError();
   warnOfWideSlices(**copy);
+  if (format == PaddleFormat::ProgramDesc)
+    keepNativeOps(**copy);
   return failed(decomposeOps(**copy, staysWholeInPaddle)) ||
                  failed(exportPaddle(**copy, path, format))
              ? takeErrors()

@@ -58,7 +58,7 @@ static HostTensor drawTensor(RankedTensorType type, unsigned draw,
 /// Returns the first difference, or "". Counts the finite elements in
 /// `compared`.
 static std::string compare(const HostTensor &before, const HostTensor &after,
-                           int64_t &compared) {
+                           double allowed, int64_t &compared) {
   if (before.getType() != after.getType())
     return "the shape was " + describeShape(before.getType()) + " and is now " +
            describeShape(after.getType());
@@ -80,7 +80,8 @@ static std::string compare(const HostTensor &before, const HostTensor &after,
         std::isfinite(was)
             ? std::abs(now - was) <= tolerance * (std::abs(was) + typical)
             : now == was || (std::isnan(now) && std::isnan(was));
-    if (!agrees || before[i].integer != after[i].integer)
+    if ((!agrees || before[i].integer != after[i].integer) &&
+        !(allowed > 0 && std::abs(now - was) <= allowed))
       return llvm::formatv("element {0} was {1} and is now {2}", i,
                            llvm::format("%.7g", was),
                            llvm::format("%.7g", now));
@@ -92,6 +93,7 @@ namespace {
 struct Comparison {
   func::FuncOp function;
   const runtime::Executable &before, &after;
+  double allowed;
   /// Why the original last refused an input.
   std::string refusal = {};
 
@@ -122,8 +124,9 @@ std::string Comparison::runOnce(ArrayRef<std::vector<int64_t>> shapes,
   for (auto [type, a, b] :
        llvm::zip_equal(function.getResultTypes(), was, now)) {
     Type element = getElementTypeOrSelf(type);
-    if (std::string difference = compare(toHostTensor(a, element),
-                                         toHostTensor(b, element), compared);
+    if (std::string difference =
+            compare(toHostTensor(a, element), toHostTensor(b, element), allowed,
+                    compared);
         !difference.empty())
       return difference;
   }
@@ -137,7 +140,8 @@ Verdict paddle::verifyRewrite(const RewriteSample &sample) {
   if (!after)
     return {Verdict::Unchecked, error};
 
-  Comparison comparison{*getModelFunction(*sample.before), *before, *after};
+  Comparison comparison{*getModelFunction(*sample.before), *before, *after,
+                        sample.tolerance};
   int shapeSets = 0;
   for (const auto &shapes : sample.shapes) {
     int64_t compared = 0;

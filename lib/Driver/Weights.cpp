@@ -28,6 +28,8 @@ TemporaryWeights::TemporaryWeights(MLIRContext *context) : context(context) {
 }
 
 TemporaryWeights::~TemporaryWeights() {
+  if (!context)
+    return;
   forEachBlob(context, [&](AsmResourceBlob &blob) {
     if (!earlier.contains(&blob))
       blob = {};

@@ -15,6 +15,8 @@ class TemporaryWeights {
 public:
   explicit TemporaryWeights(MLIRContext *context);
   ~TemporaryWeights();
+  /// Lets them live on after all.
+  void keep() { context = nullptr; }
 
 private:
   MLIRContext *context;

@@ -9,7 +9,39 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 static Value rebuild(NativeCall &call, GraphBuilder &b) {
-  return b.rebuild(call.op(0), call.values(1));
+  Operation *op = rebuildOp(call, call.op(0), call.values(1));
+  return op && op->getNumResults() > 0 ? op->getResult(0)
+                                       : b.fail("the op has no result");
+}
+
+static bool wrap(NativeCall &call) {
+  auto name = dyn_cast<StringAttr>(call.attribute(0));
+  NamedAttrList attributes;
+  if (call.arguments.size() > 3) {
+    auto key = dyn_cast<StringAttr>(call.attribute(3));
+    if (!key || key.empty())
+      return false;
+    attributes.set(key, call.attribute(4));
+  }
+  Operation *op = name ? wrapOps(call, name, call.values(2), call.values(1),
+                                 attributes.getDictionary(call.getContext()))
+                       : nullptr;
+  call.result = op;
+  return op;
+}
+
+static Value asTensor(NativeCall &call, GraphBuilder &b) {
+  auto list = dyn_cast<ArrayAttr>(call.attribute(0));
+  Shape sizes;
+  for (Attribute item :
+       list ? list : b.getBuilder().getArrayAttr(call.attribute(0))) {
+    std::optional<Dim> size = toSize(item);
+    if (!size)
+      return b.fail("AsTensor takes integers, not " + describeAttribute(item));
+    sizes.push_back(*size);
+  }
+  Value vector = buildSizes(call, sizes);
+  return list ? vector : b.reshape(vector, {});
 }
 
 static Value outline(NativeCall &call, GraphBuilder &b) {
@@ -41,7 +73,7 @@ static Value outline(NativeCall &call, GraphBuilder &b) {
 
 static Value biasOf(NativeCall &call, GraphBuilder &b) {
   Operation *conv = call.op(0);
-  if (!isa<Conv2dOp, Conv2dTransposeOp>(conv))
+  if (!isa<Conv2dOp, Conv2dTransposeOp, Conv3dOp, Conv3dTransposeOp>(conv))
     return b.fail("BiasOf takes a convolution");
   if (conv->getNumOperands() == 3)
     return conv->getOperand(2);
@@ -51,21 +83,34 @@ static Value biasOf(NativeCall &call, GraphBuilder &b) {
 }
 
 static Value scaleFilter(NativeCall &call, GraphBuilder &b) {
-  Value factors = call.value(1);
-  if (auto conv = dyn_cast<Conv2dOp>(call.op(0)))
-    return b.create<MultiplyOp>(
-        {conv.getFilter(), b.reshape(factors, {-1, 1, 1, 1})});
-  auto conv = dyn_cast<Conv2dTransposeOp>(call.op(0));
-  if (!conv)
+  Operation *conv = call.op(0);
+  if (!isa<Conv2dOp, Conv2dTransposeOp, Conv3dOp, Conv3dTransposeOp>(conv))
     return b.fail("ScaleFilter takes a convolution");
-  ArrayRef<int64_t> shape =
-      cast<ShapedType>(conv.getFilter().getType()).getShape();
-  int64_t groups = conv.getGroups();
-  Value grouped =
-      b.reshape(conv.getFilter(), {groups, shape[0] / groups, shape[1], -1});
+  Value filter = conv->getOperand(1), factors = call.value(1);
+  ArrayRef<int64_t> shape = cast<ShapedType>(filter.getType()).getShape();
+  if (isa<Conv2dOp, Conv3dOp>(conv)) {
+    SmallVector<int64_t> column(shape.size(), 1);
+    column.front() = -1;
+    return b.create<MultiplyOp>({filter, b.reshape(factors, column)});
+  }
+  int64_t groups = cast<IntegerAttr>(getEffectiveAttr(conv, "groups")).getInt();
+  Value grouped = b.reshape(filter, {groups, shape[0] / groups, shape[1], -1});
   return b.reshape(
       b.create<MultiplyOp>({grouped, b.reshape(factors, {groups, 1, -1, 1})}),
       shape);
+}
+
+static Value identityFilter(NativeCall &call, GraphBuilder &b) {
+  auto type = cast<RankedTensorType>(call.value(0).getType());
+  if (type.getRank() < 2 || !type.hasStaticShape() ||
+      type.getNumElements() == 0)
+    return b.fail("IdentityFilter takes a filter");
+  SmallVector<int64_t> shape(type.getRank(), 1);
+  llvm::copy(type.getShape().take_front(2), shape.begin());
+  HostTensor filter(type.clone(shape));
+  for (int64_t channel = 0; channel < shape[0]; ++channel)
+    filter.set(channel * shape[1] + channel % shape[1], {1, 1});
+  return b.constant(filter);
 }
 
 static Value scalarLike(NativeCall &call, GraphBuilder &b) {
@@ -107,11 +152,41 @@ static Value perChannel(NativeCall &call, GraphBuilder &b) {
 static Value reshapeLike(NativeCall &call, GraphBuilder &b) {
   SmallVector<int64_t> sizes(getSizes(call.value(1)));
   if (llvm::count(sizes, ShapedType::kDynamic) > 1 ||
-      llvm::is_contained(sizes, 0))
-    return b.fail("the shape " + describeShape(sizes) +
-                  " cannot be written as constants");
+      llvm::is_contained(sizes, 0)) {
+    // If `like` is a reshape, its own operand may serve, and costs no new ops.
+    if (auto reshape = call.value(1).getDefiningOp<ReshapeOp>()) {
+      GraphBuilder trial(b.getBuilder(), call.shapes, b.getLoc());
+      Value again = trial.rebuild(reshape, {call.value(0), reshape.getShape()});
+      bool serves =
+          again && call.shapes.getShape(again) == call.shapes.getShape(reshape);
+      trial.rollBack();
+      if (serves)
+        return b.rebuild(reshape, {call.value(0), reshape.getShape()});
+    }
+    return b.create<ReshapeOp>(
+        {call.value(0), buildSizes(call, call.shapes.getShape(call.value(1)))},
+        {{"allow_zero", true}});
+  }
   std::ranges::replace(sizes, ShapedType::kDynamic, -1);
   return b.reshape(call.value(0), sizes);
+}
+
+static Value unpermuted(NativeCall &call, GraphBuilder &b) {
+  auto perm = dyn_cast<ArrayAttr>(call.attribute(1));
+  Value x = call.value(0);
+  if (!perm || !llvm::all_of(perm, llvm::IsaPred<IntegerAttr>) ||
+      getRank(x) > std::ssize(perm))
+    return b.fail("the permutation does not fit the tensor's rank");
+  if (llvm::all_of(getSizes(x), [](int64_t size) { return size == 1; }))
+    return x;
+  int64_t rank = std::ssize(perm);
+  if (getRank(x) < rank)
+    x = b.create<UnsqueezeOp>(
+        {x}, {{"axis", llvm::to_vector(llvm::seq(rank - getRank(x)))}});
+  SmallVector<int64_t> inverse(rank);
+  for (auto [position, axis] : llvm::enumerate(getInts(perm)))
+    inverse[llvm::mod(axis, rank)] = static_cast<int64_t>(position);
+  return b.transpose(x, inverse);
 }
 
 /// Swaps the last two axes. If `value` is itself a transpose, the two merge.
@@ -151,39 +226,8 @@ static bool removeAttrs(NativeCall &call) {
   return true;
 }
 
-/// Makes a Native of a function of the first and the last argument's numbers.
-template <auto Compute>
-static bool computing(NativeCall &call) {
-  std::optional<double> a = getNumber(call.attribute(0)),
-                        b = getNumber(
-                            call.attribute(call.arguments.size() - 1));
-  if (a && b)
-    call.result = call.builder->getBuilder().getF64FloatAttr(Compute(*a, *b));
-  return a && b;
-}
-
-static bool negate(NativeCall &call) {
-  auto value = dyn_cast<BoolAttr>(call.attribute(0));
-  if (value)
-    call.result = call.builder->getBuilder().getBoolAttr(!value.getValue());
-  return value != nullptr;
-}
-
-static bool composePermutations(NativeCall &call) {
-  auto first = dyn_cast<ArrayAttr>(call.attribute(0)),
-       second = dyn_cast<ArrayAttr>(call.attribute(1));
-  if (!first || !second || first.size() != second.size() ||
-      !llvm::all_of(second, llvm::IsaPred<IntegerAttr>))
-    return false;
-  call.result = call.builder->getBuilder().getArrayAttr(
-      llvm::map_to_vector(getInts(second), [&](int64_t axis) {
-        return first[llvm::mod(axis, static_cast<int64_t>(first.size()))];
-      }));
-  return true;
-}
-
-const llvm::StringMap<Native> &paddle::getBuilders() {
-  static const auto builders = withLayerBuilders({
+Natives paddle::listBuilders() {
+  return {
       {"Rebuild", {"oV:v", building<rebuild>}},
       {"Outline", {"aoV:v", building<outline>}},
       {"RemoveAttrs", {"oa:", removeAttrs}},
@@ -198,14 +242,10 @@ const llvm::StringMap<Native> &paddle::getBuilders() {
        {"ov:v", building<asOperand<&MatmulOp::getTransposeY>>}},
       {"BiasOf", {"o:v", building<biasOf>}},
       {"ScaleFilter", {"ov:v", building<scaleFilter>}},
-      {"Times", {"aa:a", computing<[](double a, double b) { return a * b; }>}},
-      {"Minus", {"aa:a", computing<[](double a, double b) { return a - b; }>}},
-      {"Power",
-       {"aa:a", computing<[](double a, double b) { return std::pow(a, b); }>}},
-      {"Reciprocal",
-       {"a:a", computing<[](double a, double) { return 1 / a; }>}},
-      {"Not", {"a:a", negate}},
-      {"ComposePermutations", {"aa:a", composePermutations}},
-  });
-  return builders;
+      {"IdentityFilter", {"v:v", building<identityFilter>}},
+      {"Unpermuted", {"va:v", building<unpermuted>}},
+      {"AsTensor", {"a:v", building<asTensor>}},
+      {"Wrap", {"aVV:o", wrap}},
+      {"WrapWith", {"aVVaa:o", wrap}},
+  };
 }

@@ -3,6 +3,7 @@
 
 #include "Natives.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
@@ -60,17 +61,14 @@ static bool scalarOf(NativeCall &call) {
   return true;
 }
 
-template <bool (*Holds)(double, double, Type)>
-static bool compareNumbers(NativeCall &call) {
+static bool areNear(NativeCall &call) {
   std::optional<double> a = getNumber(call.attribute(0)),
                         b = getNumber(call.attribute(1));
   return (a && b &&
-          Holds(*a, *b, cast<TypedAttr>(call.attribute(0)).getType())) ||
+          isNear(*a, *b, cast<TypedAttr>(call.attribute(0)).getType())) ||
          call.miss("the numbers are " + describeAttribute(call.attribute(0)) +
                    " and " + describeAttribute(call.attribute(1)));
 }
-
-static bool isLess(double a, double b, Type) { return a < b; }
 
 static bool feedsRounding(Value value, unsigned depth) {
   return depth > 0 && llvm::any_of(value.getUsers(), [&](Operation *user) {
@@ -131,8 +129,9 @@ static bool haveEqualSize(NativeCall &call) {
 
 static bool usesLastAxis(NativeCall &call) {
   Operation *op = call.op(0);
-  auto axis = dyn_cast_if_present<IntegerAttr>(getEffectiveAttr(op, "axis"));
-  if (!axis || !isa<ShapeOpInterface>(op))
+  auto axis = dyn_cast_if_present<IntegerAttr>(getAttrOrDefault(op, "axis"));
+  if (!axis || op->getNumOperands() == 0 ||
+      !isa<RankedTensorType>(op->getOperand(0).getType()))
     return call.miss("the op has no axis");
   return resolveAxis(op->getOperand(0), axis.getInt()) ==
              getRank(op->getOperand(0)) - 1 ||
@@ -234,8 +233,71 @@ static bool defaultValuedAttrs(NativeCall &call) {
   return true;
 }
 
-const llvm::StringMap<Native> &paddle::getConstraints() {
-  static const auto constraints = withLayerConstraints({
+/// The ops that follow `value` through elementwise ones include a transpose.
+static bool feedsTranspose(Value value) {
+  constexpr size_t maxOps = 32;
+  llvm::SmallSetVector<Value, 8> reached;
+  reached.insert(value);
+  for (size_t i = 0; i < reached.size() && i < maxOps; ++i) {
+    for (Operation *user : reached[i].getUsers()) {
+      if (isa<TransposeOp>(user))
+        return true;
+      if (isa<ElementwiseOpInterface>(user))
+        reached.insert(user->getResult(0));
+    }
+  }
+  return false;
+}
+
+/// A node is elementwise if it becomes such ops alone, on all of its inputs.
+static bool isElementwise(NativeCall &call) {
+  Operation *op = call.op(0);
+  bool holds = isa<ElementwiseOpInterface>(op);
+  if (op->getNumResults() == 1 && op->getNumOperands() > 0 &&
+      canExpandOnnx(op)) {
+    OpBuilder builder(op);
+    GraphBuilder b(builder, call.shapes, op->getLoc());
+    call.graph.getExpander().expand(op, b);
+    auto isScalar = [](Operation *step) {
+      return step->hasTrait<OpTrait::ConstantLike>() &&
+             getRank(step->getResult(0)) == 0;
+    };
+    holds =
+        !b.hasFailed() &&
+        llvm::any_of(b.getCreated(), llvm::IsaPred<ElementwiseOpInterface>) &&
+        llvm::all_of(b.getCreated(), [&](Operation *step) {
+          return isa<ElementwiseOpInterface>(step) || isScalar(step);
+        });
+    b.rollBack();
+  }
+  return holds ||
+         call.miss("the op is " + getOpName(op), NativeCall::unrelated);
+}
+
+/// The bounds of a slice along one axis, counted from the front and clamped.
+static bool rangeOf(NativeCall &call) {
+  auto slice = dyn_cast<SliceOp>(call.op(0));
+  if (!slice || slice.getAxes().size() != 1)
+    return call.miss("the op is no slice along one axis");
+  int64_t axis = resolveAxis(slice.getX(), slice.getAxes().front());
+  // With one unit stride, the view's offset and stride are a start and a step.
+  Shape shape = call.shapes.getShape(slice.getX());
+  Layout probe = {shape, Shape(shape.size(), 0), 0};
+  probe.strides[axis] = 1;
+  std::optional<Layout> view = slice.getView(probe, call.shapes);
+  if (!view)
+    return call.miss("the bounds are not known");
+  Dim step = slice.getSteps().empty() ? 1 : slice.getSteps().front();
+  Shape range = {axis, view->offset, view->sizes[axis], step};
+  call.result = ArrayAttr::get(call.getContext(),
+                               llvm::map_to_vector(range, [&](Dim size) {
+                                 return toAttribute(size, call.getContext());
+                               }));
+  return true;
+}
+
+Natives paddle::listConstraints() {
+  return {
       {"IsConstant",
        {"v:",
         [](NativeCall &call) {
@@ -258,11 +320,16 @@ const llvm::StringMap<Native> &paddle::getConstraints() {
           return call.value(0).getDefiningOp<FullOp>() ||
                  call.miss("the value is not one constant throughout");
         }}},
+      {"IsFloat",
+       {"v:",
+        [](NativeCall &call) {
+          return isa<FloatType>(getElementTypeOrSelf(call.value(0))) ||
+                 call.miss("the elements are no floats");
+        }}},
       {"IsFinite", {"v:", isFinite}},
       {"IsInvertible", {"v:", isInvertible}},
       {"ScalarOf", {"v:a", scalarOf}},
-      {"IsNear", {"aa:", compareNumbers<isNear>}},
-      {"IsLess", {"aa:", compareNumbers<isLess>}},
+      {"IsNear", {"aa:", areNear}},
       {"HasOneUse",
        {"v:",
         [](NativeCall &call) {
@@ -287,11 +354,19 @@ const llvm::StringMap<Native> &paddle::getConstraints() {
       {"IsConvolution",
        {"o:",
         [](NativeCall &call) {
-          return isa<Conv2dOp, Conv2dTransposeOp>(call.op(0)) ||
+          return isa<Conv2dOp, Conv2dTransposeOp, Conv3dOp, Conv3dTransposeOp>(
+                     call.op(0)) ||
                  call.miss("the op is no convolution", NativeCall::unrelated);
         }}},
       {"CombinedPaddings", {"oo:a", combinedPaddings}},
       {"DefaultValuedAttrs", {"o:a", defaultValuedAttrs}},
-  });
-  return constraints;
+      {"IsElementwise", {"o:", isElementwise}},
+      {"RangeOf", {"o:a", rangeOf}},
+      {"FeedsTranspose",
+       {"v:",
+        [](NativeCall &call) {
+          return feedsTranspose(call.value(0)) ||
+                 call.miss("no transpose follows", NativeCall::unrelated);
+        }}},
+  };
 }

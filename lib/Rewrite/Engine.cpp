@@ -13,9 +13,11 @@
 
 #include "Explain.h"
 #include "Matcher.h"
-#include "Rewriter.h"
+#include "Placement.h"
 #include "Sample.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/NamedOps.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
@@ -27,7 +29,10 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 /// How often in a row an op may be rewritten without the graph shrinking.
-constexpr unsigned maxGenerations = 64;
+constexpr double maxGenerations = 64;
+/// What a rewrite of several roots counts for. Merging a hundred siblings two
+/// at a time takes as many rewrites, and each may add ops.
+constexpr double generationsPerMerge = 1.0 / 16;
 /// How many ops are searched for a term's landmarks.
 constexpr size_t maxNeighbourhood = 48;
 
@@ -62,14 +67,17 @@ struct Run {
   SmallVector<const LoadedPattern *> patterns;
   const EngineSettings &settings;
   PassState pass;
-  llvm::SmallDenseMap<const LoadedPattern *, int64_t> hits{0};
-  std::array<int64_t, 3> verdicts = {};
+  PatternReport &report;
+  const bool &isCancelled;
+  /// Whether users' patterns are among them, for which nodes get their types.
+  bool hasUsers = false;
 };
 
 class Engine {
 public:
   Engine(Run &shared, func::FuncOp function)
-      : shared(shared), function(function) {}
+      : shared(shared), function(function),
+        graph(function.getContext(), shapes) {}
   LogicalResult run();
 
 private:
@@ -79,20 +87,21 @@ private:
                      Operation *root);
   Outcome tryReplacing(const LoadedPattern &pattern, const Bindings &bindings,
                        Operation *root);
-  void replace(Operation *root, ArrayRef<Value> replacements,
-               ArrayRef<Operation *> created);
+  void replace(const Replacement &replacement, GraphBuilder &builder);
   void fold(ArrayRef<Operation *> ops);
-  size_t eraseUnused(ArrayRef<Operation *> candidates);
+  size_t eraseUnused(ArrayRef<Operation *> candidates,
+                     ArrayRef<Operation *> replaced = {});
   void enqueue(Operation *op);
 
   Run &shared;
   func::FuncOp function;
   ShapeAnalysis shapes;
+  TypedGraph graph;
   /// Last in, first out. An erased op's entry is dropped from `queued` only.
   std::vector<Operation *> worklist;
   DenseSet<Operation *> queued;
-  DenseMap<Operation *, unsigned> generations;
-  bool diverges = false;
+  DenseMap<Operation *, double> generations;
+  bool diverges = false, hasChanged = false;
   /// The roots of skipped rewrites. The next sweep would offer them again, and
   /// a debug counter could then never leave one out.
   DenseSet<Operation *> skipped;
@@ -124,21 +133,30 @@ void Engine::enqueue(Operation *op) {
 
 /// Erases the candidates that nothing uses, and then what only they used.
 /// Returns how many ops that was, constants aside.
-size_t Engine::eraseUnused(ArrayRef<Operation *> candidates) {
+size_t Engine::eraseUnused(ArrayRef<Operation *> candidates,
+                           ArrayRef<Operation *> replaced) {
+  // An ONNX node has no effect beside its results, whatever it is.
+  auto mayGo = [&](Operation *op) {
+    if (isa<onnx::NodeOp, FusedOp>(op) || llvm::is_contained(replaced, op))
+      return true;
+    return op->getNumRegions() == 0 && isPure(op);
+  };
   llvm::SmallSetVector<Operation *, 16> pending(candidates.begin(),
                                                 candidates.end());
   size_t erased = 0;
   while (!pending.empty()) {
     Operation *op = pending.pop_back_val();
-    if (!op->use_empty() || op->getNumRegions() > 0 || !isPure(op))
+    if (!op->use_empty() || !mayGo(op))
       continue;
     for (Value operand : op->getOperands())
       if (Operation *source = operand.getDefiningOp())
         pending.insert(source);
     shapes.forget(op);
-    queued.erase(op);
-    generations.erase(op);
-    skipped.erase(op);
+    op->walk([&](Operation *gone) {
+      queued.erase(gone);
+      generations.erase(gone);
+      skipped.erase(gone);
+    });
     if (!isConstant(op))
       ++erased;
     op->erase();
@@ -146,16 +164,45 @@ size_t Engine::eraseUnused(ArrayRef<Operation *> candidates) {
   return erased;
 }
 
+/// Runtimes look for a quantization around weights, so that stays.
+static bool isNodeOnConstants(Operation *op) {
+  return op->getNumOperands() > 0 && op->getNumRegions() == 0 &&
+         canExpandOnnx(op) && !onnx::getOpType(op).contains("uantizeLinear") &&
+         llvm::all_of(op->getOperands(), [](Value input) {
+           return !onnx::isGiven(input) || HostTensor::get(input);
+         });
+}
+
 /// Replaces those of `ops` that have constant operands with their results.
 void Engine::fold(ArrayRef<Operation *> ops) {
   SmallVector<Operation *> folded;
+  auto foldOp = [&](Operation *op) {
+    // A broadcast of a weight is free where it is used, so it stays.
+    std::optional<HostTensor> value =
+        evaluate(op, shapes,
+                 isa<ViewOpInterface>(op) ? freeElements : maxFoldedElements);
+    if (!value)
+      return;
+    OpBuilder builder(op);
+    op->getResult(0).replaceAllUsesWith(
+        GraphBuilder(builder, shapes, op->getLoc()).constant(*value));
+    folded.push_back(op);
+  };
   for (Operation *op : ops) {
-    if (std::optional<HostTensor> value = evaluate(op, shapes)) {
-      OpBuilder builder(op);
-      op->getResult(0).replaceAllUsesWith(
-          GraphBuilder(builder, shapes, op->getLoc()).constant(*value));
-      folded.push_back(op);
+    if (!isNodeOnConstants(op)) {
+      foldOp(op);
+      continue;
     }
+    OpBuilder builder(op);
+    GraphBuilder b(builder, shapes, op->getLoc());
+    SmallVector<Value> values = graph.getExpander().expand(op, b);
+    if (b.hasFailed() || llvm::is_contained(values, Value())) {
+      b.rollBack();
+      continue;
+    }
+    op->replaceAllUsesWith(values);
+    folded.push_back(op);
+    llvm::for_each(b.getCreated(), foldOp);
   }
   eraseUnused(folded);
 }
@@ -174,7 +221,7 @@ Outcome Engine::tryEditing(const LoadedPattern &pattern,
   OpBuilder insertion(root);
   GraphBuilder builder(insertion, shapes, root->getLoc());
   DictionaryAttr before = root->getAttrDictionary();
-  buildReplacement(pattern, bindings, root, builder);
+  buildValues(pattern, bindings, root, graph, builder);
   builder.rollBack();
   DictionaryAttr after = root->getAttrDictionary();
   if (after == before)
@@ -190,41 +237,88 @@ Outcome Engine::tryEditing(const LoadedPattern &pattern,
 Outcome Engine::tryReplacing(const LoadedPattern &pattern,
                              const Bindings &bindings, Operation *root) {
   OpBuilder insertion(root);
+  insertion.setInsertionPointAfter(findLastMatched(pattern, bindings, root));
   GraphBuilder builder(insertion, shapes, root->getLoc());
-  SmallVector<Value> replacements =
-      buildReplacement(pattern, bindings, root, builder);
+  Replacement replacement =
+      buildReplacement(pattern, bindings, root, graph, builder);
   if (builder.hasFailed()) {
     builder.rollBack();
     return Outcome::Cancelled;
   }
   if (runAction(pattern, root, [&] {
         if (shared.settings.verify)
-          ++shared.verdicts[checkRewrite(pattern, bindings, root, replacements,
-                                         shapes, shared.settings)];
-        replace(root, replacements, builder.getCreated());
+          ++shared.report.verdicts[checkRewrite(
+              pattern, bindings, root, replacement, builder.getCreated(),
+              shapes, shared.settings)];
+        for (Value old : replacement.before)
+          if (!pattern.isBuiltin)
+            shared.report.rewritten.insert(old.getLoc());
+        replace(replacement, builder);
       }))
     return Outcome::Applied;
   builder.rollBack();
   return Outcome::Skipped;
 }
 
-void Engine::replace(Operation *root, ArrayRef<Value> replacements,
-                     ArrayRef<Operation *> created) {
-  for (Operation *user : root->getUsers())
-    enqueue(user);
+/// Gives each new value the name of the one that it replaces. The new ops all
+/// have the root's to begin with.
+static void passOnNames(const Replacement &replacement,
+                        ArrayRef<Operation *> created) {
+  for (auto [before, after] :
+       llvm::zip_equal(replacement.before, replacement.after)) {
+    Operation *op = after.getDefiningOp();
+    if (!llvm::is_contained(created, op))
+      continue;
+    Builder b(op);
+    std::string name = getValueName(before);
+    if (op->getNumResults() == 1) {
+      auto loc = dyn_cast<NameLoc>(before.getLoc());
+      op->setLoc(loc && !name.empty()
+                     ? NameLoc::get(b.getStringAttr(name), loc.getChildLoc())
+                     : before.getLoc());
+    } else if (!name.empty()) {
+      // An unused result without a name would be left out of a file.
+      auto names = llvm::map_to_vector(
+          op->getResults(), [&](OpResult result) -> Attribute {
+            if (result == after)
+              return b.getStringAttr(name);
+            return b.getStringAttr(
+                op->hasAttr(onnx::outputsAttrName)
+                    ? getValueName(result)
+                    : name + "/" + std::to_string(result.getResultNumber()));
+          });
+      op->setDiscardableAttr(onnx::outputsAttrName, b.getArrayAttr(names));
+    }
+  }
+}
+
+void Engine::replace(const Replacement &replacement, GraphBuilder &builder) {
+  ArrayRef<Operation *> created = builder.getCreated();
+  passOnNames(replacement, created);
+  for (Operation *op : replacement.displaced)
+    op->moveBefore(builder.getBuilder().getInsertionBlock(),
+                   builder.getBuilder().getInsertionPoint());
+  SmallVector<Operation *> replaced;
+  double generation = 0;
+  for (auto [before, after] :
+       llvm::zip_equal(replacement.before, replacement.after)) {
+    for (Operation *user : before.getUsers())
+      enqueue(user);
+    replaced.push_back(before.getDefiningOp());
+    generation = std::max(generation, generations.lookup(replaced.back()));
+    Value(before).replaceAllUsesWith(after);
+  }
   for (Operation *op : created)
     enqueue(op);
-  root->replaceAllUsesWith(replacements);
+  bool merges = !llvm::all_equal(replaced);
 
   // A builder may leave ops that the replacement does not use. They count as
   // added and as erased, and so cancel out.
-  unsigned generation = generations.lookup(root);
   size_t added = created.size() - llvm::count_if(created, isConstant);
   SmallVector<Operation *> candidates(created);
-  candidates.push_back(root);
-  size_t erased = eraseUnused(candidates);
-  if (erased <= added)
-    ++generation;
+  candidates.append(replaced);
+  if (eraseUnused(candidates, replaced) <= added)
+    generation += merges ? generationsPerMerge : 1;
   diverges = generation > maxGenerations;
 
   // Erasing an op took it out of `queued`.
@@ -265,10 +359,13 @@ static bool mayMatch(const LoadedPattern &pattern, Operation *root,
 const LoadedPattern *Engine::rewrite(Operation *root) {
   SmallVector<OperationName> neighbours = findNeighbours(root);
   for (const LoadedPattern *pattern : shared.patterns) {
-    if (!mayMatch(*pattern, root, neighbours))
+    // A fusion would undo a user's pattern that takes an op apart.
+    if (!mayMatch(*pattern, root, neighbours) ||
+        (pattern->isBuiltin &&
+         shared.report.rewritten.contains(root->getLoc())))
       continue;
     Outcome outcome = Outcome::Cancelled;
-    Matcher(*pattern, shapes, shared.pass)
+    Matcher(*pattern, graph, shared.pass)
         .match(root, [&](const Bindings &bindings) {
           outcome = pattern->isInPlace ? tryEditing(*pattern, bindings, root)
                                        : tryReplacing(*pattern, bindings, root);
@@ -279,9 +376,12 @@ const LoadedPattern *Engine::rewrite(Operation *root) {
       return nullptr;
     }
     if (outcome == Outcome::Applied) {
-      ++shared.hits[pattern];
+      StringRef name = shared.pass.matchName.empty() ? StringRef(pattern->name)
+                                                     : shared.pass.matchName;
+      ++shared.report.getHits(name, pattern->isBuiltin).count;
+      hasChanged = true;
       if (shared.settings.onHit)
-        shared.settings.onHit(pattern->name);
+        shared.settings.onHit(name);
       return pattern;
     }
   }
@@ -297,9 +397,11 @@ LogicalResult Engine::sweep() {
       continue;
     Location loc = op->getLoc();
     const LoadedPattern *applied = rewrite(op);
+    if (shared.isCancelled)
+      return failure();
     if (!applied)
       continue;
-    if (shared.verdicts[Verdict::Different] > 0)
+    if (shared.report.verdicts[Verdict::Different] > 0)
       return failure();
     if (diverges)
       return emitError(loc)
@@ -311,60 +413,95 @@ LogicalResult Engine::sweep() {
 }
 
 LogicalResult Engine::run() {
-  if (failed(shapes.addAll(function)))
+  if (failed(shared.hasUsers ? graph.addAll(function)
+                             : shapes.addAll(function)))
     return failure();
   shared.pass.sweeps = {};
-  while (shared.pass.sweeps.startNext())
+  while (shared.pass.sweeps.startNext()) {
+    // A node that hid the types of those after it may be gone.
+    if (shared.hasUsers && !shared.pass.sweeps.isFirst())
+      graph.retryNodes(function);
     if (failed(sweep()))
       return failure();
-  updateSignature(function);
-  if (shared.settings.explainMisses)
-    explainMisses(shared.patterns, function.getBody(), shapes);
-  return success();
-}
-
-static void report(const Run &run, Location loc) {
-  for (const LoadedPattern *pattern : run.patterns) {
-    int64_t hits = run.hits.lookup(pattern);
-    if ((run.settings.countHits || run.settings.explainMisses) &&
-        (hits > 0 || !pattern->isBuiltin))
-      emitRemark(loc) << pattern->name << ": " << hits
-                      << (hits == 1 ? " hit" : " hits");
   }
-  if (run.settings.verify)
-    emitRemark(loc) << "rewrites verified: " << run.verdicts[Verdict::Same]
-                    << ", unchecked: " << run.verdicts[Verdict::Unchecked];
+  // Beside users' patterns, the built-in ones are explained when they run
+  // alone.
+  if (shared.settings.explainMisses)
+    explainMisses(llvm::filter_to_vector(shared.patterns,
+                                         [&](const LoadedPattern *pattern) {
+                                           return pattern->isBuiltin !=
+                                                  shared.hasUsers;
+                                         }),
+                  function, graph, shared.report);
+  if (!hasChanged)
+    graph.restoreTypes();
+  updateSignature(function);
+  return failure(shared.isCancelled);
 }
 
-LogicalResult PatternSet::apply(ModuleOp module,
+LogicalResult PatternSet::apply(ModuleOp module, PatternReport &report,
+                                const PatternSet *fusions,
                                 ArrayRef<std::string> keptAttrs) const {
   EngineSettings &settings = EngineSettings::get(module.getContext());
-  Run run{{}, settings, {keptAttrs}};
-  for (const auto &pattern : patterns) {
-    settings.loaded.insert(pattern->name);
-    if (!llvm::is_contained(settings.disabled, pattern->name))
+  Run run{{}, settings, {keptAttrs}, report, isCancelled};
+  for (const PatternSet *set : {this, fusions}) {
+    if (!set)
+      continue;
+    for (const auto &pattern : set->patterns) {
+      settings.loaded.insert(pattern->name);
+      settings.loaded.insert_range(pattern->otherNames);
+      if (llvm::is_contained(settings.disabled, pattern->name))
+        continue;
       run.patterns.push_back(pattern.get());
+      run.hasUsers |= !pattern->isBuiltin;
+      if (pattern->otherNames.empty())
+        report.getHits(pattern->name, pattern->isBuiltin);
+    }
   }
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     if (failed(Engine(run, function).run()))
       return failure();
-  report(run, module.getLoc());
   return success();
+}
+
+LogicalResult PatternSet::apply(ModuleOp module,
+                                ArrayRef<std::string> keptAttrs) const {
+  PatternReport report;
+  if (failed(apply(module, report, nullptr, keptAttrs)))
+    return failure();
+  report.emit(module.getLoc(), EngineSettings::get(module.getContext()));
+  return success();
+}
+
+void PatternSet::find(Operation *root, TypedGraph &graph) const {
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (!op->getParentOfType<FusedOp>())
+      ops.push_back(op);
+  });
+  PassState pass;
+  for (Operation *op : ops)
+    for (const auto &pattern : patterns)
+      if (mayMatch(*pattern, op, findNeighbours(op)))
+        Matcher(*pattern, graph, pass).match(op, [](const Bindings &) {
+          return true;
+        });
 }
 
 std::optional<SmallVector<Value>>
 PatternSet::build(Operation *root, GraphBuilder &builder) const {
   std::optional<SmallVector<Value>> values;
   PassState pass;
+  TypedGraph graph(root->getContext(), builder.getShapes());
   for (const auto &pattern : patterns) {
     auto accept = [&](const Bindings &bindings) {
       runAction(*pattern, root, [&] {
-        values = buildValues(*pattern, bindings, root, builder);
+        values = buildValues(*pattern, bindings, root, graph, builder).after;
       });
       return true;
     };
     if (pattern->rootName != root->getName() ||
-        !Matcher(*pattern, builder.getShapes(), pass).match(root, accept))
+        !Matcher(*pattern, graph, pass).match(root, accept))
       continue;
     const EngineSettings &settings = EngineSettings::get(root->getContext());
     if (values && !builder.hasFailed() && settings.onHit)

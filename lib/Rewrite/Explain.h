@@ -4,14 +4,15 @@
 #define PADDLE_MLIR_LIB_REWRITE_EXPLAIN_H
 
 #include "Pattern.h"
-#include "paddle-mlir/Dialect/ShapeAnalysis.h"
+#include "paddle-mlir/Rewrite/Report.h"
 
 namespace mlir::paddle {
 
-/// Emits a remark for each op in `body` that a pattern nearly matches, nearest
-/// first.
-void explainMisses(ArrayRef<const LoadedPattern *> patterns, Region &body,
-                   ShapeAnalysis &shapes);
+/// Adds a miss to `report` for each op of `function` that a pattern nearly
+/// matches, and the closest place of a user's pattern that has no other news.
+void explainMisses(ArrayRef<const LoadedPattern *> patterns,
+                   Operation *function, TypedGraph &graph,
+                   PatternReport &report);
 
 } // namespace mlir::paddle
 

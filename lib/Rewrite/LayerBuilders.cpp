@@ -35,11 +35,6 @@ static Attribute orElse(NativeCall &call, GraphBuilder &) {
   return call.attribute(isa<UnitAttr>(call.attribute(0)) ? 1 : 0);
 }
 
-static Attribute choose(NativeCall &call, GraphBuilder &) {
-  auto condition = dyn_cast<IntegerAttr>(call.attribute(0));
-  return call.attribute(condition && !condition.getValue().isZero() ? 1 : 2);
-}
-
 static Attribute integerTimes(NativeCall &call, GraphBuilder &b) {
   if (!isa<IntegerAttr>(call.attribute(0)))
     b.fail("it needs one integer, not " + describeAttribute(call.attribute(0)));
@@ -288,12 +283,10 @@ static Value steps(NativeCall &call, GraphBuilder &b) {
   return result;
 }
 
-llvm::StringMap<Native>
-paddle::withLayerBuilders(llvm::StringMap<Native> natives) {
-  natives.insert({
+Natives paddle::listLayerBuilders() {
+  return {
       {"ArgumentOr", {"oav:v", building<argumentOr>}},
       {"Or", {"aa:a", building<orElse>}},
-      {"Choose", {"aaa:a", building<choose>}},
       {"IntegerTimes", {"aa:a", building<integerTimes>}},
       {"SetAttrs", {"oa:", setAttrs}},
       {"AddedMask", {"oav:V", building<addedMask>}},
@@ -316,6 +309,5 @@ paddle::withLayerBuilders(llvm::StringMap<Native> natives) {
       {"LogSoftmax", {"va:v", building<logSoftmax>}},
       {"Recurrent", {"oa:V", building<recurrent>}},
       {"Steps", {"vaa:v", building<steps>}},
-  });
-  return natives;
+  };
 }

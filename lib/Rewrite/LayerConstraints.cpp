@@ -3,7 +3,7 @@
 #include "LayerArguments.h"
 #include "Natives.h"
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -47,9 +47,8 @@ static bool staticSizes(NativeCall &call) {
   return ShapedType::isStaticShape(sizes) || call.miss("a size is dynamic");
 }
 
-llvm::StringMap<Native>
-paddle::withLayerConstraints(llvm::StringMap<Native> natives) {
-  natives.insert({
+Natives paddle::listLayerConstraints() {
+  return {
       {"IsLayer", {"oa:", isLayer}},
       {"Argument", {"oa:v", argument}},
       {"IsSame",
@@ -74,6 +73,5 @@ paddle::withLayerConstraints(llvm::StringMap<Native> natives) {
       {"UniformLists", {"o:a", uniformLists}},
       {"SizeOf", {"va:a", staticSizes<true>}},
       {"SizesFrom", {"va:a", staticSizes<false>}},
-  });
-  return natives;
+  };
 }

@@ -1,77 +1,22 @@
 // Matching of real ops, their attributes and the constraints.
 
 #include "Matcher.h"
-#include "Natives.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/NamedOps.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
+#include "paddle-mlir/Dialect/Paddle/Fold.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
 
-#include "llvm/Support/Format.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
-void paddle::appendValues(const Binding &binding,
-                          SmallVectorImpl<Value> &values) {
-  if (const auto *one = std::get_if<Value>(&binding))
-    values.push_back(*one);
-  else
-    llvm::append_range(values, std::get<SmallVector<Value>>(binding));
-}
-
-std::optional<Binding> paddle::resolve(Value variable,
-                                       const Bindings &bindings) {
-  if (auto found = bindings.find(variable); found != bindings.end())
-    return found->second;
-  Operation *definition = variable.getDefiningOp();
-  if (auto attribute = dyn_cast<pdl::AttributeOp>(definition);
-      attribute && attribute.getValueAttr())
-    return attribute.getValueAttr();
-  if (auto type = dyn_cast<pdl::TypeOp>(definition);
-      type && type.getConstantType())
-    return *type.getConstantType();
-  if (!isa<pdl::ResultOp, pdl::ResultsOp>(definition))
-    return std::nullopt;
-  std::optional<Binding> parent = resolve(definition->getOperand(0), bindings);
-  if (!parent)
-    return std::nullopt;
-  ResultRange results = std::get<Operation *>(*parent)->getResults();
-  auto index = definition->getAttrOfType<IntegerAttr>("index");
-  if (!index)
-    return SmallVector<Value>(results);
-  if (index.getValue().uge(results.size()))
-    return std::nullopt;
-  return Value(results[index.getInt()]);
-}
-
-/// Numbers compare by value, so that `attr<"0.2">` matches an f32.
-static bool isSameAttribute(Attribute found, Attribute expected) {
-  if (found == expected)
-    return true;
-  auto list = dyn_cast<ArrayAttr>(found),
-       expectedList = dyn_cast<ArrayAttr>(expected);
-  if (list && expectedList)
-    return llvm::equal(list, expectedList, isSameAttribute);
-  std::optional<double> number = getNumber(found),
-                        expectedNumber = getNumber(expected);
-  return number && expectedNumber &&
-         isNear(*number, *expectedNumber, cast<TypedAttr>(found).getType());
-}
-
-bool paddle::isSameValue(Value a, Value b, unsigned depth) {
-  Operation *x = a.getDefiningOp(), *y = b.getDefiningOp();
-  if (a == b || !x || !y || depth == 0)
-    return a == b;
-  return x->getName() == y->getName() && x->getNumResults() == 1 &&
-         x->getNumRegions() == 0 && isPure(x) && a.getType() == b.getType() &&
-         x->getAttrDictionary() == y->getAttrDictionary() &&
-         llvm::equal(x->getOperands(), y->getOperands(), [&](Value p, Value q) {
-           return isSameValue(p, q, depth - 1);
-         });
-}
-
 static bool isSameBinding(const Binding &found, const Binding &expected) {
   if (found == expected)
     return true;
+  if (found.index() != expected.index())
+    return false;
   if (const auto *attribute = std::get_if<Attribute>(&found))
     return isSameAttribute(*attribute, std::get<Attribute>(expected));
   if (const auto *value = std::get_if<Value>(&found))
@@ -83,20 +28,11 @@ static bool isSameBinding(const Binding &found, const Binding &expected) {
                      std::get<Operation *>(expected)->getResult(0));
 }
 
-std::string paddle::describeAttribute(Attribute attribute) {
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  if (std::optional<double> number = getNumber(attribute))
-    stream << llvm::format("%g", *number);
-  else
-    stream << attribute;
-  return text;
-}
-
 bool Matcher::tolerate(double distance, function_ref<std::string()> describe,
                        Next next) {
-  if (distance > reach)
+  if (distance > reach || attempts == 0)
     return false;
+  --attempts;
   llvm::SaveAndRestore shortened(reach, reach - distance);
   faults.push_back({describe(), distance});
   bool matched = next();
@@ -106,6 +42,8 @@ bool Matcher::tolerate(double distance, function_ref<std::string()> describe,
 
 static std::string describeMismatch(const Binding &found,
                                     const Binding &expected, StringRef what) {
+  if (found.index() != expected.index())
+    return "a repeated part is expected to be a single one";
   if (const auto *attribute = std::get_if<Attribute>(&found))
     return ("the " + what + " is " + describeAttribute(*attribute) + ", not " +
             describeAttribute(std::get<Attribute>(expected)))
@@ -117,7 +55,7 @@ static std::string describeMismatch(const Binding &found,
     if (Operation *const *op = std::get_if<Operation *>(&binding))
       return describe((*op)->getLoc());
     const auto *value = std::get_if<Value>(&binding);
-    return value ? describe(value->getLoc()) : "a list";
+    return value && *value ? describe(value->getLoc()) : "a list";
   };
   return "one value is expected in two places, but those are from " +
          locate(expected) + " and " + locate(found);
@@ -138,63 +76,83 @@ bool Matcher::bind(Value variable, const Binding &value, Next next,
   return false;
 }
 
-static bool isRange(Value variable) {
-  return isa<pdl::RangeType>(variable.getType());
+/// The ops and terms of the pattern from `op` up.
+static unsigned countOps(pdl::OperationOp op) {
+  llvm::SmallSetVector<Operation *, 8> ops;
+  ops.insert(op);
+  for (size_t i = 0; i < ops.size(); ++i)
+    for (Value operand : cast<pdl::OperationOp>(ops[i]).getOperandValues())
+      if (pdl::OperationOp source = getSourceOp(operand))
+        ops.insert(source);
+  return ops.size();
 }
 
-/// A range variable takes whatever the other operands leave.
-static bool takesRest(Value variable) {
-  return isRange(variable) && !getSourceOp(variable);
+/// The one operand of an op that a user may have overlooked, such as a cast or
+/// a product with a constant. Null for any other op.
+static Value getOnlyInput(Operation *op) {
+  auto computed =
+      llvm::filter_to_vector(getDataOperands(op), [](Value operand) {
+        return onnx::isGiven(operand) && !HostTensor::get(operand);
+      });
+  return computed.size() == 1 ? computed.front() : Value();
+}
+
+bool Matcher::matchResult(Value expected, Value value, Next next) {
+  pdl::OperationOp source = getSourceOp(expected);
+  auto result = dyn_cast<OpResult>(value);
+  auto index = expected.getDefiningOp()->getAttrOfType<IntegerAttr>("index");
+  if (!result)
+    return false;
+  Operation *op = result.getOwner();
+  if (reach > 0 && !pattern.isBuiltin && !hasExpectedName(source, op))
+    if (Value input = getOnlyInput(op);
+        input && tolerate(
+                     1,
+                     [&] {
+                       return "an extra " + getOpName(op) + " follows the " +
+                              source.getOpName()->str();
+                     },
+                     [&] { return matchResult(expected, input, next); }))
+      return true;
+  return result.getResultNumber() == (index ? index.getInt() : 0) &&
+         matchOp(source, op, next);
 }
 
 bool Matcher::matchValue(Value expected, Value value, Next next) {
   pdl::OperationOp source = getSourceOp(expected);
-  if (isTerm(source))
-    return matchTerm(pattern.terms.at(source), value, next);
-  if (source) {
-    auto result = dyn_cast<OpResult>(value);
-    auto index = expected.getDefiningOp()->getAttrOfType<IntegerAttr>("index");
-    return result && result.getResultNumber() == (index ? index.getInt() : 0) &&
-           matchOp(source, result.getOwner(), next);
-  }
-  auto operand = expected.getDefiningOp<pdl::OperandOp>();
-  return bind(expected, value, [&] {
-    return operand && operand.getValueType()
-               ? bind(operand.getValueType(), value.getType(), next)
-               : next();
-  });
-}
-
-bool Matcher::matchOperands(ValueRange expected, ArrayRef<Value> operands,
-                            Next next) {
-  if (expected.empty())
-    return operands.empty() && next();
-  bool isRest = takesRest(expected.front());
-  if (isRest && operands.size() + 1 < expected.size())
-    return false;
-  size_t count = isRest ? operands.size() + 1 - expected.size() : 1;
-  auto rest = [&] {
-    return matchOperands(expected.drop_front(), operands.drop_front(count),
-                         next);
-  };
-  if (isRest) {
-    ArrayRef<Value> taken = operands.take_front(count);
-    auto range = expected.front().getDefiningOp<pdl::OperandsOp>();
-    return bind(expected.front(), SmallVector<Value>(taken), [&] {
-      return range && range.getValueType()
-                 ? matchTypes(range.getValueType(),
-                              ValueRange(taken).getTypes(), rest)
-                 : rest();
+  if (!source) {
+    auto operand = expected.getDefiningOp<pdl::OperandOp>();
+    return bind(expected, value, [&] {
+      return operand && operand.getValueType()
+                 ? bind(operand.getValueType(), value.getType(), next)
+                 : next();
     });
   }
-  return !operands.empty() &&
-         matchValue(expected.front(), operands.front(), rest);
+  auto matchSource = [&] {
+    if (!isTerm(source))
+      return matchResult(expected, value, next);
+    return isArithmeticTerm(source)
+               ? matchTerm(pattern.terms.at(source), value, next)
+               : matchEither(source, value, next);
+  };
+  if (isTerm(source) && source->hasAttr(exposedMark)
+          ? bind(source, value,
+                 bindings.contains(source) ? next : Next(matchSource))
+          : matchSource())
+    return true;
+  auto describeOther = [&] {
+    Operation *op = value.getDefiningOp();
+    return (op ? "a " + getOpName(op) : "an input") + " stands for the " +
+           (isTerm(source) ? "term" : source.getOpName().value_or("op").str()) +
+           " at " + describe(source.getLoc());
+  };
+  return isLenient && tolerate(1 + 1.5 * countOps(source), describeOther, next);
 }
 
 bool Matcher::matchTypes(ValueRange expected, TypeRange types, Next next) {
   if (expected.empty())
     return types.empty() && next();
-  if (isRange(expected.front()))
+  if (isa<pdl::RangeType>(expected.front().getType()))
     return expected.size() == 1 &&
            bind(expected.front(), SmallVector<Type>(types), next);
   return !types.empty() && bind(expected.front(), types.front(), [&] {
@@ -202,125 +160,224 @@ bool Matcher::matchTypes(ValueRange expected, TypeRange types, Next next) {
   });
 }
 
+Attribute paddle::getAttrOrDefault(Operation *op, StringRef name) {
+  if (!isForeign(op)) {
+    Attribute value = getEffectiveAttr(op, name);
+    return value || onnx::getOpType(op).empty()
+               ? value
+               : onnx::getDerivedDefault(op, name);
+  }
+  Attribute stored = NamedAttrList(getOwnAttrs(op)).get(name);
+  return stored ? stored : getDefinedDefault(op, name);
+}
+
+/// Whether two attributes name the same axes of `op`, as -1 and 2 may.
+static bool areSameAxes(Operation *op, StringRef name, Attribute a,
+                        Attribute b) {
+  if (!a || !b || isForeign(op) || op->getNumOperands() == 0 ||
+      op->getNumResults() == 0 ||
+      (!name.ends_with("axis") && name != "axes" && name != "perm"))
+    return false;
+  bool addsAxes =
+      isa<UnsqueezeOp>(op) ||
+      llvm::is_contained({"Unsqueeze", "OneHot"}, onnx::getOpType(op));
+  auto type = dyn_cast<RankedTensorType>(
+      addsAxes ? op->getResult(0).getType() : op->getOperand(0).getType());
+  auto countFromFront = [&](Attribute axes) {
+    AttrTypeReplacer replacer;
+    replacer.addReplacement([&](IntegerAttr axis) -> Attribute {
+      return axis.getValue().isNegative()
+                 ? IntegerAttr::get(axis.getType(),
+                                    axis.getValue() + type.getRank())
+                 : axis;
+    });
+    return replacer.replace(axes);
+  };
+  return type && isSameAttribute(countFromFront(a), countFromFront(b));
+}
+
 bool Matcher::matchAttributes(pdl::OperationOp expected, Operation *op,
                               size_t position, Next next) {
   if (position == expected.getAttributeValues().size())
-    return next();
+    return matchDefaults(expected, op, next);
   StringRef name =
       cast<StringAttr>(expected.getAttributeValueNames()[position]);
+  Value variable = expected.getAttributeValues()[position];
   auto rest = [&] { return matchAttributes(expected, op, position + 1, next); };
-  if (Attribute found = getEffectiveAttr(op, name)) {
-    Value variable = expected.getAttributeValues()[position];
-    auto declaration = variable.getDefiningOp<pdl::AttributeOp>();
-    auto matchType = [&] {
-      if (!declaration || !declaration.getValueType())
-        return rest();
-      return isa<TypedAttr>(found) &&
-             bind(declaration.getValueType(), cast<TypedAttr>(found).getType(),
-                  rest);
-    };
-    return bind(variable, found, matchType, name);
+  // `op<onnx.node>` asks for the wrapper's own attributes, such as `op_type`.
+  Attribute found =
+      expected->hasAttr(foreignMark) ? nullptr : op->getAttr(name);
+  if (!found)
+    found = getAttrOrDefault(op, name);
+  if (!found && !pattern.optional.contains(variable))
+    return tolerate(
+        1, [&] { return "the attribute " + name.str() + " is absent"; }, rest);
+  if (std::optional<Binding> earlier = resolve(variable, bindings))
+    if (const auto *wanted = std::get_if<Attribute>(&*earlier);
+        wanted && *wanted != found && areSameAxes(op, name, found, *wanted))
+      return rest();
+  auto declaration = variable.getDefiningOp<pdl::AttributeOp>();
+  auto matchType = [&] {
+    if (!declaration || !declaration.getValueType())
+      return rest();
+    return isa_and_present<TypedAttr>(found) &&
+           bind(declaration.getValueType(), cast<TypedAttr>(found).getType(),
+                rest);
+  };
+  return bind(variable, found, matchType, name);
+}
+
+/// Whether `op` would be invalid without this attribute.
+static bool isRequired(Operation *op, StringRef name) {
+  if (isForeign(op))
+    return false;
+  Operation *copy = op->cloneWithoutRegions();
+  copy->removeAttr(name);
+  ScopedDiagnosticHandler ignore(op->getContext(), [](Diagnostic &) {});
+  bool isInvalid = failed(copy->getName().verifyInvariants(copy));
+  copy->destroy();
+  return isInvalid;
+}
+
+bool Matcher::matchDefaults(pdl::OperationOp expected, Operation *op,
+                            Next next) {
+  if (!expected->hasAttr(defaultsMark))
+    return next();
+  std::string others;
+  for (NamedAttribute stored : getOwnAttrs(op)) {
+    StringRef name = stored.getName();
+    if (llvm::is_contained(expected.getAttributeValueNames(), stored.getName()))
+      continue;
+    Attribute usual = isForeign(op) ? getDefinedDefault(op, name)
+                                    : getDefaultAttr(op->getName(), name);
+    if (!usual && !onnx::getOpType(op).empty())
+      usual = onnx::getDerivedDefault(op, name);
+    // A slice without steps steps by 1.
+    if (auto slice = dyn_cast<SliceOp>(op); slice && name == "steps")
+      usual = Builder(op).getI64ArrayAttr(
+          SmallVector<int64_t>(slice.getSteps().size(), 1));
+    if (usual ? !isSameAttribute(stored.getValue(), usual) &&
+                    !areSameAxes(op, name, stored.getValue(), usual)
+              : !isRequired(op, name))
+      others += (others.empty() ? "the " : "; the ") + name.str() + " is " +
+                describeAttribute(stored.getValue()) +
+                ", but the pattern leaves it " +
+                (usual ? "at " + describeAttribute(usual) : "out");
   }
-  return tolerate(
-      1, [&] { return "the attribute " + name.str() + " is absent"; }, rest);
+  return others.empty() ? next() : tolerate(1, [&] { return others; }, next);
+}
+
+bool paddle::hasExpectedName(pdl::OperationOp expected, Operation *op) {
+  std::optional<StringRef> name = expected.getOpName();
+  if (!name || *name == op->getName().getStringRef())
+    return true;
+  // Which of the two a constant is depends on its elements.
+  if (*name == ConstantOp::getOperationName())
+    return isa<FullOp>(op);
+  return isForeign(op) && expected->hasAttr(foreignMark) &&
+         getOpName(op) == *name;
 }
 
 bool Matcher::matchOp(pdl::OperationOp expected, Operation *op, Next next) {
   if (bindings.contains(expected))
     return bind(expected, op, next);
-  auto matchInputs = [&] {
-    SmallVector<Value> operands(op->getOperands());
-    ValueRange wanted = expected.getOperandValues();
-    if (wanted.size() != operands.size() && llvm::none_of(wanted, takesRest)) {
-      size_t common = std::min(wanted.size(), operands.size());
-      return expected.getOpName() == op->getName().getStringRef() &&
-             tolerate(
-                 1,
-                 [&] {
-                   return llvm::formatv("{0} has {1} operands, not {2}",
-                                        op->getName(), operands.size(),
-                                        wanted.size())
-                       .str();
-                 },
-                 [&] {
-                   return matchOperands(wanted.take_front(common),
-                                        ArrayRef(operands).take_front(common),
-                                        next);
-                 });
-    }
-    if (matchOperands(expected.getOperandValues(), operands, next))
-      return true;
-    return op->hasTrait<OpTrait::IsCommutative>() && operands.size() == 2 &&
-           operands[0] != operands[1] &&
-           matchOperands(expected.getOperandValues(),
-                         {operands[1], operands[0]}, next);
-  };
+  auto matchRest = [&] { return matchInputs(expected, op, next); };
   auto matchParts = [&](Next afterTypes) {
     return bind(expected, op, [&] {
       return matchTypes(expected.getTypeValues(), op->getResultTypes(),
                         afterTypes);
     });
   };
-  StringRef name = op->getName().getStringRef();
-  if (expected.getOpName().value_or(name) == name)
+  if (hasExpectedName(expected, op))
     return matchParts(
-        [&] { return matchAttributes(expected, op, 0, matchInputs); });
+        [&] { return matchAttributes(expected, op, 0, matchRest); });
   return tolerate(
       2,
       [&] {
-        return ("an op is " + name + ", not " + *expected.getOpName()).str();
+        return "an op is " + getOpName(op) + ", not " +
+               expected.getOpName()->str();
       },
-      [&] { return matchParts(matchInputs); });
+      [&] { return matchParts(matchRest); });
+}
+
+std::optional<Binding> paddle::getArgument(Value variable,
+                                           const Bindings &bindings) {
+  std::optional<Binding> bound = resolve(variable, bindings);
+  if (!bound && isa<pdl::ResultOp>(variable.getDefiningOp()))
+    return std::nullopt;
+  if (!bound || !isa<pdl::OperationType>(variable.getType()))
+    return bound.value_or(Unmatched());
+  // A term is bound to a value.
+  return mapRepeated(*bound, [](ArrayRef<Binding> one) -> Binding {
+    const auto *value = std::get_if<Value>(&one.front());
+    if (!value)
+      return one.front();
+    return value->getDefiningOp() ? Binding(value->getDefiningOp())
+                                  : Unmatched();
+  });
 }
 
 bool Matcher::checkConstraints(size_t position, Next next) {
+  if (position == 0)
+    pass.matchName = "";
   if (position == pattern.constraints.size())
     return next();
   pdl::ApplyNativeConstraintOp constraint = pattern.constraints[position];
+  StringRef name = constraint.getName();
   auto rest = [&] { return checkConstraints(position + 1, next); };
   Fault fault{"", NativeCall::close};
-  NativeCall call{
-      .shapes = shapes, .pass = &pass, .fault = reach > 0 ? &fault : nullptr};
+  NativeCall call{.graph = graph,
+                  .pass = &pass,
+                  .fault = reach > 0 ? &fault : nullptr,
+                  .isNearMiss = !faults.empty()};
   for (Value argument : constraint.getArgs()) {
-    std::optional<Binding> bound = resolve(argument, bindings);
-    // Unbound after a fault, it is the result of a constraint that failed.
+    std::optional<Binding> bound = getArgument(argument, bindings);
     if (!bound)
-      return !faults.empty() && rest();
+      return false;
     call.arguments.push_back(*bound);
   }
-  if (getConstraints().at(constraint.getName()).call(call) !=
-      constraint.getIsNegated())
-    return call.result ? bind(constraint.getResult(0), *call.result, rest,
-                              constraint.getName())
-                       : rest();
+  if (invoke(pattern.natives.at(constraint), call, constraint.getIsNegated()))
+    return constraint.getNumResults() == 1 && call.result &&
+                   !std::holds_alternative<Unmatched>(*call.result)
+               ? bind(constraint.getResult(0), *call.result, rest, name)
+               : rest();
   // A built-in pattern's negated constraint only leaves a case to another.
-  if (constraint.getIsNegated())
-    return !pattern.isBuiltin &&
-           tolerate(
-               fault.distance,
-               [&] {
-                 return constraint.getName().str() + " holds, but must not";
-               },
-               rest);
+  if (constraint.getIsNegated() && pattern.isBuiltin)
+    return false;
   return tolerate(
-      fault.distance,
-      [&] { return constraint.getName().str() + " fails: " + fault.text; },
+      isLenient ? std::min(fault.distance, 2.0) : fault.distance,
+      [&] {
+        // Python's natives are numbered after a colon.
+        return name.split(':').first.str() + (constraint.getIsNegated()
+                                                  ? " holds, but must not"
+                                                  : " fails: " + fault.text);
+      },
       rest);
+}
+
+bool Matcher::matchRoot(pdl::OperationOp expected, Operation *op, Next next) {
+  if (!isTerm(expected))
+    return (isLenient || hasExpectedName(expected, op)) &&
+           matchOp(expected, op, next);
+  if (op->getNumResults() == 0 ||
+      (isArithmeticTerm(expected) && !isArithmetic(op)))
+    return false;
+  Value value = op->getResult(0);
+  return bind(expected, value, [&] {
+    return isArithmeticTerm(expected)
+               ? matchTerm(pattern.terms.at(expected), value, next)
+               : matchEither(expected, value, next);
+  });
 }
 
 bool Matcher::match(Operation *root,
                     function_ref<bool(const Bindings &)> accept) {
-  auto finish = [&] {
-    return checkConstraints(0, [&] { return accept(bindings); });
-  };
   precision = root->getNumResults() > 0
                   ? getElementTypeOrSelf(root->getResult(0))
                   : Type();
-  if (!isTerm(pattern.root))
-    return pattern.rootName.value_or(root->getName()) == root->getName() &&
-           matchOp(pattern.root, root, finish);
-  pdl::OperationOp term = pattern.root;
-  return isArithmetic(root) && bind(term, root, [&] {
-           return matchTerm(pattern.terms.at(term), root->getResult(0), finish);
-         });
+  return matchRoot(pattern.root, root, [&] {
+    return matchBranches(pattern.branches, root->getBlock(), [&] {
+      return checkConstraints(0, [&] { return accept(bindings); });
+    });
+  });
 }

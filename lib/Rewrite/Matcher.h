@@ -14,8 +14,8 @@ namespace mlir::paddle {
 /// returns true as soon as `next` does, and otherwise undoes its bindings.
 class Matcher {
 public:
-  Matcher(const LoadedPattern &pattern, ShapeAnalysis &shapes, PassState &pass)
-      : pattern(pattern), shapes(shapes), pass(pass) {}
+  Matcher(const LoadedPattern &pattern, TypedGraph &graph, PassState &pass)
+      : pattern(pattern), graph(graph), shapes(graph.getShapes()), pass(pass) {}
 
   /// Offers each match to `accept` until that returns true.
   bool match(Operation *root, function_ref<bool(const Bindings &)> accept);
@@ -24,6 +24,10 @@ public:
   /// with its `faults`.
   double reach = 0;
   SmallVector<Fault> faults;
+  /// Whether a near miss may also have another root, and lack whole parts.
+  bool isLenient = false;
+  /// How many more differences may be tried, which bounds the search.
+  unsigned attempts = 20000;
 
 private:
   using Next = function_ref<bool()>;
@@ -49,14 +53,28 @@ private:
                 Next next);
   bool bind(Value variable, const Binding &value, Next next,
             StringRef what = "");
+  bool matchRoot(pdl::OperationOp expected, Operation *op, Next next);
   bool matchOp(pdl::OperationOp expected, Operation *op, Next next);
   bool matchAttributes(pdl::OperationOp expected, Operation *op,
                        size_t position, Next next);
+  bool matchDefaults(pdl::OperationOp expected, Operation *op, Next next);
   bool matchTypes(ValueRange expected, TypeRange types, Next next);
-  bool matchOperands(ValueRange expected, ArrayRef<Value> operands, Next next);
   bool matchValue(Value expected, Value value, Next next);
+  bool matchResult(Value expected, Value value, Next next);
   bool checkConstraints(size_t position, Next next);
 
+  // In StructureMatcher.cpp.
+  bool matchInputs(pdl::OperationOp expected, Operation *op, Next next);
+  bool matchOperands(ValueRange expected, ArrayRef<Value> operands, Next next);
+  bool matchRange(Value expected, ArrayRef<Value> operands, Next next);
+  bool matchEach(pdl::OperationOp each, ArrayRef<Value> operands,
+                 MutableArrayRef<Repeated> found, Next next);
+  bool matchEither(pdl::OperationOp either, Value value, Next next);
+  bool matchBranches(ArrayRef<Branch> branches, Block *block, Next next);
+  /// Whether `variable` may stand for another number of operands than one.
+  bool isFlexible(Value variable) const;
+
+  // In TermMatcher.cpp.
   bool matchTerm(const Product &term, Value value, Next next);
   bool matchScalar(const Scalar &expected, Scale found, double scale,
                    bool isAddend, Next next);
@@ -67,10 +85,11 @@ private:
   bool cutSum(Cut cut, const Sum &sum, NextScaled next);
   bool assignTerms(const Sum &sum, size_t position, ArrayRef<Part> parts,
                    double constant, double scale, NextScaled next);
-  std::optional<double> getScalar(Value value);
+  std::optional<double> getScalar(Value value, bool mayBeInteger = false);
   bool isPlainArithmetic(Operation *op);
 
   const LoadedPattern &pattern;
+  TypedGraph &graph;
   ShapeAnalysis &shapes;
   PassState &pass;
   Bindings bindings;
@@ -80,6 +99,11 @@ private:
 
 /// Whether terms can look through `op`.
 bool isArithmetic(Operation *op);
+/// Whether `op` has the name that `expected`, which is no term, asks for.
+bool hasExpectedName(pdl::OperationOp expected, Operation *op);
+/// What a variable passes to a constraint or a step of the rewrite. Nothing for
+/// a result that its op does not have.
+std::optional<Binding> getArgument(Value variable, const Bindings &bindings);
 
 } // namespace mlir::paddle
 

@@ -1,9 +1,15 @@
-#include "Rewriter.h"
-#include "Folding.h"
-#include "Natives.h"
-#include "paddle-mlir/Dialect/ModelFunction.h"
+// The steps of a rewrite run in order. One that uses a part that did not match
+// is skipped, and its result is unmatched in turn. One that uses a variable of
+// a `ForEach` runs once for each operand.
 
-#include <charconv>
+#include "Rewriter.h"
+#include "Cost.h"
+#include "Folding.h"
+#include "Matcher.h"
+#include "Placement.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/NamedOps.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -11,182 +17,195 @@ using namespace mlir::paddle;
 namespace {
 class Rewriter {
 public:
-  Rewriter(Bindings bindings, Operation *root, GraphBuilder &b)
-      : bindings(std::move(bindings)), root(root), b(b) {}
-  void run(Operation *step);
-  SmallVector<Value> replacements;
+  Rewriter(const LoadedPattern &pattern, const Bindings &match, Operation *root,
+           TypedGraph &graph, GraphBuilder &b)
+      : state{.pattern = &pattern, .match = &match, .root = root},
+        bindings(match), graph(graph), b(b) {}
+  Replacement run();
+
+  PassState state;
 
 private:
-  SmallVector<Value> getValues(ValueRange variables);
-  void create(pdl::OperationOp step);
-  void createUpstream(pdl::OperationOp step, OperationName name);
-  void call(pdl::ApplyNativeRewriteOp step);
+  void run(Operation *step);
+  unsigned countResults(pdl::OperationOp step) const;
+  std::optional<Binding> create(pdl::OperationOp step, ArrayRef<Binding> parts);
+  std::optional<Binding> replace(pdl::ReplaceOp step, ArrayRef<Binding> parts);
+  NativeCall makeCall() {
+    return {.graph = graph, .builder = &b, .pass = &state};
+  }
 
   Bindings bindings;
-  Operation *root;
+  TypedGraph &graph;
   GraphBuilder &b;
 };
 } // namespace
 
-SmallVector<Value> Rewriter::getValues(ValueRange variables) {
+static bool isUnmatched(const Binding &binding) {
+  return std::holds_alternative<Unmatched>(binding);
+}
+
+/// The values of a list of operands, with null for one that is left out. A
+/// range that did not match is empty. Nothing if a single value did not match.
+static std::optional<SmallVector<Value>> joinValues(ValueRange variables,
+                                                    ArrayRef<Binding> parts) {
   SmallVector<Value> values;
-  for (Value variable : variables)
-    appendValues(*resolve(variable, bindings), values);
+  for (auto [variable, part] : llvm::zip(variables, parts)) {
+    if (isUnmatched(part) && !variable.getDefiningOp<pdl::OperandsOp>())
+      return std::nullopt;
+    if (part == Binding(Value()))
+      values.emplace_back();
+    appendValues(part, values);
+  }
   return values;
 }
 
-/// Python's 1e-5, for the f32 that is nearest to it.
-static double getShortestDecimal(float value) {
-  std::array<char, 32> text{};
-  double result = value;
-  std::from_chars(text.begin(),
-                  std::to_chars(text.begin(), text.end(), value).ptr, result);
-  return result;
+/// As many as the pattern gives types for, takes by number, or needs in place
+/// of an op's used results.
+unsigned Rewriter::countResults(pdl::OperationOp step) const {
+  unsigned count = 1;
+  for (Operation *user : step->getUsers()) {
+    if (auto result = dyn_cast<pdl::ResultOp>(user))
+      count = std::max(count, result.getIndex() + 1);
+    SmallVector<Value> old;
+    if (isa<pdl::ReplaceOp>(user) &&
+        !getRepeated(bindings.lookup(user->getOperand(0))))
+      appendValues(bindings.lookup(user->getOperand(0)), old);
+    while (!old.empty() && old.back().use_empty())
+      old.pop_back();
+    count = std::max<unsigned>(count, old.size());
+  }
+  return count;
 }
 
-/// Whether GraphBuilder can give `name` its result type.
-static bool isOurs(OperationName name) {
-  return llvm::is_contained({"paddle", "onnx", "dygraph"},
-                            name.getDialectNamespace());
+std::optional<Binding> Rewriter::create(pdl::OperationOp step,
+                                        ArrayRef<Binding> parts) {
+  std::optional<SmallVector<Value>> operands =
+      joinValues(step.getOperandValues(), parts);
+  parts = parts.drop_front(step.getOperandValues().size());
+  NewOp op = {*step.getOpName(), operands.value_or(SmallVector<Value>())};
+  // `FirstOf(op<paddle.add>(y, bias), y)` is to work for a bias that is left
+  // out.
+  auto name = RegisteredOperationName::lookup(op.name, b.getContext());
+  if (!operands || (name && name->hasInterface<ElementwiseOpInterface>() &&
+                    llvm::is_contained(op.operands, Value())))
+    return Unmatched();
+  for (auto key : step.getAttributeValueNames().getAsRange<StringAttr>()) {
+    const Binding &part = parts.consume_front();
+    if (isUnmatched(part))
+      return Unmatched();
+    if (!isAbsent(part))
+      op.attributes.set(key, std::get<Attribute>(part));
+  }
+  for (const Binding &part : parts) {
+    if (const auto *type = std::get_if<Type>(&part))
+      op.types.push_back(*type);
+    else if (const auto *types = std::get_if<SmallVector<Type>>(&part))
+      op.types.append(*types);
+  }
+  op.results = std::max<unsigned>(countResults(step), op.types.size());
+  NativeCall call = makeCall();
+  Operation *created = createOp(call, std::move(op));
+  return created ? std::optional<Binding>(created) : std::nullopt;
 }
 
-/// An op of another dialect has the types that the pattern gives, or else those
-/// that it infers, or else the root's.
-void Rewriter::createUpstream(pdl::OperationOp step, OperationName name) {
-  OperationState state(b.getLoc(), name);
-  state.addOperands(getValues(step.getOperandValues()));
-  for (auto [key, variable] : llvm::zip_equal(step.getAttributeValueNames(),
-                                              step.getAttributeValues()))
-    state.addAttribute(cast<StringAttr>(key),
-                       std::get<Attribute>(*resolve(variable, bindings)));
-  for (Value variable : step.getTypeValues()) {
-    std::optional<Binding> given = resolve(variable, bindings);
-    if (given && std::holds_alternative<Type>(*given))
-      state.addTypes(std::get<Type>(*given));
-    else if (given)
-      state.addTypes(std::get<SmallVector<Type>>(*given));
+std::optional<Binding> Rewriter::replace(pdl::ReplaceOp step,
+                                         ArrayRef<Binding> parts) {
+  SmallVector<Value> old;
+  appendValues(parts.front(), old);
+  std::optional<SmallVector<Value>> values =
+      joinValues(step->getOperands().drop_front(), parts.drop_front());
+  if (isUnmatched(parts.front()))
+    return Unmatched();
+  if (!values || llvm::is_contained(*values, Value()))
+    b.fail("the replacement uses a part that did not match");
+  else if (values->size() > old.size() && !step.getReplOperation())
+    b.fail(llvm::formatv("the replacement has {0} values for {1} results",
+                         values->size(), old.size()));
+  for (auto [i, value] : llvm::enumerate(old)) {
+    if (values && i < values->size())
+      state.replacements.emplace_back(value, (*values)[i]);
+    else if (!value.use_empty())
+      b.fail(llvm::formatv("result {0} of {1} is used, but is not replaced", i,
+                           getOpName(value.getDefiningOp())));
   }
-  // Creation would silently drop an attribute of the wrong kind.
-  ScopedDiagnosticHandler capture(b.getContext(), [&](Diagnostic &diagnostic) {
-    b.fail(name.getStringRef() + " " + diagnostic.str());
-  });
-  if (failed(name.verifyInherentAttrs(state.attributes,
-                                      [&] { return emitError(b.getLoc()); })))
-    return;
-  if (state.types.empty() && name.hasInterface<InferTypeOpInterface>()) {
-    // Inference reads properties, which only an op has.
-    Operation *probe = Operation::create(state);
-    if (failed(cast<InferTypeOpInterface>(probe).inferReturnTypes(
-            b.getContext(), b.getLoc(), state.operands,
-            probe->getRawDictionaryAttrs(), probe->getPropertiesStorage(),
-            probe->getRegions(), state.types)))
-      b.fail(name.getStringRef() + " cannot infer its type");
-    probe->destroy();
-  } else if (state.types.empty()) {
-    state.addTypes(root->getResultTypes());
-  }
-  if (b.hasFailed())
-    return;
-  Operation *op = b.getBuilder().create(state);
-  if (succeeded(b.adopt(op)))
-    bindings[step] = op;
-}
-
-void Rewriter::create(pdl::OperationOp step) {
-  OperationName name(*step.getOpName(), b.getContext());
-  if (!isOurs(name) && !name.hasTrait<OpTrait::ConstantLike>())
-    return createUpstream(step, name);
-  SmallVector<Setting> settings;
-  for (auto [key, variable] : llvm::zip_equal(step.getAttributeValueNames(),
-                                              step.getAttributeValues())) {
-    StringRef attribute = cast<StringAttr>(key);
-    auto value = std::get<Attribute>(*resolve(variable, bindings));
-    // Python's None leaves an attribute out.
-    if (isa<UnitAttr>(value) && name.getDialectNamespace() == "paddle")
-      continue;
-    // A number takes the float type that the op declares.
-    std::optional<double> number = getNumber(value);
-    if (auto real = dyn_cast<FloatAttr>(value);
-        real && real.getType().isF32() &&
-        name.getDialectNamespace() == "dygraph")
-      number = getShortestDecimal(static_cast<float>(*number));
-    if (number && isa_and_present<FloatAttr>(getDefaultAttr(name, attribute)))
-      settings.push_back({attribute, *number});
-    else
-      settings.push_back({attribute, value});
-  }
-  auto elements =
-      settings.size() == 1 &&
-              std::holds_alternative<Attribute>(settings[0].value)
-          ? dyn_cast<ElementsAttr>(std::get<Attribute>(settings[0].value))
-          : nullptr;
-  bool isConstant = elements && name.hasTrait<OpTrait::ConstantLike>();
-  Value result =
-      isConstant ? b.constant(elements)
-                 : b.create(name, getValues(step.getOperandValues()), settings);
-  if (!result)
-    return;
-  // An op with no inference has the type that is given, or else the root's.
-  if (!isConstant && !name.hasInterface<ShapeOpInterface>() &&
-      isa<TensorType>(result.getType()) && root->getNumResults() == 1) {
-    std::optional<Binding> given =
-        step.getTypeValues().empty()
-            ? std::nullopt
-            : resolve(step.getTypeValues()[0], bindings);
-    result.setType(given && std::holds_alternative<Type>(*given)
-                       ? std::get<Type>(*given)
-                       : root->getResult(0).getType());
-  }
-  bindings[step] = result.getDefiningOp();
-}
-
-void Rewriter::call(pdl::ApplyNativeRewriteOp step) {
-  NativeCall call{.shapes = b.getShapes(), .builder = &b};
-  for (Value argument : step.getArgs())
-    call.arguments.push_back(*resolve(argument, bindings));
-  if (!getBuilders().at(step.getName()).call(call))
-    b.fail(step.getName() + " does not apply");
-  else if (call.result)
-    bindings[step.getResult(0)] = *call.result;
+  return Unmatched();
 }
 
 void Rewriter::run(Operation *step) {
   if (!isa<pdl::OperationOp, pdl::ApplyNativeRewriteOp, pdl::RangeOp,
            pdl::ReplaceOp>(step))
     return;
-  for (Value variable : step->getOperands())
-    if (!resolve(variable, bindings) &&
-        !isa<pdl::TypeOp, pdl::TypesOp>(variable.getDefiningOp()))
+  SmallVector<Binding, 3> parts;
+  for (Value variable : step->getOperands()) {
+    // A term that is replaced stands for its value.
+    std::optional<Binding> part = isa<pdl::ReplaceOp>(step) && parts.empty()
+                                      ? bindings.lookup(variable)
+                                      : getArgument(variable, bindings);
+    if (!part)
       return (void)b.fail(
-          "the rewrite uses a value that the match does not bind");
-  llvm::TypeSwitch<Operation *>(step)
-      .Case([&](pdl::OperationOp op) { create(op); })
-      .Case([&](pdl::ApplyNativeRewriteOp op) { call(op); })
-      .Case([&](pdl::RangeOp op) {
-        if (isa<pdl::ValueType>(op.getType().getElementType()))
-          bindings[op] = getValues(op.getArguments());
-      })
-      .Case([&](pdl::ReplaceOp op) {
-        if (op.getReplOperation())
-          replacements = std::get<Operation *>(bindings[op.getReplOperation()])
-                             ->getResults();
-        else
-          replacements = getValues(op.getReplValues());
-      });
+          "the rewrite uses a result that its op does not have");
+    parts.push_back(*part);
+  }
+  std::optional<Binding> result;
+  Fault fault = {};
+  if (auto builder = dyn_cast<pdl::ApplyNativeRewriteOp>(step)) {
+    NativeCall call = makeCall();
+    call.arguments = parts;
+    call.fault = &fault;
+    if (!invoke(state.pattern->natives.at(step), call))
+      b.fail(builder.getName().split(':').first + " does not apply" +
+             (fault.text.empty() ? "" : ": ") + fault.text);
+    result = call.result;
+  } else {
+    result = mapRepeated(parts,
+                         [&](ArrayRef<Binding> one) -> std::optional<Binding> {
+                           if (auto op = dyn_cast<pdl::OperationOp>(step))
+                             return create(op, one);
+                           if (auto op = dyn_cast<pdl::ReplaceOp>(step))
+                             return replace(op, one);
+                           std::optional<SmallVector<Value>> values =
+                               joinValues(step->getOperands(), one);
+                           if (!values)
+                             return Unmatched();
+                           llvm::erase(*values, Value());
+                           return *values;
+                         });
+  }
+  if (!result)
+    b.fail("two lists of the rewrite differ in length");
+  else if (step->getNumResults() == 1)
+    bindings[step->getResult(0)] = *result;
 }
 
-static bool isSameType(Value before, Value after, ShapeAnalysis &shapes) {
-  // Without inference there is only the declared type to go by.
-  if (!before.getDefiningOp<ShapeOpInterface>() &&
-      before.getType() == after.getType())
-    return true;
-  if (shapes.haveSameType(before, after))
-    return true;
-  // The analysis does not know the dynamic sizes of an upstream op's result,
-  // but an elementwise op has those of its operands.
+Replacement Rewriter::run() {
+  pdl::PatternOp op = state.pattern->op;
+  for (Operation &step : op.getRewriter().getBodyRegion().getOps())
+    if (!b.hasFailed())
+      run(&step);
+  Replacement replacement;
+  for (auto [before, after] : state.replacements) {
+    if (llvm::is_contained(replacement.before, before))
+      b.fail("one tensor is replaced twice; a variable of a ForEach needs "
+             "AllValues or CommonValue");
+    if (!before.getDefiningOp())
+      b.fail("an input cannot be replaced");
+    if (before == after)
+      continue;
+    replacement.before.push_back(before);
+    replacement.after.push_back(after);
+  }
+  if (!state.pattern->isInPlace && replacement.before.empty())
+    b.fail("the replacement is what it replaces");
+  return replacement;
+}
+
+/// The analysis does not know the dynamic sizes of an upstream op's result, but
+/// an elementwise op has those of its operands.
+static bool hasTypeOfUpstreamOperand(Value before, Value after,
+                                     ShapeAnalysis &shapes) {
   Value source = after;
   while (Operation *op = source.getDefiningOp()) {
-    if (isOurs(op->getName()) || op->getNumOperands() == 0 ||
+    if (isa<ShapeOpInterface>(op) || op->getNumOperands() == 0 ||
         !(op->hasTrait<OpTrait::SameOperandsAndResultShape>() ||
           op->hasTrait<OpTrait::SameOperandsAndResultType>()))
       break;
@@ -198,40 +217,77 @@ static bool isSameType(Value before, Value after, ShapeAnalysis &shapes) {
          shapes.getShape(before) == shapes.getShape(source);
 }
 
-SmallVector<Value> paddle::buildValues(const LoadedPattern &pattern,
-                                       Bindings bindings, Operation *root,
-                                       GraphBuilder &builder) {
-  Rewriter rewriter(std::move(bindings), root, builder);
-  pdl::PatternOp op = pattern.op;
-  for (Operation &step : op.getRewriter().getBodyRegion().getOps())
-    if (!builder.hasFailed())
-      rewriter.run(&step);
-  if (!pattern.isInPlace &&
-      rewriter.replacements.size() != root->getNumResults())
-    builder.fail("the rewrite does not replace each result of its root");
-  auto usesRoot = [&](Operation *created) {
-    return llvm::is_contained(root->getUsers(), created);
-  };
-  if (llvm::any_of(builder.getCreated(), usesRoot) ||
-      (!pattern.isInPlace &&
-       llvm::equal(rewriter.replacements, root->getResults())))
-    builder.fail("the replacement uses the op that it replaces");
-  return rewriter.replacements;
+/// Says which size is in doubt, where the types look alike.
+static std::string describeTypeChange(Value before, Value after,
+                                      ShapeAnalysis &shapes) {
+  std::string text =
+      llvm::formatv("the replacement, a {0}, is not provably of the type {1}",
+                    after.getType(), before.getType());
+  if (before.getType() == after.getType() &&
+      isa<RankedTensorType>(before.getType()))
+    for (auto [axis, was, now] :
+         llvm::enumerate(shapes.getShape(before), shapes.getShape(after)))
+      if (was != now)
+        return text + ": the sizes on axis " + std::to_string(axis) +
+               " come from different places";
+  return text;
 }
 
-SmallVector<Value> paddle::buildReplacement(const LoadedPattern &pattern,
-                                            Bindings bindings, Operation *root,
-                                            GraphBuilder &builder) {
-  SmallVector<Value> replacements =
-      buildValues(pattern, std::move(bindings), root, builder);
-  for (auto [before, after] : llvm::zip(root->getResults(), replacements))
-    if (!builder.hasFailed() && !isSameType(before, after, builder.getShapes()))
-      builder.fail(llvm::formatv(
-          "the replacement, a {0}, is not provably of the type {1}",
-          after.getType(), before.getType()));
+static void checkType(Value before, Value after, TypedGraph &graph,
+                      GraphBuilder &b) {
+  ShapeAnalysis &shapes = graph.getShapes();
+  // What a new node gives that nothing defines is the pattern's word.
+  if (graph.isGuessed(after) &&
+      llvm::is_contained(b.getCreated(), after.getDefiningOp())) {
+    after.setType(before.getType());
+    if (isa<RankedTensorType>(before.getType()))
+      shapes.assume(after, shapes.getShape(before));
+    return;
+  }
+  // Without inference there are only the declared types to go by.
+  Operation *source = before.getDefiningOp();
+  bool isDeclared =
+      graph.isGuessed(before) || graph.isGuessed(after) ||
+      llvm::any_of(b.getCreated(), [&](Operation *op) {
+        return op->getNumResults() > 0 && graph.isGuessed(op->getResult(0));
+      });
+  if (isDeclared ? isa<NoneType>(before.getType()) ||
+                       areCompatible(before.getType(), after.getType())
+                 : before.getType() == after.getType() && !isForeign(source) &&
+                       !isa<ShapeOpInterface>(source) &&
+                       onnx::getOpType(source).empty())
+    return;
+  if (!shapes.haveSameType(before, after) &&
+      !hasTypeOfUpstreamOperand(before, after, shapes))
+    b.fail(describeTypeChange(before, after, shapes));
+}
+
+Replacement paddle::buildValues(const LoadedPattern &pattern,
+                                const Bindings &bindings, Operation *root,
+                                TypedGraph &graph, GraphBuilder &builder) {
+  return Rewriter(pattern, bindings, root, graph, builder).run();
+}
+
+Replacement paddle::buildReplacement(const LoadedPattern &pattern,
+                                     const Bindings &bindings, Operation *root,
+                                     TypedGraph &graph, GraphBuilder &builder) {
+  Operation *last = &*std::prev(builder.getBuilder().getInsertionPoint());
+  Rewriter rewriter(pattern, bindings, root, graph, builder);
+  Replacement replacement = rewriter.run();
+  if (builder.hasFailed() || pattern.isInPlace)
+    return replacement;
+  if (llvm::all_of(replacement.before, std::mem_fn(&Value::use_empty)))
+    builder.fail("nothing uses what is replaced");
+  findDisplaced(replacement, last, builder);
+  for (auto [before, after] :
+       llvm::zip_equal(replacement.before, replacement.after))
+    if (!builder.hasFailed())
+      checkType(before, after, graph, builder);
   if (!builder.hasFailed() && pattern.isBuiltin)
     checkWeightsStayShared(builder);
   if (!builder.hasFailed())
     checkHalfRange(builder);
-  return replacements;
+  if (!builder.hasFailed() && rewriter.state.mustBeCheaper)
+    checkCheaper(replacement, builder);
+  return replacement;
 }

@@ -4,19 +4,26 @@
 #define PADDLE_MLIR_LIB_REWRITE_REWRITER_H
 
 #include "Pattern.h"
-#include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
 
 namespace mlir::paddle {
 
-/// Builds the values that are to replace the results of `root`, and leaves
-/// `root` alone.
-SmallVector<Value> buildValues(const LoadedPattern &pattern, Bindings bindings,
-                               Operation *root, GraphBuilder &builder);
-/// As `buildValues`, but fails `builder` unless the values provably have the
-/// types of the root's results.
-SmallVector<Value> buildReplacement(const LoadedPattern &pattern,
-                                    Bindings bindings, Operation *root,
-                                    GraphBuilder &builder);
+/// A rewrite whose ops are built, but not yet used.
+struct Replacement {
+  SmallVector<Value> before, after;
+  /// Ops that use a value of `before` and precede the new ops, in order.
+  SmallVector<Operation *> displaced = {};
+};
+
+/// Builds the values that are to replace matched ones, and leaves those alone.
+Replacement buildValues(const LoadedPattern &pattern, const Bindings &bindings,
+                        Operation *root, TypedGraph &graph,
+                        GraphBuilder &builder);
+/// As `buildValues`, for a builder that is placed after `findLastMatched`.
+/// Fails it unless the new values provably have the old ones' types, and can
+/// take their place without a cycle.
+Replacement buildReplacement(const LoadedPattern &pattern,
+                             const Bindings &bindings, Operation *root,
+                             TypedGraph &graph, GraphBuilder &builder);
 
 } // namespace mlir::paddle
 

@@ -18,6 +18,17 @@ using namespace mlir::paddle;
 constexpr unsigned maxDepth = 64;
 constexpr int64_t maxInputElements = int64_t{1} << 24;
 
+/// How many ops above a variable a replacement is taken to look.
+constexpr unsigned maxReach = 4;
+
+static bool dependsOn(Value value, Value source, unsigned depth) {
+  Operation *op = value.getDefiningOp();
+  return op && depth > 0 && !isa<ShapeOp>(op) &&
+         llvm::any_of(op->getOperands(), [&](Value operand) {
+           return operand == source || dependsOn(operand, source, depth - 1);
+         });
+}
+
 namespace {
 class Cutter {
 public:
@@ -25,6 +36,18 @@ public:
     for (const auto &[variable, binding] : bindings)
       if (isa<pdl::OperandOp, pdl::OperandsOp>(variable.getDefiningOp()))
         appendValues(binding, open);
+  }
+
+  /// Moves the cut up to `value`, which the replacement reads though the
+  /// pattern does not name it, past the open values that are computed from it.
+  void reachUpTo(Value value) {
+    if (llvm::is_contained(open, value) || HostTensor::get(value))
+      return;
+    size_t count = open.size();
+    llvm::erase_if(
+        open, [&](Value other) { return dependsOn(other, value, maxReach); });
+    if (open.size() < count)
+      open.push_back(value);
   }
 
   /// The ops that compute `results` from the inputs, in order.
@@ -152,16 +175,29 @@ static std::string writeReproducer(const LoadedPattern &pattern,
 
 Verdict::Kind paddle::checkRewrite(const LoadedPattern &pattern,
                                    const Bindings &bindings, Operation *root,
-                                   ValueRange replacements,
+                                   const Replacement &replacement,
+                                   ArrayRef<Operation *> created,
                                    ShapeAnalysis &shapes,
                                    const EngineSettings &settings) {
   Cutter cutter(bindings);
-  llvm::SetVector<Operation *> before = cutter.collect(root->getResults()),
-                               after = cutter.collect(replacements);
+  // What the matched ops compute is in the sample anyway.
+  llvm::SetVector<Operation *> matched =
+      Cutter(bindings).collect(replacement.before);
+  SmallVector<Value> read = replacement.after;
+  for (Operation *op : created)
+    if (!isa<ShapeOp>(op))
+      llvm::append_range(read, op->getOperands());
+  for (Value value : read)
+    if (!matched.contains(value.getDefiningOp()) &&
+        !llvm::is_contained(created, value.getDefiningOp()))
+      cutter.reachUpTo(value);
+  llvm::SetVector<Operation *> before = cutter.collect(replacement.before),
+                               after = cutter.collect(replacement.after);
   RewriteSample sample{
-      cutter.build(before.getArrayRef(), root->getResults(), root),
-      cutter.build(after.getArrayRef(), replacements, root),
-      {}};
+      cutter.build(before.getArrayRef(), replacement.before, root),
+      cutter.build(after.getArrayRef(), replacement.after, root),
+      {},
+      pattern.tolerance};
   Verdict verdict{Verdict::Unchecked, "an input's rank is unknown"};
   if (llvm::all_of(cutter.inputs, [](Value input) {
         return isa<RankedTensorType>(input.getType());

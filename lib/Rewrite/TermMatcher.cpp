@@ -27,6 +27,7 @@
 
 #include "Matcher.h"
 #include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 #include "llvm/Support/Format.h"
@@ -54,22 +55,69 @@ struct Matcher::Cut {
   unsigned ops = 0;
 };
 
-bool paddle::isArithmetic(Operation *op) {
-  return isa<AddOp, SubtractOp, MultiplyOp, DivideOp, PowOp, ScaleOp, NegOp,
-             SquareOp, SqrtOp, RsqrtOp, ReciprocalOp, CastOp, AssignOp>(op);
+namespace {
+/// What an op of either dialect does, as far as terms care. `Same` passes its
+/// operand on, perhaps in another type.
+enum class Kind : uint8_t {
+  Other,
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Pow,
+  Scale,
+  Neg,
+  Square,
+  Sqrt,
+  Rsqrt,
+  Reciprocal,
+  Same
+};
+} // namespace
+
+static Kind classify(Operation *op) {
+  if (isa_and_present<onnx::OnnxDialect>(op->getDialect()))
+    return llvm::StringSwitch<Kind>(op->getName().stripDialect())
+        .Case("Add", Kind::Add)
+        .Case("Sub", Kind::Subtract)
+        .Case("Mul", Kind::Multiply)
+        .Case("Div", Kind::Divide)
+        .Case("Pow", Kind::Pow)
+        .Case("Neg", Kind::Neg)
+        .Case("Sqrt", Kind::Sqrt)
+        .Case("Reciprocal", Kind::Reciprocal)
+        .Cases({"Cast", "CastLike", "Identity"}, Kind::Same)
+        .Default(Kind::Other);
+  return llvm::TypeSwitch<Operation *, Kind>(op)
+      .Case([](AddOp) { return Kind::Add; })
+      .Case([](SubtractOp) { return Kind::Subtract; })
+      .Case([](MultiplyOp) { return Kind::Multiply; })
+      .Case([](DivideOp) { return Kind::Divide; })
+      .Case([](PowOp) { return Kind::Pow; })
+      .Case([](ScaleOp) { return Kind::Scale; })
+      .Case([](NegOp) { return Kind::Neg; })
+      .Case([](SquareOp) { return Kind::Square; })
+      .Case([](SqrtOp) { return Kind::Sqrt; })
+      .Case([](RsqrtOp) { return Kind::Rsqrt; })
+      .Case([](ReciprocalOp) { return Kind::Reciprocal; })
+      .Case<CastOp, AssignOp>([](auto) { return Kind::Same; })
+      .Default(Kind::Other);
 }
 
-std::optional<double> Matcher::getScalar(Value value) {
+bool paddle::isArithmetic(Operation *op) { return classify(op) != Kind::Other; }
+
+std::optional<double> Matcher::getScalar(Value value, bool mayBeInteger) {
   // Exporters cast constants where they mix precisions.
   auto cast = value.getDefiningOp<CastOp>();
-  SplatElementsAttr splat;
-  if (!isa<FloatType>(getElementTypeOrSelf(value)) ||
-      !matchPattern(cast ? cast.getX() : value, m_Constant(&splat)))
+  auto splat =
+      dyn_cast_if_present<SplatElementsAttr>(shapes.getAssumedConstant(value));
+  Type type = getElementTypeOrSelf(value);
+  if ((!isa<FloatType>(type) && !mayBeInteger) ||
+      (!splat && !matchPattern(cast ? cast.getX() : value, m_Constant(&splat))))
     return std::nullopt;
   std::optional<double> number = getNumber(splat.getSplatValue<Attribute>());
-  return number ? std::optional(
-                      Number::get(*number, getElementTypeOrSelf(value)).real)
-                : std::nullopt;
+  return number && isa<FloatType>(type) ? Number::get(*number, type).real
+                                        : number;
 }
 
 /// Whether `op` is exact real arithmetic up to the root's rounding, with no
@@ -82,10 +130,13 @@ bool Matcher::isPlainArithmetic(Operation *op) {
            (type.isF64() || !precision.isF64());
   };
   if (!op || !precision || !isArithmetic(op) || !isPrecise(op->getResult(0)) ||
-      !isPrecise(op->getOperand(0)))
+      !isPrecise(op->getOperand(0)) ||
+      (!isa<ShapeOpInterface>(op) && !pattern.seesOnnx()))
     return false;
+  if (classify(op) == Kind::Same)
+    return true;
   for (unsigned i = 0; op->getNumOperands() == 2 && i < 2; ++i)
-    if (getScalar(op->getOperand(i)) &&
+    if (getScalar(op->getOperand(i), /*mayBeInteger=*/true) &&
         !shapes.haveSameType(op->getOperand(1 - i), op->getResult(0)))
       return false;
   return true;
@@ -188,19 +239,33 @@ bool Matcher::cutProduct(Cut cut, const Product &product, NextScaled next) {
   };
   auto tryOp = [&](Operation *op) {
     Value x = op->getOperand(0), y = op->getOperands().back();
-    if (isa<MultiplyOp, DivideOp>(op))
-      return tryOpening(1, {{x, 1}, {y, isa<MultiplyOp>(op) ? 1.0 : -1.0}});
-    if (auto scale = dyn_cast<ScaleOp>(op))
-      return scale.getBias() == 0 && tryOpening(scale.getScale(), {{x, 1}});
-    auto power = llvm::TypeSwitch<Operation *, std::optional<double>>(op)
-                     .Case([&](PowOp) { return getScalar(y); })
-                     .Case([](SquareOp) { return 2; })
-                     .Case([](SqrtOp) { return 0.5; })
-                     .Case([](RsqrtOp) { return -0.5; })
-                     .Case([](ReciprocalOp) { return -1; })
-                     .Case<CastOp, AssignOp, NegOp>([](auto) { return 1; })
-                     .Default(std::nullopt);
-    return power && tryOpening(isa<NegOp>(op) ? -1 : 1, {{x, *power}});
+    switch (classify(op)) {
+    case Kind::Multiply:
+      return tryOpening(1, {{x, 1}, {y, 1}});
+    case Kind::Divide:
+      return tryOpening(1, {{x, 1}, {y, -1}});
+    case Kind::Scale:
+      return cast<ScaleOp>(op).getBias() == 0 &&
+             tryOpening(cast<ScaleOp>(op).getScale(), {{x, 1}});
+    case Kind::Pow: {
+      std::optional<double> power = getScalar(y, /*mayBeInteger=*/true);
+      return power && tryOpening(1, {{x, *power}});
+    }
+    case Kind::Neg:
+      return tryOpening(-1, {{x, 1}});
+    case Kind::Square:
+      return tryOpening(1, {{x, 2}});
+    case Kind::Sqrt:
+      return tryOpening(1, {{x, 0.5}});
+    case Kind::Rsqrt:
+      return tryOpening(1, {{x, -0.5}});
+    case Kind::Reciprocal:
+      return tryOpening(1, {{x, -1}});
+    case Kind::Same:
+      return tryOpening(1, {{x, 1}});
+    default:
+      return false;
+    }
   };
   std::optional<double> scalar = getScalar(value);
   if (scalar ? tryOpening(*scalar, {})
@@ -267,9 +332,10 @@ bool Matcher::cutSum(Cut cut, const Sum &sum, NextScaled next) {
     return ++opened.ops <= maxOpsPerCut && cutSum(opened, sum, next);
   };
   auto tryOp = [&](Operation *op) {
-    if (isa<AddOp, SubtractOp>(op))
-      return tryOpening(0, {{op->getOperand(0), 1},
-                            {op->getOperand(1), isa<AddOp>(op) ? 1.0 : -1.0}});
+    if (Kind kind = classify(op); kind == Kind::Add || kind == Kind::Subtract)
+      return tryOpening(0,
+                        {{op->getOperand(0), 1},
+                         {op->getOperand(1), kind == Kind::Add ? 1.0 : -1.0}});
     auto scale = dyn_cast<ScaleOp>(op);
     return scale && scale.getBias() != 0 &&
            tryOpening(scale.getBias(), {{scale.getX(), scale.getScale()}});

@@ -15,6 +15,11 @@ bool paddle::isTerm(pdl::OperationOp op) {
   return op && op.getOpName().value_or("").starts_with("term.");
 }
 
+bool paddle::isArithmeticTerm(pdl::OperationOp op) {
+  return isTerm(op) && op.getOpName() != "term.either" &&
+         op.getOpName() != "term.each";
+}
+
 std::optional<double> paddle::getNumber(Attribute attribute) {
   if (auto real = dyn_cast_if_present<FloatAttr>(attribute))
     return real.getValueAsDouble();
@@ -40,12 +45,25 @@ static std::optional<double> getLiteral(pdl::OperationOp term) {
   return attribute ? getNumber(attribute.getValueAttr()) : std::nullopt;
 }
 
-static LogicalResult multiplyInto(Product &product, Value variable,
-                                  double exponent);
+namespace {
+struct Normalizer {
+  /// The term's name if it is to be taken apart, and else "".
+  StringRef getKind(pdl::OperationOp op) const {
+    return isArithmeticTerm(op) && (op == top || !op->hasAttr(exposedMark))
+               ? op.getOpName().value_or("")
+               : "";
+  }
+  LogicalResult addInto(Sum &sum, Value variable, double sign) const;
+  LogicalResult multiplyInto(Product &product, Value variable,
+                             double exponent) const;
 
-static LogicalResult addInto(Sum &sum, Value variable, double sign) {
+  pdl::OperationOp top;
+};
+} // namespace
+
+LogicalResult Normalizer::addInto(Sum &sum, Value variable, double sign) const {
   pdl::OperationOp op = getSourceOp(variable);
-  if (op && (op.getOpName() == "term.add" || op.getOpName() == "term.sub"))
+  if (getKind(op) == "term.add" || getKind(op) == "term.sub")
     return success(
         succeeded(addInto(sum, op.getOperandValues()[0], sign)) &&
         succeeded(addInto(sum, op.getOperandValues()[1],
@@ -66,10 +84,10 @@ static LogicalResult addInto(Sum &sum, Value variable, double sign) {
   return success();
 }
 
-static LogicalResult multiplyInto(Product &product, Value variable,
-                                  double exponent) {
+LogicalResult Normalizer::multiplyInto(Product &product, Value variable,
+                                       double exponent) const {
   pdl::OperationOp op = getSourceOp(variable);
-  StringRef kind = op ? op.getOpName().value_or("") : "";
+  StringRef kind = getKind(op);
   if (kind == "term.mul" || kind == "term.div")
     return success(
         succeeded(multiplyInto(product, op.getOperandValues()[0], exponent)) &&
@@ -92,7 +110,10 @@ static LogicalResult multiplyInto(Product &product, Value variable,
     return success();
   }
 
-  Value source = op ? op.getResult() : variable;
+  // The results of one op are different factors.
+  auto result = variable.getDefiningOp<pdl::ResultOp>();
+  Value source =
+      op && (!result || result.getIndex() == 0) ? op.getResult() : variable;
   for (Factor &factor : product.factors) {
     if (factor.source == source) {
       factor.exponent += exponent;
@@ -100,7 +121,7 @@ static LogicalResult multiplyInto(Product &product, Value variable,
     }
   }
   std::shared_ptr<Sum> sum;
-  if (isTerm(op)) {
+  if (!kind.empty()) {
     sum = std::make_shared<Sum>();
     if (failed(addInto(*sum, variable, 1)))
       return failure();
@@ -119,7 +140,7 @@ static LogicalResult multiplyInto(Product &product, Value variable,
 
 FailureOr<Product> paddle::normalizeTerm(pdl::OperationOp term) {
   Product product;
-  if (failed(multiplyInto(product, term.getResult(), 1)))
+  if (failed(Normalizer{term}.multiplyInto(product, term.getResult(), 1)))
     return failure();
   return product;
 }

@@ -42,6 +42,11 @@ struct Sum {
 pdl::OperationOp getSourceOp(Value variable);
 /// Whether `op` is one of the library's `term.*` ops.
 bool isTerm(pdl::OperationOp op);
+/// Whether it is one that stands for arithmetic, as `Either` does not.
+bool isArithmeticTerm(pdl::OperationOp op);
+/// On a term that a constraint or the rewrite uses. It must then be one value
+/// of the IR, and is not merged into the term around it.
+inline constexpr StringLiteral exposedMark = "paddle.exposed";
 /// Fails with a diagnostic if the term cannot be matched.
 FailureOr<Product> normalizeTerm(pdl::OperationOp term);
 

@@ -72,17 +72,29 @@ struct RemoveDefaultAttrsPass : PatternPass<RemoveDefaultAttrsPass> {
 };
 } // namespace
 
-static bool isFusion(const BuiltinPatterns &file) {
+static bool isOptimization(const BuiltinPatterns &file) {
   return file.flag != "remove-default-attrs";
 }
 
-std::unique_ptr<Pass> paddle::createFuseAll() {
+/// The skip norms are for other back ends. Ours adds in the kernel of the
+/// product before, which costs nothing.
+static SmallVector<StringRef> getFusions() {
   SmallVector<StringRef> files;
   for (const BuiltinPatterns &file : getBuiltinPatterns())
-    if (isFusion(file))
+    if (isOptimization(file) && file.flag != "fuse-skip-norm")
       files.push_back(file.pdl);
+  return files;
+}
+
+LogicalResult paddle::addFusions(PatternSet &patterns, MLIRContext *context) {
+  return success(llvm::all_of(getFusions(), [&](StringRef file) {
+    return succeeded(patterns.addPdl(context, file, /*isBuiltin=*/true));
+  }));
+}
+
+std::unique_ptr<Pass> paddle::createFuseAll() {
   return std::make_unique<FusionPass>(
-      "fuse-all", "Run every built-in fusion together", files);
+      "fuse-all", "Run the built-in fusions together", getFusions());
 }
 
 template <typename PassType>
@@ -96,7 +108,7 @@ static void registerFile(const BuiltinPatterns &file) {
 void paddle::registerPatternPasses() {
   registerPass(createFuseAll);
   for (const BuiltinPatterns &file : getBuiltinPatterns()) {
-    if (isFusion(file))
+    if (isOptimization(file))
       registerFile<FusionPass>(file);
     else
       registerFile<RemoveDefaultAttrsPass>(file);

@@ -25,6 +25,14 @@ T unwrap(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
+/// Names come from model files, and need not be UTF-8.
+inline nanobind::object toText(const std::string &bytes) {
+  return nanobind::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes),
+                                              "backslashreplace"));
+}
+
+void bindGraph(nanobind::module_ &m);
+void bindPatterns(nanobind::module_ &m);
 void bindRecorder(nanobind::module_ &m);
 
 } // namespace mlir::paddle::python

@@ -34,12 +34,6 @@ struct Executable {
 using Array = std::tuple<uintptr_t, std::string, std::vector<int64_t>>;
 } // namespace
 
-/// Names come from model files, and need not be UTF-8.
-static nb::object toText(const std::string &bytes) {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes),
-                                        "backslashreplace"));
-}
-
 static mlir::StringRef view(const nb::bytes &bytes) {
   return {bytes.c_str(), bytes.size()};
 }
@@ -174,19 +168,25 @@ NB_MODULE(_native, m) {
                               threads};
           },
           Released())
-      .def(
-          "apply_patterns",
-          [](Model &model, const std::vector<std::string> &files) {
-            check(model.applyPatterns(files));
-          },
-          Released())
+      .def("cut",
+           [](const Model &model, const std::vector<std::string> &inputs,
+              const std::vector<std::string> &outputs) {
+             return unwrap(model.cut(inputs, outputs));
+           })
       .def("set_engine",
-           [](Model &model, bool explainMisses, bool verify,
-              std::vector<std::string> disabled) {
-             model.getEngineSettings() = {.explainMisses = explainMisses,
-                                          .disabled = std::move(disabled),
-                                          .verify =
-                                              verify ? verifyRewrite : nullptr};
+           [](Model &model, bool explainMisses, const std::string &explainAt,
+              bool countHits, bool verify, std::vector<std::string> disabled) {
+             model.getEngineSettings() = {
+                 .explainMisses = explainMisses || !explainAt.empty(),
+                 .countHits = countHits,
+                 .disabled = std::move(disabled),
+                 .verify = verify ? verifyRewrite : nullptr,
+                 .explainAt = explainAt};
+           })
+      .def("list_loaded_patterns",
+           [](Model &model) {
+             auto names = model.getEngineSettings().loaded.keys();
+             return std::vector<std::string>(names.begin(), names.end());
            })
       .def("check_disabled_names",
            [](Model &model) {
@@ -201,6 +201,8 @@ NB_MODULE(_native, m) {
         return result;
       });
 
+  bindGraph(m);
+  bindPatterns(m);
   bindRecorder(m);
   m.def("list_functions", [] {
     std::map<std::string, size_t> operandCounts;

@@ -21,7 +21,7 @@ class TensorSpec:
     shape: tuple[int | None, ...]
 
 
-def _dtype(port: str, name: str) -> np.dtype[Any]:
+def numpy_dtype(port: str, name: str) -> np.dtype[Any]:
     if name == "bfloat16":
         try:
             importlib.import_module("ml_dtypes")
@@ -34,7 +34,9 @@ def _dtype(port: str, name: str) -> np.dtype[Any]:
 
 def _specs(ports: list[tuple[str, str, list[int]]]) -> list[TensorSpec]:
     return [
-        TensorSpec(name, _dtype(name, dtype), tuple(None if size < 0 else size for size in shape))
+        TensorSpec(
+            name, numpy_dtype(name, dtype), tuple(None if size < 0 else size for size in shape)
+        )
         for name, dtype, shape in ports
     ]
 

@@ -1,5 +1,6 @@
 """A model as MLIR."""
 
+import enum
 import os
 import threading
 import warnings
@@ -11,6 +12,9 @@ from typing import Any, TypedDict, Unpack
 from paddle_mlir import _native
 from paddle_mlir._compiled import CompiledModel
 from paddle_mlir._fork import compiler_step
+from paddle_mlir.patterns import Match, Op, Rule, Tensor, _define, _files, _find
+from paddle_mlir.patterns._rule import compile_patterns
+from paddle_mlir.patterns._trace import Trace
 
 StrPath = str | os.PathLike[str]
 
@@ -19,8 +23,18 @@ class EngineOptions(TypedDict, total=False):
     """The pattern engine's flags. What they report comes as warnings."""
 
     explain_misses: bool
+    explain_at: str
+    count_hits: bool
     verify_rewrites: bool
     disable: Sequence[str]
+
+
+class Form(enum.IntEnum):
+    """The forms that a model goes through, as `ModelForm` in C++."""
+
+    AS_LOADED = 0
+    CONVERTED = 1
+    FUSED = 2
 
 
 class Module:
@@ -28,25 +42,35 @@ class Module:
 
     def __init__(self, native: _native.Model) -> None:
         self._native = native
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._is_busy = False
 
     @contextmanager
     def _use(
         self,
         explain_misses: bool = False,
+        explain_at: str = "",
+        count_hits: bool = False,
         verify_rewrites: bool = False,
         disable: Sequence[str] = (),
+        stacklevel: int = 4,
     ) -> Iterator[_native.Model]:
         with compiler_step(), self._lock:
-            self._native.set_engine(explain_misses, verify_rewrites, list(disable))
+            if self._is_busy:
+                raise _native.Error("error: a rule cannot use the module that it is applied to")
+            self._native.set_engine(
+                explain_misses, explain_at, count_hits, verify_rewrites, list(disable)
+            )
+            self._is_busy = True
             try:
                 yield self._native
             finally:
+                self._is_busy = False
                 messages = self._native.take_warnings()
             if unknown := self._native.check_disabled_names():
                 messages.append(f"warning: {unknown}")
         for message in messages:
-            warnings.warn(message, stacklevel=4)
+            warnings.warn(message, stacklevel=stacklevel)
 
     def optimize(self, **options: Unpack[EngineOptions]) -> "Module":
         """Converts to the paddle dialect, folds constants and fuses, in place."""
@@ -60,11 +84,67 @@ class Module:
             native.run_passes(pipeline)
         return self
 
-    def apply_patterns(self, *files: StrPath, **options: Unpack[EngineOptions]) -> "Module":
-        """Applies .pdll files in place: to any onnx ops, and then to the converted model."""
-        with self._use(**options) as native:
-            native.apply_patterns([os.fspath(file) for file in files])
+    def apply_patterns(
+        self, *patterns: Rule | StrPath, **options: Unpack[EngineOptions]
+    ) -> "Module":
+        """Applies rules and .pdll, .pdl or .py files in place.
+
+        They see any onnx ops, then the converted model, and then the built-in fusions. The module
+        is left converted, and fused only if a pattern applied to that form.
+        """
+        self._apply(patterns, Form.FUSED, options)
         return self
+
+    def _apply(
+        self, patterns: Sequence[Rule | StrPath], last: Form, options: Mapping[str, Any]
+    ) -> None:
+        compiled = compile_patterns(_files.expand(patterns))
+        self._give_bodies()
+        with self._use(**options, stacklevel=5) as native:
+            _native.apply_patterns(native, *compiled, last)
+
+    def _give_bodies(self) -> None:
+        """To the nodes of ops that `define_op` has defined."""
+        if _define.has_definitions() and (rules := _define.rules_giving_bodies(self.count_ops())):
+            with self._use() as native:
+                _native.apply_patterns(native, *compile_patterns(rules), Form.AS_LOADED)
+
+    def find(
+        self, function: Callable[..., Any] | Rule, where: Callable[..., Any] | None = None
+    ) -> list[Match]:
+        """The places that the first function of a rule matches. The module stays as it is.
+
+        They are those of the first form that has any: as it is, converted, or fused.
+        """
+        if isinstance(function, Rule):
+            function, where = function.match, where or function.where
+        trace = Trace(function)
+        with self._use() as native:
+            for form in Form:
+                if matches := _find.find(native, _native.inspect(native, form), trace, where):
+                    break
+        return matches
+
+    def ops(self) -> list[Op]:
+        """The ops as they are now, in order. Those inside a branch or loop are left out."""
+        with self._use() as native:
+            graph = _native.inspect(native, Form.AS_LOADED)
+        listed = (Op(graph, address) for address in graph.list_ops())
+        return [op for op in listed if op.name != "onnx.none"]
+
+    def tensors(self) -> dict[str, Tensor]:
+        """The tensors that have a name, as they are now, each with its inferred shape."""
+        with self._use() as native:
+            graph = _native.inspect(native, Form.AS_LOADED)
+        return {name: Tensor(graph, address) for name, address in graph.list_tensors().items()}
+
+    def cut(
+        self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None
+    ) -> "Module":
+        """A new module between named tensors. It keeps those of these inputs that it still needs."""
+        starts, ends = ([names] if isinstance(names, str) else names for names in (inputs, outputs))
+        with self._use() as native:
+            return Module(native.cut(list(starts or ()), list(ends or ())))
 
     def count_ops(self) -> dict[str, int]:
         """How many of each op the model holds, as {"paddle.gelu": 6, ...}."""
@@ -73,6 +153,7 @@ class Module:
 
     def save(self, path: StrPath, *, opset: int | None = None, external_data: bool = False) -> None:
         """Writes the format that the extension names. The keywords are for .onnx files."""
+        self._give_bodies()
         with self._use() as native:
             native.save(os.fsencode(path), opset or 0, external_data)
 
@@ -119,7 +200,9 @@ def load(path: StrPath) -> Module:
     native = _native.Model.load(os.fsencode(path))
     for message in native.take_warnings():
         warnings.warn(message, stacklevel=2)
-    return Module(native)
+    module = Module(native)
+    module._give_bodies()
+    return module
 
 
 def import_dygraph(layer_or_function: Callable[..., Any], input_spec: Sequence[Any]) -> Module:
@@ -160,6 +243,7 @@ def compile(
             raise _native.Error(f"error: '{model}' is compiled already, so only threads can be set")
         return CompiledModel(_native.Executable.load(os.fsencode(model), threads))
     module = model if isinstance(model, Module) else load(model)
+    module._give_bodies()
     requests = [
         f"{name}={'x'.join('?' if size is None else str(size) for size in shape)}"
         for name, shape in (shapes or {}).items()

@@ -66,10 +66,9 @@ static void printProfile(ArrayRef<std::string> names,
           steps[i].operations / steps[i].seconds / peak, names[i]);
 }
 
-/// The seconds of each run. Adds to `steps` unless that is null.
-static llvm::Expected<std::vector<double>>
-timeRuns(const runtime::Executable &executable, const Inputs &inputs,
-         double seconds, std::vector<runtime::StepProfile> *steps) {
+llvm::Expected<std::vector<double>>
+paddle::timeRuns(const runtime::Executable &executable, const Inputs &inputs,
+                 double seconds, std::vector<runtime::StepProfile> *steps) {
   for (int i = 0; i < warmUpRuns; ++i)
     if (llvm::Error error = inputs.run(executable).takeError())
       return error;
@@ -84,6 +83,7 @@ timeRuns(const runtime::Executable &executable, const Inputs &inputs,
             .count());
     spent += times.back();
   }
+  llvm::sort(times);
   return times;
 }
 
@@ -104,7 +104,6 @@ llvm::Error paddle::bench(const runtime::Executable &executable,
     printProfile(executable.getDescription().steps, steps,
                  static_cast<double>(times.size()), *peak);
   }
-  llvm::sort(times);
   llvm::outs() << llvm::formatv("{0} runs: best {1:f3} ms, median {2:f3} ms\n",
                                 times.size(), times.front() * 1e3,
                                 times[times.size() / 2] * 1e3);

@@ -10,10 +10,8 @@ using namespace mlir;
 using namespace mlir::paddle;
 using Tensors = std::vector<HostTensor>;
 
-/// The largest difference over the largest finite value of `reference`. It is
-/// infinite if the types, an integer, a NaN or an infinity disagree.
-static double measureError(const HostTensor &reference,
-                           const HostTensor &other) {
+double paddle::measureError(const HostTensor &reference,
+                            const HostTensor &other) {
   if (reference.getType() != other.getType())
     return HUGE_VAL;
   bool isReal = isa<FloatType>(reference.getType().getElementType());
@@ -32,8 +30,8 @@ static double measureError(const HostTensor &reference,
   return difference == 0 ? 0 : difference / largest;
 }
 
-static std::string describeMismatch(const HostTensor &reference,
-                                    const HostTensor &other, double error) {
+std::string paddle::describeMismatch(const HostTensor &reference,
+                                     const HostTensor &other, double error) {
   if (reference.getType() != other.getType())
     return llvm::formatv("was {0} and is now {1}", reference.getType(),
                          other.getType());
@@ -45,9 +43,10 @@ static std::string describeMismatch(const HostTensor &reference,
                        getTolerance(reference.getType().getElementType()));
 }
 
-static llvm::Expected<Tensors> evaluate(MLIRContext *context,
-                                        const runtime::Executable &executable,
-                                        const Inputs &inputs, StringRef whose) {
+llvm::Expected<Tensors> paddle::runModel(MLIRContext *context,
+                                         const runtime::Executable &executable,
+                                         const Inputs &inputs,
+                                         StringRef whose) {
   auto outputs = withProgress("Running the " + whose.str() + " model", nullptr,
                               [&] { return inputs.run(executable); });
   if (!outputs)
@@ -99,12 +98,12 @@ llvm::Error Checker::run() const {
     if (!inputs)
       return cannotCheck(options, "an input is wrong", inputs.takeError());
     if (llvm::Error error =
-            evaluate(context, source, *inputs, "source").moveInto(want))
+            runModel(context, source, *inputs, "source").moveInto(want))
       return cannotCheck(
           options, "the source fails on these inputs; --input gives others",
           std::move(error));
     llvm::Expected<Tensors> got =
-        evaluate(context, written, *inputs, "written");
+        runModel(context, written, *inputs, "written");
     if (!got)
       return mismatch(options, "it fails where the source runs\n" +
                                    llvm::toString(got.takeError()));

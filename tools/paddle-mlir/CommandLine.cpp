@@ -36,7 +36,8 @@ void CommandLine::printHelp(StringRef command) {
   const Page pages[] = {
       {info,
        "",
-       {"model.onnx", "model.onnx --json", "model.onnx --graph model.svg"}},
+       {"model.onnx", "model.onnx --json", "model.onnx --graph model.svg",
+        "model.onnx --graph part.svg --from conv_3 --to relu_7"}},
       {convert,
        " -o FILE.{onnx,pdmodel,json,py,mlir,mlirbc}",
        {"model.pdmodel -o out.onnx --check",
@@ -47,8 +48,13 @@ void CommandLine::printHelp(StringRef command) {
       {bench, "", {"model.onnx --shape x=1x3x64x64 --threads 2 --profile"}},
       {compile,
        " -o FILE.{so,o}",
-       {"model.onnx -o libmodel.so",
-        "model.onnx --cpu cortex-a72 -o model.o"}}};
+       {"model.onnx -o libmodel.so", "model.onnx --cpu cortex-a72 -o model.o"}},
+      {compare,
+       " OTHER",
+       {"before.onnx after.onnx", "a.pdmodel b.onnx --input x=x.npy"}},
+      {pattern,
+       "",
+       {"model.onnx --from conv_3 --to relu_7", "model.onnx --to y --python"}}};
   const Page *page = llvm::find_if(
       pages, [&](const Page &p) { return p.command.getName() == command; });
   if (page == std::end(pages))
@@ -60,7 +66,7 @@ void CommandLine::printHelp(StringRef command) {
   for (StringRef example : page->examples)
     llvm::outs() << "  paddle-mlir " << command << " " << example << "\n";
   // Every command takes the shared flags, but lists only those that it uses.
-  bool describes = &page->command == &info;
+  bool describes = &page->command == &info || &page->command == &pattern;
   if (describes)
     for (cl::Option *idle :
          std::initializer_list<cl::Option *>{&threads, &plain})
@@ -68,5 +74,6 @@ void CommandLine::printHelp(StringRef command) {
   printOptions(category, page->command);
   if (!describes && &page->command != &convert)
     printOptions(compilerCategory, page->command);
-  printOptions(patternCategory, page->command);
+  if (&page->command != &compare && &page->command != &pattern)
+    printOptions(patternCategory, page->command);
 }

@@ -26,12 +26,35 @@ struct CommandLine {
   cl::SubCommand bench{"bench", "Compile a model and time it"};
   cl::SubCommand compile{"compile",
                          "Compile a model to a library with a C header"};
-  cl::SubCommandGroup allGroup{&info, &convert, &run, &bench, &compile},
-      runningGroup{&run, &bench}, feedingGroup{&convert, &run, &bench};
-  cl::sub all{allGroup}, running{runningGroup}, feeding{feedingGroup};
+  cl::SubCommand compare{
+      "compare",
+      "Find the first tensor in which two models differ, and time both"};
+  cl::SubCommand pattern{
+      "pattern",
+      "Print a pattern that matches a part of a model, to start from"};
+  cl::SubCommandGroup allGroup{&info,    &convert, &run,    &bench,
+                               &compile, &compare, &pattern},
+      rewritingGroup{&info, &convert, &run, &bench, &compile},
+      runningGroup{&run, &bench},
+      feedingGroup{&convert, &run, &bench, &compare},
+      cuttingGroup{&info, &convert, &run, &bench, &compile, &pattern};
+  cl::sub all{allGroup}, rewriting{rewritingGroup}, running{runningGroup},
+      feeding{feedingGroup}, cutting{cuttingGroup};
 
   cl::opt<std::string> model{cl::Positional, cl::Required, cl::desc("MODEL"),
                              all, ours};
+  cl::opt<std::string> otherModel{cl::Positional, cl::Required,
+                                  cl::desc("OTHER"), cl::sub(compare), ours};
+  cl::list<std::string> from{
+      "from", cl::desc("Cut the model: make this tensor an input"),
+      cl::value_desc("TENSOR"), cutting, ours};
+  cl::list<std::string> to{
+      "to",
+      cl::desc(
+          "Cut the model: make this tensor an output, in place of its own"),
+      cl::value_desc("TENSOR"), cutting, ours};
+  cl::opt<bool> python{"python", cl::desc("Print Python, and not PDLL"),
+                       cl::sub(pattern), ours};
   cl::opt<std::string> params{"params",
                               cl::desc("A Paddle model's weights file"),
                               cl::value_desc("FILE"), all, ours};
@@ -54,9 +77,13 @@ struct CommandLine {
       cl::desc("Take the direct sum in 3x3 convolutions: slower, more exact"),
       all, forCompiler};
   cl::list<std::string> patterns{
-      "patterns", cl::desc("Apply a .pdll file before the built-in fusions"),
-      cl::value_desc("FILE"), all, forPatterns};
-  EngineFlags engine{all, forPatterns};
+      "patterns", cl::desc("Apply the patterns of a .pdll, .pdl or .py file"),
+      cl::value_desc("FILE"), rewriting, forPatterns};
+  cl::list<std::string> plugins{
+      "load-pass-plugin",
+      cl::desc("Load a plugin, for the natives that it registers"),
+      cl::value_desc("FILE"), rewriting, forPatterns};
+  EngineFlags engine{rewriting, forPatterns};
   cl::opt<bool> json{"json", cl::desc("Print JSON"), cl::sub(info), ours};
   cl::opt<std::string> graph{
       "graph", cl::desc("Draw the graph as .svg, through Graphviz, or as .dot"),

@@ -44,12 +44,35 @@ llvm::Error convert(Model &model, const ConvertOptions &options);
 llvm::Error checkConversion(Model &model, ModuleOp source, Model &written,
                             const ConvertOptions &options);
 /// With progress. Does nothing if there are no files.
-llvm::Error applyPatterns(Model &model, ArrayRef<std::string> files);
+llvm::Error applyPatterns(Model &model, ArrayRef<std::string> files,
+                          ModelForm last);
+
+/// The largest difference over the largest finite value of `reference`. It is
+/// infinite if the types, an integer, a NaN or an infinity disagree.
+double measureError(const HostTensor &reference, const HostTensor &other);
+std::string describeMismatch(const HostTensor &reference,
+                             const HostTensor &other, double error);
+/// The outputs of a run, with progress that says `whose` model it is.
+llvm::Expected<std::vector<HostTensor>>
+runModel(MLIRContext *context, const runtime::Executable &executable,
+         const Inputs &inputs, StringRef whose);
+/// Prints how two models' outputs compare and how long each takes. An error
+/// that names the first tensor that differs, unless the outputs match.
+llvm::Error compareModels(Model &first, Model &second,
+                          const CompileOptions &options,
+                          ArrayRef<std::string> inputs);
+/// Prints a pattern that matches all of `model`, and wraps it into one op.
+llvm::Error printPattern(const Model &model, bool inPython);
 
 /// Prints a summary of the outputs, and writes them to `folder` unless that is
 /// empty.
 llvm::Error runOnce(MLIRContext *context, const runtime::Executable &executable,
                     const Inputs &inputs, StringRef folder);
+/// The seconds of each run, the shortest first. Adds to `steps` unless that is
+/// null.
+llvm::Expected<std::vector<double>>
+timeRuns(const runtime::Executable &executable, const Inputs &inputs,
+         double seconds, std::vector<runtime::StepProfile> *steps = nullptr);
 llvm::Error bench(const runtime::Executable &executable, const Inputs &inputs,
                   double seconds, bool profile, int threads);
 

@@ -25,16 +25,11 @@ static void printCounts(const OpCounts &before, const OpCounts &after) {
   llvm::outs() << llvm::formatv(layout, total[0], total[1], "total");
 }
 
-llvm::Error paddle::applyPatterns(Model &model, ArrayRef<std::string> files) {
-  if (files.empty())
-    return llvm::Error::success();
-  return withProgress("Applying patterns", model.getModule().getContext(),
-                      [&] { return model.applyPatterns(files); });
-}
-
 static llvm::Error rewriteAndSave(Model &model, const ConvertOptions &options) {
   MLIRContext *context = model.getModule().getContext();
-  if (llvm::Error error = applyPatterns(model, options.patterns))
+  if (llvm::Error error = applyPatterns(
+          model, options.patterns,
+          options.optimize ? ModelForm::Fused : ModelForm::Converted))
     return error;
   if (options.optimize)
     if (llvm::Error error = withProgress("Optimizing", context,

@@ -11,6 +11,7 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
+#include "mlir/Tools/Plugins/PassPlugin.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -34,7 +35,8 @@ static llvm::Error runOrBench(MLIRContext *context,
 
 static llvm::Error runLibrary(const CommandLine &line) {
   if ((!line.run && !line.bench) || !line.shapes.empty() || !line.cpu.empty() ||
-      line.plain || line.noWinograd || !line.patterns.empty())
+      line.plain || line.noWinograd || !line.patterns.empty() ||
+      !line.from.empty() || !line.to.empty())
     return refuse(
         "'" + line.model +
         "' is compiled already, so it can only be run or timed as it is");
@@ -74,9 +76,48 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
   return runOrBench(context, **executable, line);
 }
 
-static llvm::Error execute(Model &model, const CommandLine &line) {
-  if (llvm::Error error = model.setShapes(line.shapes))
+static llvm::Expected<std::unique_ptr<Model>> load(StringRef path,
+                                                   const CommandLine &line) {
+  auto model = withProgress("Reading", nullptr, [&] {
+    return Model::load(path, {path == line.model ? line.params.getValue() : "",
+                              line.info || line.pattern});
+  });
+  if (!model)
+    return model;
+  if (llvm::Error error = (*model)->setShapes(line.shapes)) {
+    printWarnings(**model);
     return error;
+  }
+  if (line.from.empty() && line.to.empty())
+    return model;
+  printWarnings(**model);
+  return (*model)->cut(line.from, line.to);
+}
+
+static llvm::Error compare(Model &model, const CommandLine &line) {
+  llvm::Expected<std::unique_ptr<Model>> other = load(line.otherModel, line);
+  if (!other)
+    return other.takeError();
+  printWarnings(**other);
+  return compareModels(model, **other,
+                       {.threads = line.threads,
+                        .cpu = line.cpu,
+                        .optimize = !line.plain,
+                        .winograd = !line.noWinograd},
+                       line.inputs);
+}
+
+static llvm::Error execute(Model &model, const CommandLine &line) {
+  if (line.compare)
+    return compare(model, line);
+  if (line.pattern)
+    return printPattern(model, line.python);
+  for (const std::string &path : line.plugins) {
+    llvm::Expected<PassPlugin> plugin = PassPlugin::load(path);
+    if (!plugin)
+      return refuse(llvm::toString(plugin.takeError()));
+    plugin->registerPassRegistryCallbacks();
+  }
   line.engine.applyTo(model.getEngineSettings());
   if (line.convert)
     return convert(model,
@@ -87,7 +128,9 @@ static llvm::Error execute(Model &model, const CommandLine &line) {
                     .check = line.check,
                     .inputs = {line.inputs.begin(), line.inputs.end()},
                     .threads = line.threads});
-  if (llvm::Error error = applyPatterns(model, line.patterns))
+  if (llvm::Error error =
+          applyPatterns(model, line.patterns,
+                        line.plain ? ModelForm::Converted : ModelForm::Fused))
     return error;
   if (!line.info)
     return compileAndRun(model, line);
@@ -123,11 +166,7 @@ int main(int argc, char **argv) {
     exitOnError(runLibrary(line));
     return 0;
   }
-  std::unique_ptr<Model> model =
-      exitOnError(withProgress("Reading", nullptr, [&] {
-        return Model::load(line.model,
-                           {line.params, static_cast<bool>(line.info)});
-      }));
+  std::unique_ptr<Model> model = exitOnError(load(line.model, line));
   llvm::Error error = execute(*model, line);
   llvm::outs().flush();
   printWarnings(*model);

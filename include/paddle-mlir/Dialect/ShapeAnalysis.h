@@ -42,6 +42,18 @@ public:
 
   /// For a result that no `infer` covers.
   void assume(Value value, Shape shape) { shapes[value] = std::move(shape); }
+  void assumeElements(Value value, Shape known) {
+    elements[value] = std::move(known);
+  }
+  /// For a result that is known to be a small constant, though its op cannot be
+  /// evaluated.
+  void assumeConstant(Value value, Attribute constant) {
+    constants[value] = constant;
+  }
+  /// What `assumeConstant` was told, or null.
+  Attribute getAssumedConstant(Value value) const {
+    return constants.lookup(value);
+  }
 
   /// `value` must be ranked.
   Shape getShape(Value value);
@@ -62,6 +74,7 @@ private:
 
   DimContext dims;
   DenseMap<Value, Shape> shapes, elements;
+  DenseMap<Value, Attribute> constants;
   DenseMap<Operation *, SmallVector<ShapeCheck, 0>> checks;
   DenseMap<std::pair<Block *, Attribute>, Dim> namedSizes;
   unsigned depth = 0;

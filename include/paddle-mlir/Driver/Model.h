@@ -18,6 +18,18 @@ class PassManager;
 
 namespace mlir::paddle {
 
+class Inspection;
+class PatternSet;
+struct PatternReport;
+
+/// The forms that a model goes through, in order.
+enum class ModelForm : uint8_t {
+  AsLoaded,
+  /// In the paddle dialect, with its constants folded.
+  Converted,
+  Fused
+};
+
 struct CompileOptions {
   /// Each as "x=1x3x640x640".
   std::vector<std::string> shapes;
@@ -63,9 +75,27 @@ public:
   llvm::Error optimize();
   /// Takes a pipeline such as "fuse-gelu,cse".
   llvm::Error runPasses(StringRef pipeline);
-  /// Applies the patterns of `.pdll` files. A model in the onnx dialect is
-  /// offered to them as it is, and again once it is converted.
-  llvm::Error applyPatterns(ArrayRef<std::string> files);
+  /// Offers the model to the patterns of `.pdll` or `.pdl` files in each of its
+  /// forms up to `last`. It is left fused only if a pattern applied to that
+  /// form.
+  llvm::Error applyPatterns(ArrayRef<std::string> files,
+                            ModelForm last = ModelForm::Fused);
+  /// The same for the patterns that `add` puts into a set.
+  llvm::Error applyPatterns(function_ref<LogicalResult(PatternSet &)> add,
+                            ModelForm last);
+  /// A copy in one of its forms, to be looked at. The model must outlive it.
+  llvm::Expected<std::unique_ptr<Inspection>> inspect(ModelForm form) const;
+  /// Has `patterns`, which `add` fills, match in a copy. See
+  /// `PatternSet::find`.
+  llvm::Error find(Inspection &copy,
+                   function_ref<LogicalResult(PatternSet &)> add) const;
+  /// A new model that computes the tensors called `outputs` from those called
+  /// `inputs`, and from whichever of this one's inputs it still needs. No
+  /// `outputs` stands for this one's.
+  llvm::Expected<std::unique_ptr<Model>>
+  cut(ArrayRef<std::string> inputs, ArrayRef<std::string> outputs) const;
+  /// Takes a copy of what `toBytecode` wrote as its module.
+  llvm::Error restore(StringRef bytes);
   /// Hold for all later steps. Their reports come as warnings.
   EngineSettings &getEngineSettings();
   /// Optimizes and compiles a copy. The result outlives the model. `source` may
@@ -101,6 +131,9 @@ public:
 private:
   Model();
   llvm::Error takeErrors() const;
+  llvm::Error applyBesideFusions(const PatternSet &patterns,
+                                 OwningOpRef<ModuleOp> &converted,
+                                 PatternReport &report);
   llvm::Expected<OwningOpRef<ModuleOp>> lower(const CompileOptions &options,
                                               ModuleOp source);
   llvm::Expected<OwningOpRef<ModuleOp>>

@@ -18,6 +18,8 @@ struct RewriteSample {
   OwningOpRef<ModuleOp> before, after;
   /// Sets of input shapes that fit together, to be tried in order.
   SmallVector<SmallVector<std::vector<int64_t>>> shapes;
+  /// By how much the pattern says that an element may change.
+  double tolerance = 0;
 };
 
 struct Verdict {
@@ -45,6 +47,9 @@ struct EngineSettings {
 
   /// If set, is told the pattern's name after each rewrite.
   std::function<void(StringRef)> onHit = {};
+  /// With `explainMisses`: the one tensor at which users' patterns are
+  /// explained.
+  std::string explainAt = {};
 };
 
 /// Holds the settings, since a dialect is the one object that MLIR keeps for

@@ -15,6 +15,11 @@ bool isPrimitive(Operation *op);
 LogicalResult decomposeOps(Operation *root,
                            function_ref<bool(Operation *)> keep);
 
+/// As `decomposeOps`, but each `paddle.fused` stays, and its body is
+/// decomposed.
+LogicalResult decomposeInPlace(Operation *root,
+                               function_ref<bool(Operation *)> keep);
+
 } // namespace mlir::paddle
 
 #endif // PADDLE_MLIR_TRANSFORMS_DECOMPOSE_H

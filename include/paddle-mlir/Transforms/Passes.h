@@ -17,6 +17,10 @@ void registerPatternPasses();
 /// One pass with all built-in patterns, so that each can enable the others.
 std::unique_ptr<Pass> createFuseAll();
 
+class PatternSet;
+/// Adds the patterns of `--fuse-all`.
+LogicalResult addFusions(PatternSet &patterns, MLIRContext *context);
+
 } // namespace mlir::paddle
 
 #endif // PADDLE_MLIR_TRANSFORMS_PASSES_H

@@ -4,8 +4,8 @@
 include "mlir/Pass/PassBase.td"
 
 def ApplyPatterns : Pass<"apply-patterns", "::mlir::ModuleOp"> {
-  let summary = "Load PDLL files and apply their patterns";
-  let options = [ListOption<"files", "file", "std::string", "The .pdll files">];
+  let summary = "Load files of patterns and apply them";
+  let options = [ListOption<"files", "file", "std::string", "The .pdll files, or .pdl files that Python saved">];
 }
 
 def SetInputShapes : Pass<"paddle-set-shapes", "::mlir::ModuleOp"> {
@@ -38,6 +38,10 @@ def InlineCalls : Pass<"paddle-inline-calls", "::mlir::ModuleOp"> {
     Unlike `--inline`, it changes nothing else, and refuses a function that has
     no body or calls itself.
   }];
+}
+
+def InlineDefinedOps : Pass<"paddle-inline-defined-ops", "::mlir::ModuleOp"> {
+  let summary = "Replace each op that a user has defined with its body";
 }
 
 def Decompose : Pass<"paddle-decompose", "::mlir::ModuleOp"> {

@@ -1,14 +1,13 @@
 // Adapters for ONNX's attention ops and what goes with them.
 
-#include "Node.h"
+#include "Definitions.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 using namespace mlir::paddle::from_onnx;
 
-/// [batch, length, heads * width] as [batch, length, heads, width].
-static Expr splitHeads(Node &n, const Expr &x, int64_t heads) {
+Expr from_onnx::splitHeads(Node &n, const Expr &x, int64_t heads) {
   if (heads < 1)
     return n.fail("an input of rank 3 needs a positive number of heads");
   return x.unflatten(2, {toExpr(heads), floorDivide(x.size(2), toExpr(heads))});
@@ -139,6 +138,21 @@ static Exprs convertAttention(Node &n) {
   return results;
 }
 
+Expr from_onnx::rotateFeatures(const Expr &x, const Expr &width,
+                               const Expr &cos, const Expr &sin,
+                               bool isInterleaved) {
+  Expr half = floorDivide(width, 2), c = cos.unsqueeze({2}),
+       s = sin.unsqueeze({2});
+  // The axis that tells the two features of a pair apart.
+  int64_t axis = isInterleaved ? 4 : 3;
+  Expr pairs = x.slice(3, 0, width)
+                   .unflatten(3, axis == 4 ? Exprs{half, 2} : Exprs{2, half});
+  Expr a = pairs.at(axis, 0), b = pairs.at(axis, 1);
+  return concat({stack({c * a - s * b, s * a + c * b}, axis).flatten(3, 4),
+                 x.slice(3, width, x.size(3))},
+                3);
+}
+
 static Expr convertRotaryEmbedding(Node &n) {
   n.requireRank(0, {3, 4});
   bool isPacked = n[0].rank() == 3;
@@ -146,21 +160,12 @@ static Expr convertRotaryEmbedding(Node &n) {
                     : n.wide(0).transpose({0, 2, 1, 3});
   Expr width = n.getInt("rotary_embedding_dim") != 0
                    ? toExpr(n.getInt("rotary_embedding_dim"))
-                   : x.size(3),
-       half = floorDivide(width, 2);
+                   : x.size(3);
   auto read = [&](unsigned cache) {
-    return (n.has(3) ? n.wide(cache).gather(n[3]) : n.wide(cache))
-        .unsqueeze({2});
+    return n.has(3) ? n.wide(cache).gather(n[3]) : n.wide(cache);
   };
   Expr cos = read(1), sin = read(2);
-  // The axis that tells the two features of a pair apart.
-  int64_t axis = n.getInt("interleaved") ? 4 : 3;
-  Expr pairs = x.slice(3, 0, width)
-                   .unflatten(3, axis == 4 ? Exprs{half, 2} : Exprs{2, half});
-  Expr a = pairs.at(axis, 0), b = pairs.at(axis, 1);
-  x = concat({stack({cos * a - sin * b, sin * a + cos * b}, axis).flatten(3, 4),
-              x.slice(3, width, x.size(3))},
-             3);
+  x = rotateFeatures(x, width, cos, sin, n.getInt("interleaved") != 0);
   return n.narrow(isPacked ? x.flatten(2, 3) : x.transpose({0, 2, 1, 3}));
 }
 

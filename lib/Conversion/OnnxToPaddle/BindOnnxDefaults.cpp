@@ -2,7 +2,7 @@
 // override. Binding it to that default lets it fold like any other weight.
 
 #include "paddle-mlir/Conversion/Passes.h"
-#include "paddle-mlir/Dialect/Model.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Base.h"
 

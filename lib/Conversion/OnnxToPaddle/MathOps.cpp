@@ -1,6 +1,6 @@
 // Adapters for ONNX's elementwise ops, reductions and matrix products.
 
-#include "Node.h"
+#include "Definitions.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -139,7 +139,7 @@ static Expr convertLogSumExp(Node &n) {
                  {{"axis", axes}, {"keepdim", n.getInt("keepdims") != 0}}));
 }
 
-static Expr convertGemm(Node &n) {
+Expr from_onnx::buildGemm(Node &n) {
   double alpha = n.getFloat("alpha"), beta = n.getFloat("beta");
   bool isScaled = alpha != 1 || (beta != 1 && beta != 0 && n.has(2));
   // Integers are scaled as reals, and 16-bit floats are rounded once.
@@ -204,7 +204,7 @@ void from_onnx::addMathAdapters(Adapters &adapters) {
   adapters.add("CastLike", [](Node &n) { return n[0].cast(n[1].type()); });
   adapters.add("Clip", convertClip);
   adapters.add("Dropout", convertDropout);
-  adapters.add("Gemm", convertGemm);
+  adapters.add("Gemm", buildGemm);
   adapters.add("Max", convertVariadic<MaximumOp>);
   adapters.add("Min", convertVariadic<MinimumOp>);
   // What reaches an adapter is a tensor or left out, and never an optional.

@@ -1,4 +1,5 @@
 #include "Node.h"
+#include "paddle-mlir/Conversion/Onnx.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -40,7 +41,8 @@ bool Node::has(StringRef attribute) const {
 
 template <typename Kind>
 static Kind getAttr(Operation *op, StringRef name) {
-  return dyn_cast_if_present<Kind>(onnx::getNodeAttr(op, name));
+  Attribute value = onnx::getNodeAttr(op, name);
+  return dyn_cast_if_present<Kind>(value ? value : getDefinedDefault(op, name));
 }
 
 int64_t Node::getInt(StringRef name, int64_t otherwise) const {

@@ -11,6 +11,7 @@ def ElementTypeOf : NativeCodeCall<"TypeAttr::get(onnx::getElementType($0.getCon
 def HasElementType : Constraint<CPred<"onnx::getElementType($0.getContext(), $0.getInt())">>;
 def SameElementType : Constraint<CPred<"getElementTypeOrSelf($0) == getElementTypeOrSelf($1)">>;
 def IsIndex : Constraint<CPred<"getElementTypeOrSelf($0).isInteger(32) || getElementTypeOrSelf($0).isInteger(64)">>;
+def IsF64 : Constraint<CPred<"getElementTypeOrSelf($0).isF64()">>;
 class Number<string value> : ConstantAttr<Float, value>;
 class Integer<string value> : ConstantAttr<Int, value>;
 class Text<string value> : ConstantStrAttr<StrAttr, value>;
@@ -41,6 +42,7 @@ def : Pat<(Onnx_PowOp $x, $y), (Paddle_PowOp $x, $y), [(SameElementType $x, $y)]
 def : Pat<(Onnx_RangeOp $start, $limit, $delta, $_), (Paddle_ArangeOp $start, $limit, $delta), [(IsIndex $start)]>;
 def : Pat<(Onnx_ReshapeOp $x, $shape, $allowzero), (Paddle_ReshapeOp $x, $shape, (IsNonZero $allowzero))>;
 def : Pat<(Onnx_RoundOp $x), (Paddle_RoundOp $x, ConstBoolAttrFalse)>;
-// From 40 on, softplus(x) is x even in f64.
-def : Pat<(Onnx_SoftplusOp $x), (Paddle_SoftplusOp $x, Number<"1.0">, Number<"40.0">)>;
+// softplus(x) is x from the default threshold of 20 on, but in f64 only from 40.
+def : Pat<(Onnx_SoftplusOp $x), (Paddle_SoftplusOp $x, Number<"1.0">, Number<"20.0">)>;
+def : Pat<(Onnx_SoftplusOp $x), (Paddle_SoftplusOp $x, Number<"1.0">, Number<"40.0">), [(IsF64 $x)], [], (addBenefit 1)>;
 def : Pat<(Onnx_ThresholdedReluOp $x, $alpha), (Paddle_ThresholdedReluOp $x, $alpha, Number<"0.0">)>;

@@ -1,7 +1,9 @@
 #include "../DeclaredRules.h"
-#include "Node.h"
+#include "Definitions.h"
+#include "paddle-mlir/Conversion/Onnx.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
@@ -22,14 +24,13 @@ namespace {
 class Converter {
 public:
   /// Expansions stay if they are valid in `keepFor`, unless that is 0.
-  Converter(DeclaredRules &rules, int64_t opset, int64_t keepFor)
-      : rules(rules), opset(opset), keepFor(keepFor) {
-    for (auto add : {addAttentionAdapters, addControlAdapters, addImageAdapters,
-                     addIndexAdapters, addMathAdapters, addNormAdapters,
-                     addQuantizeAdapters, addRecurrentAdapters,
-                     addShapeAdapters, addSignalAdapters, addWindowAdapters})
-      add(adapters);
-  }
+  Converter(DeclaredRules &rules, ShapeAnalysis &shapes, int64_t keepFor = 0,
+            bool mayRaiseOpset = false)
+      : rules(rules), shapes(shapes), keepFor(keepFor),
+        mayRaiseOpset(mayRaiseOpset) {}
+  /// The paddle ops for `op`, with null for a result that is not supported.
+  SmallVector<Value> expand(Operation *op, GraphBuilder &b,
+                            bool *isExpansion = nullptr);
   /// Converts `first` and the ops after it. Returns an op with invalid shapes,
   /// which `error` explains, or null.
   Operation *convertFrom(Operation *first, std::string &error);
@@ -43,15 +44,43 @@ private:
                                  GraphBuilder &b);
 
   DeclaredRules &rules;
-  int64_t opset, keepFor;
-  Adapters adapters;
-  ShapeAnalysis shapes;
+  ShapeAnalysis &shapes;
+  int64_t keepFor;
+  /// Whether a node of a later opset stays too, so that the file gets that one.
+  bool mayRaiseOpset;
 };
 } // namespace
 
+static const Adapters &getAdapters() {
+  static const Adapters adapters = [] {
+    Adapters all;
+    for (auto add : {addAttentionAdapters, addControlAdapters, addImageAdapters,
+                     addIndexAdapters, addMathAdapters, addNormAdapters,
+                     addQuantizeAdapters, addRecurrentAdapters,
+                     addShapeAdapters, addSignalAdapters, addWindowAdapters})
+      add(all);
+    return all;
+  }();
+  return adapters;
+}
+
+bool paddle::canExpandOnnx(Operation *op) {
+  auto isReady = [](Value input) {
+    return !onnx::isGiven(input) || isa<RankedTensorType>(input.getType());
+  };
+  StringRef name = onnx::getOpType(op);
+  bool isKnown = isa<onnx::NodeOp>(op)
+                     ? llvm::is_contained({"If", "Loop", "Scan"}, name) ||
+                           findDefinition(getOpName(op))
+                     : !name.empty();
+  return isKnown && llvm::all_of(op->getOperands(), isReady);
+}
+
 SmallVector<Value> Converter::build(Node &n) {
+  if (const Definition *definition = findDefinition(getOpName(n.op)))
+    return llvm::to_vector_of<Value>(definition->build(n));
   StringRef name = onnx::getOpType(n.op);
-  const onnx::Schema *schema = onnx::findSchema(name, opset);
+  const onnx::Schema *schema = onnx::findSchema(name, n.opset);
   unsigned required = schema ? schema->required : 1;
   for (unsigned i = 0; i < std::max(required, n.op->getNumOperands()); ++i)
     if (!n.has(i) && (schema ? schema->needs(i) : i < required))
@@ -61,23 +90,46 @@ SmallVector<Value> Converter::build(Node &n) {
       (void)n.b.adopt(created);
     return result->replacements;
   }
-  auto adapter = adapters.find(name);
-  if (adapter == adapters.end())
-    return {n.fail("it has no conversion for these types and attributes")};
+  auto adapter = getAdapters().find(name);
+  if (adapter == getAdapters().end())
+    return {n.fail(noConversion)};
   return llvm::to_vector_of<Value>(adapter->second(n));
+}
+
+SmallVector<Value> Converter::expand(Operation *op, GraphBuilder &b,
+                                     bool *isExpansion) {
+  auto inliner = [&](Region &graph, ValueRange inputs) {
+    return inlineGraph(graph, inputs, b);
+  };
+  Node n(op, b, onnx::getOpset(op), inliner);
+  SmallVector<Value> results = build(n);
+  results.resize(op->getNumResults());
+  if (isExpansion)
+    *isExpansion = n.isExpansion;
+  return results;
+}
+
+OnnxExpander::OnnxExpander(MLIRContext *context)
+    : rules(std::make_unique<DeclaredRules>(context, addOnnxToPaddleRules)) {}
+OnnxExpander::~OnnxExpander() = default;
+
+SmallVector<Value> OnnxExpander::expand(Operation *op, GraphBuilder &b) const {
+  return Converter(*rules, b.getShapes()).expand(op, b);
 }
 
 /// Whether an expansion is to be undone. One that folds to a small constant is
 /// better than the node.
 bool Converter::shouldKeep(Operation *op, ValueRange results) {
+  int64_t opset = onnx::getOpset(op),
+          target = mayRaiseOpset ? std::max(keepFor, opset) : keepFor;
   auto checkPortable = [&](Operation *node) -> WalkResult {
     bool losesKernel =
         !onnx::getOpType(node).empty() && onnx::hasRuntimeKernel(node, opset) &&
         !onnx::hasRuntimeKernel(
-            node, std::min(keepFor, onnx::getNewestRuntimeOpset()));
+            node, std::min(target, onnx::getNewestRuntimeOpset()));
     // Until opset 23, the scale has the type of what it quantizes.
     bool mixesTypes = onnx::getOpType(node) == "QuantizeLinear" &&
-                      keepFor < 23 && opset >= 23 &&
+                      target < 23 && opset >= 23 &&
                       getElementTypeOrSelf(node->getOperand(0)) !=
                           getElementTypeOrSelf(node->getOperand(1));
     if (mixesTypes)
@@ -85,7 +137,7 @@ bool Converter::shouldKeep(Operation *op, ValueRange results) {
                   "before opset 23 this QuantizeLinear is a formula, which a "
                   "runtime may divide with another precision");
     return failure(losesKernel || mixesTypes ||
-                   !onnx::checkPortable(node, opset, keepFor).empty());
+                   !onnx::checkPortable(node, opset, target).empty());
   };
   if (keepFor == 0 || op->walk(checkPortable).wasInterrupted())
     return false;
@@ -115,12 +167,8 @@ static void forgetDeclaredSizes(Operation *op) {
 void Converter::convert(Operation *op) {
   OpBuilder builder(op);
   GraphBuilder b(builder, shapes, op->getLoc());
-  auto inliner = [&](Region &graph, ValueRange inputs) {
-    return inlineGraph(graph, inputs, b);
-  };
-  Node n(op, b, opset, inliner);
-  SmallVector<Value> results = build(n);
-  results.resize(op->getNumResults());
+  bool isExpansion = false;
+  SmallVector<Value> results = expand(op, b, &isExpansion);
   for (OpResult result : op->getResults())
     if (!results[result.getResultNumber()] && !result.use_empty())
       b.fail("its output " + Twine(result.getResultNumber()) +
@@ -132,7 +180,7 @@ void Converter::convert(Operation *op) {
     shapes.forget(op);
     return forgetDeclaredSizes(op);
   }
-  bool keeps = n.isExpansion && shouldKeep(op, results);
+  bool keeps = isExpansion && shouldKeep(op, results);
   for (auto [result, replacement] : llvm::zip(op->getResults(), results)) {
     if (replacement && keeps)
       result.setType(replacement.getType());
@@ -213,10 +261,6 @@ SmallVector<Value> Converter::inlineGraph(Region &graph, ValueRange inputs,
   return outputs;
 }
 
-static bool isReady(Value input) {
-  return !onnx::isGiven(input) || isa<RankedTensorType>(input.getType());
-}
-
 Operation *Converter::convertFrom(Operation *first, std::string &error) {
   Block *block = first->getBlock();
   for (Operation *op = first, *next = nullptr; op; op = next) {
@@ -226,14 +270,11 @@ Operation *Converter::convertFrom(Operation *first, std::string &error) {
       op->erase();
     } else if (failed(shapes.add(op, error))) {
       return op;
-    } else if (isa<IfOp, WhileOp>(op)) {
+    } else if (isa<IfOp, WhileOp, FusedOp>(op)) {
       for (Region &region : op->getRegions())
         if (Operation *invalid = convertFrom(&region.front().front(), error))
           return invalid;
-    } else if (StringRef name = onnx::getOpType(op);
-               !name.empty() && llvm::all_of(op->getOperands(), isReady) &&
-               (!isa<onnx::NodeOp>(op) ||
-                llvm::is_contained({"If", "Loop", "Scan"}, name))) {
+    } else if (canExpandOnnx(op)) {
       convert(op);
     } else if (isa<ShapeOpInterface>(op)) {
       shapes.refineType(op);
@@ -258,7 +299,8 @@ struct ConvertOnnxToPaddlePass
       int64_t source = onnx::getOpset(function), keepFor = 0;
       if (keepWhole)
         keepFor = opset != 0 ? opset : source;
-      Converter converter(rules, source, keepFor);
+      ShapeAnalysis shapes;
+      Converter converter(rules, shapes, keepFor, opset == 0);
       std::string error;
       for (Block &block : function.getBody()) {
         if (Operation *invalid = converter.convertFrom(&block.front(), error)) {

@@ -141,25 +141,13 @@ static Indices follow(OpType op, ShapeAnalysis &shapes, Generator &g,
   }
 }
 
-static Formula combine(StringRef reduce, const Formula &old,
-                       const Formula &update) {
-  bool isBool = old->type.isInteger(1);
-  if (reduce == "add")
-    return isBool ? old | update : old + update;
-  if (reduce == "mul")
-    return old * update;
-  if (reduce == "max")
-    return max(old, update);
-  return reduce == "min" ? min(old, update) : update;
-}
-
 template <typename OpType>
 static void lowerScatter(OpType op, ShapeAnalysis &shapes, Generator &g) {
   g.generate([&](const Indices &at) { return g.load(0, at); });
   g.forEach(g.cover(shapes.getShape(op.getUpdates())), [&](const Indices &at) {
     Indices place = follow(op, shapes, g, at);
     Formula old = g.loadResult(place);
-    g.store(combine(op.getReduce(), old, g.load(2, at)), place);
+    g.store(combineScattered(op.getReduce(), old, g.load(2, at)), place);
   });
 }
 

@@ -14,14 +14,17 @@ static bool fitsAttention(AttentionOp op, ShapeAnalysis &shapes) {
   Shape result = shapes.getShape(op);
   Value mask = op.getMask();
   if ((result.size() != 3 && result.size() != 4) || op.getScale() <= 0 ||
+      op.getMasks().size() > 1 ||
+      (op.getGroupSize() != 1 && result.size() != 4) ||
       (mask && getElementTypeOrSelf(mask).isInteger(1) &&
        op.getMaskedScore() != -HUGE_VAL))
     return false;
   return llvm::all_of(op->getOperands().take_front(3),
                       [&](Value operand) {
                         Shape shape = shapes.getShape(operand);
-                        return ArrayRef(shape).drop_back(2) ==
-                               ArrayRef(result).drop_back(2);
+                        size_t own = op.getGroupSize() == 1 ? 2 : 3;
+                        return ArrayRef(shape).drop_back(own) ==
+                               ArrayRef(result).drop_back(own);
                       }) &&
          shapes.getShape(op.getQuery()).end()[-2] == result.end()[-2];
 }
@@ -104,13 +107,15 @@ static Value writeLinear(LinearOp op, Writer &w) {
                 {w.node("MatMul", {op.getX(), op.getWeight()}), op.getBias()});
 }
 
-static Value writeSoftmax(SoftmaxOp op, Writer &w) {
+template <typename OpType>
+static Value writeSoftmax(OpType op, Writer &w) {
   Expr x = w.wrap(op.getX());
   int64_t axis = x.axis(op.getAxis());
   if (w.opset >= 13 || axis == x.rank() - 1)
-    return w.node("Softmax", {x}, {{"axis", axis}});
+    return w.node(isa<SoftmaxOp>(op) ? "Softmax" : "LogSoftmax", {x},
+                  {{"axis", axis}});
   // Before opset 13, it would span all later axes too.
-  return x.moveAxis(axis, -1).apply<SoftmaxOp>().moveAxis(-1, axis);
+  return x.moveAxis(axis, -1).apply<OpType>().moveAxis(-1, axis);
 }
 
 template <typename OpType>
@@ -204,5 +209,6 @@ void to_onnx::addNetworkHandlers(Handlers &handlers) {
   handlers.add<LinearOp>(writeLinear);
   handlers.add<MatmulOp>(writeMatmul);
   handlers.add<RnnOp>(writeRnn);
-  handlers.add<SoftmaxOp>(writeSoftmax);
+  handlers.add<SoftmaxOp, LogSoftmaxOp>(
+      [](auto op, Writer &w) { return writeSoftmax(op, w); });
 }

@@ -152,7 +152,8 @@ std::optional<Refusal> Converter::convert(Operation *op) {
 
 std::optional<Refusal> Converter::convertBlock(Block &block) {
   for (Operation *op = block.back().getPrevNode(); op;) {
-    bool isPaddle = isa_and_present<PaddleDialect>(op->getDialect()),
+    bool isPaddle = isa_and_present<PaddleDialect>(op->getDialect()) &&
+                    !isa<FusedOp>(op),
          isDead = isOpTriviallyDead(op);
     if (!isDead) {
       for (Region &region : op->getRegions())
@@ -187,7 +188,7 @@ static LogicalResult decomposeWhatLacksNodes(func::FuncOp function,
     });
     if (kinds.empty())
       return success();
-    if (failed(decomposeOps(function, [&](Operation *op) {
+    if (failed(decomposeInPlace(function, [&](Operation *op) {
           return !kinds.contains({op->getName(), op->getLoc()});
         })))
       return failure();
@@ -220,15 +221,25 @@ std::optional<Refusal> Converter::run(func::FuncOp function,
   bool needsConversion = false;
   function.walk([&](Operation *op) {
     needsConversion |= isa_and_present<PaddleDialect>(op->getDialect());
-    if (std::string reason = onnx::checkPortable(op, sourceOpset, opset);
+    auto own = op->getAttrOfType<IntegerAttr>(onnx::opsetAttrName);
+    op->removeDiscardableAttr(onnx::opsetAttrName);
+    if (std::string reason =
+            onnx::checkPortable(op, own ? own.getInt() : sourceOpset, opset);
         !reason.empty() && !refusal)
-      refusal = {op->getLoc(), reason + ", and this one has no conversion"};
+      refusal = {op->getLoc(),
+                 reason + (own ? "" : ", and this one has no conversion")};
   });
   if (refusal || !needsConversion)
     return refusal;
 
   Refusal invalid{function.getLoc(), "the model cannot be written as ONNX"};
-  inlineAllFused(function);
+  // A defined op stays, to be written as a call of a function. Those do not
+  // nest, and Paddle's own ops are not among them.
+  function.walk([](FusedOp op) {
+    if (!isDefinedOp(op) || op.getOpType()->starts_with("paddle.") ||
+        op->getParentOfType<FusedOp>())
+      inlineFused(op);
+  });
   if (failed(decomposeWhatLacksNodes(function, opset)))
     return invalid;
   if (failed(shapes.addAll(function)))

@@ -22,6 +22,8 @@ void OnnxDialect::initialize() {
 }
 
 int64_t onnx::getOpset(Operation *op) {
+  if (auto own = op->getAttrOfType<IntegerAttr>(opsetAttrName))
+    return own.getValue().getSExtValue();
   auto module =
       isa<ModuleOp>(op) ? cast<ModuleOp>(op) : op->getParentOfType<ModuleOp>();
   auto opset =
@@ -86,6 +88,38 @@ Attribute onnx::getNodeAttr(Operation *op, StringRef name) {
   if (auto node = dyn_cast<NodeOp>(op))
     return node.getAttrs() ? node.getAttrsAttr().get(name) : nullptr;
   return paddle::getEffectiveAttr(op, name);
+}
+
+Attribute onnx::getDerivedDefault(Operation *op, StringRef name) {
+  Builder b(op);
+  StringRef type = getOpType(op);
+  if (name == "axis" &&
+      llvm::is_contained({"Softmax", "LogSoftmax", "Hardmax"}, type))
+    return b.getI64IntegerAttr(getOpset(op) < 13 ? 1 : -1);
+  auto getRanked = [&](unsigned input) {
+    return input < op->getNumOperands()
+               ? dyn_cast<RankedTensorType>(op->getOperand(input).getType())
+               : nullptr;
+  };
+  RankedTensorType x = getRanked(0), filter = getRanked(1);
+  if (x && type == "Transpose" && name == "perm")
+    return b.getI64ArrayAttr(
+        llvm::to_vector(llvm::reverse(llvm::seq(x.getRank()))));
+  auto padding = dyn_cast_if_present<StringAttr>(getNodeAttr(op, "auto_pad"));
+  if (!padding || !x || x.getRank() < 3 ||
+      !paddle::declaresAttr(op->getName(), name))
+    return {};
+  size_t axes = x.getRank() - 2;
+  if (name == "strides" || name == "dilations")
+    return b.getI64ArrayAttr(SmallVector<int64_t>(axes, 1));
+  if (name == "output_padding")
+    return b.getI64ArrayAttr(SmallVector<int64_t>(axes));
+  if (name == "pads" && (padding == "NOTSET" || padding == "VALID"))
+    return b.getI64ArrayAttr(SmallVector<int64_t>(2 * axes));
+  if (name == "kernel_shape" && type.starts_with("Conv") && filter &&
+      filter.hasStaticShape() && filter.getRank() == x.getRank())
+    return b.getI64ArrayAttr(filter.getShape().drop_front(2));
+  return {};
 }
 
 SmallVector<NamedAttribute> onnx::getNodeAttrs(Operation *op) {

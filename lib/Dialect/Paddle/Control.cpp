@@ -1,3 +1,4 @@
+#include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
@@ -59,6 +60,8 @@ LogicalResult FusedOp::verify() {
       return emitOpError("needs an order that lists each axis of its one "
                          "result once");
   }
+  if (getOpType() && !isQualifiedName(*getOpType()))
+    return emitOpError("needs an op_type of the form 'domain.Name'");
   return verifyAttributeNames(*this);
 }
 

@@ -1,6 +1,7 @@
 // The decompositions of the ops that a kernel or a file format may also take
 // whole. Composite.td has those that none does.
 
+#include "paddle-mlir/Dialect/Paddle/Expr.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Dialect/Paddle/Recurrent.h"
 
@@ -93,16 +94,43 @@ Results SoftmaxOp::decompose(GraphBuilder &b) {
   return {b.create<DivideOp>({powers, reduce<SumOp>(b, powers, {getAxis()})})};
 }
 
+Results LogSoftmaxOp::decompose(GraphBuilder &b) {
+  Expr x(b, getX());
+  Expr shifted = x - x.reduce<MaxOp>({getAxis()}, /*keepdim=*/true);
+  return {
+      shifted -
+      shifted.apply<ExpOp>().sum({getAxis()}, /*keepdim=*/true).apply<LogOp>()};
+}
+
 Results LinearOp::decompose(GraphBuilder &b) {
   return {
       b.create<AddOp>({b.create<MatmulOp>({getX(), getWeight()}), getBias()})};
 }
 
+/// The product of [..., heads, rows, k] with a `shared` that has one head for
+/// each `group` of them. A group's heads become more rows of one matrix, so
+/// `shared` is neither repeated nor read twice.
+static Value multiplyHeads(const Expr &x, Value shared, int64_t group,
+                           bool transposesShared) {
+  Setting transpose = {"transpose_y", transposesShared};
+  if (group == 1)
+    return transposesShared ? x.apply<MatmulOp>({shared}, {transpose})
+                            : x.apply<MatmulOp>({shared});
+  Expr heads = x.size(-3), rows = x.size(-2),
+       count = static_cast<double>(group);
+  Expr product =
+      x.reshape(join({x.sizes(0, x.rank() - 3),
+                      {floorDivide(heads, count), rows * count, x.size(-1)}}))
+          .apply<MatmulOp>({shared}, {transpose});
+  return product.reshape(join(
+      {product.sizes(0, product.rank() - 3), {heads, rows, product.size(-1)}}));
+}
+
 Results AttentionOp::decompose(GraphBuilder &b) {
-  Value scores =
-      b.create<MatmulOp>({getQuery(), getKey()}, {{"transpose_y", true}});
+  Value scores = multiplyHeads({b, getQuery()}, getKey(), getGroupSize(),
+                               /*transposesShared=*/true);
   scores = b.create<ScaleOp>({scores}, {{"scale", getScale()}});
-  if (Value mask = getMask())
+  for (Value mask : getMasks())
     scores = getElementTypeOrSelf(mask).isInteger(1)
                  ? b.create<WhereOp>(
                        {mask, scores, b.scalar(getMaskedScore(), scores)})
@@ -111,7 +139,8 @@ Results AttentionOp::decompose(GraphBuilder &b) {
   if (getNanToZero())
     weights = b.create<WhereOp>(
         {b.create<IsNanOp>({weights}), b.scalar(0, weights), weights});
-  return {b.create<MatmulOp>({weights, getValue()})};
+  return {multiplyHeads({b, weights}, getValue(), getGroupSize(),
+                        /*transposesShared=*/false)};
 }
 
 Results RnnOp::decompose(GraphBuilder &b) { return {expandRnn(b, *this)}; }

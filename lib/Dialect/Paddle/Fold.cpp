@@ -1,8 +1,7 @@
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
+#include "Evaluate/Evaluate.h"
 #include "paddle-mlir/Dialect/MappedPages.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
-
-#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -108,100 +107,6 @@ paddle::traceElements(Operation *op, ShapeAnalysis &shapes,
   return success(concat != nullptr);
 }
 
-/// Scaling a model's filters is nearly all of its folding, and an interpreter
-/// would take seconds over it.
-static HostTensor scaleFloats(RankedTensorType type, const HostTensor &weights,
-                              const HostTensor &factors, Layout factorLayout) {
-  auto read = [](const HostTensor &tensor, int64_t index) {
-    return llvm::support::endian::read<float, llvm::endianness::native>(
-        tensor.getAddress(index));
-  };
-  auto values = std::make_shared<std::vector<float>>(weights.size());
-  float *products = values->data();
-  int64_t index = 0;
-  collapseAxes(factorLayout);
-  factorLayout.forEachOffset([&](int64_t offset) {
-    products[index] = read(weights, index) * read(factors, offset);
-    ++index;
-  });
-  return {type,
-          ArrayRef(reinterpret_cast<const char *>(products),
-                   values->size() * sizeof(float)),
-          values};
-}
-
-static std::optional<HostTensor>
-evaluateElementwise(Operation *op, ArrayRef<HostTensor> operands, bool splat,
-                    ShapeAnalysis &shapes) {
-  auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  auto getLayout = [&](unsigned operand) {
-    return Layout::dense(shapes.getShape(op->getOperand(operand)))
-        .broadcastTo(shapes.getShape(op->getResult(0)));
-  };
-  if (isa<MultiplyOp>(op) && type.getElementType().isF32() &&
-      !operands[0].isSplat() && operands[0].getType() == type)
-    return scaleFloats(type, operands[0], operands[1], getLayout(1));
-  HostTensor result(type, splat);
-  SmallVector<Formula> inputs;
-  // For the operands that broadcast, where each result element comes from.
-  SmallVector<std::vector<int64_t>> sources(operands.size());
-  for (unsigned i = 0; i < operands.size(); ++i) {
-    Type element = operands[i].getType().getElementType();
-    inputs.push_back(operands[i].isSplat()
-                         ? Formula::literal(operands[i][0], element)
-                         : Formula::input(i, element));
-    if (!operands[i].isSplat() && operands[i].size() != result.size())
-      getLayout(i).forEachOffset(
-          [&](int64_t offset) { sources[i].push_back(offset); });
-  }
-  FormulaEvaluator evaluator(applyFormula(op, inputs));
-  SmallVector<Number> values(operands.size());
-  for (int64_t index = 0, count = splat ? 1 : result.size(); index < count;
-       ++index) {
-    for (unsigned i = 0; i < operands.size(); ++i)
-      if (!operands[i].isSplat())
-        values[i] = operands[i][sources[i].empty() ? index : sources[i][index]];
-    std::optional<Number> value = evaluator(values);
-    if (!value)
-      return std::nullopt;
-    result.set(index, *value);
-  }
-  return result;
-}
-
-/// Floats are summed in f64, as the plain loops of compiled code do.
-static std::optional<HostTensor> evaluateReduce(ReduceOpInterface op,
-                                                const HostTensor &input,
-                                                ShapeAnalysis &shapes) {
-  Type stored = input.getType().getElementType(),
-       type =
-           isa<FloatType>(stored) ? Float64Type::get(op.getContext()) : stored;
-  if (input.isSplat() && input.size() > freeElements)
-    return std::nullopt;
-  HostTensor result(cast<RankedTensorType>(op->getResult(0).getType()));
-  Shape shape = shapes.getShape(op->getOperand(0)), kept = shape;
-  Number count = {.integer = 1};
-  for (auto [size, isReduced] : llvm::zip_equal(kept, op.getReducedAxes()))
-    if (isReduced)
-      count.integer *= std::exchange(size, 1).getOffset();
-  count.real = static_cast<double>(count.integer);
-  Formula a = Formula::input(0, type), x = Formula::input(1, type);
-  FormulaEvaluator step(op.getStep(a, x)),
-      finish(convert(op.getFinish(a, x), stored));
-  std::vector<Number> totals(result.size(), Number::get(op.getStart(), type));
-  int64_t next = 0;
-  Layout::dense(kept).broadcastTo(shape).forEachOffset([&](int64_t offset) {
-    totals[offset] = step({totals[offset], input[next++]}).value_or(Number());
-  });
-  for (int64_t i = 0; i < result.size(); ++i) {
-    std::optional<Number> value = finish({totals[i], count});
-    if (!value)
-      return std::nullopt;
-    result.set(i, *value);
-  }
-  return result;
-}
-
 static std::optional<HostTensor> fromIntegers(RankedTensorType type,
                                               ArrayRef<Dim> values) {
   if (!areConstant(values))
@@ -218,8 +123,15 @@ static bool isEmpty(Value value) {
   return type && type.hasStaticShape() && type.getNumElements() == 0;
 }
 
+/// Whether `op` costs more than a pass over its result, and is thus worth
+/// folding even if that result is large.
+static bool isCostly(Operation *op) {
+  return !isa<ElementwiseOpInterface, ViewOpInterface, GatherOp, ArangeOp,
+              ConcatOp, SetValueOp>(op);
+}
+
 static std::optional<HostTensor>
-evaluateWith(Operation *op, ShapeAnalysis &shapes,
+evaluateWith(Operation *op, ShapeAnalysis &shapes, int64_t room,
              function_ref<std::optional<HostTensor>(Value)> getOperand) {
   if (!isa<ShapeOpInterface>(op) || op->getNumResults() != 1)
     return std::nullopt;
@@ -236,51 +148,40 @@ evaluateWith(Operation *op, ShapeAnalysis &shapes,
     return HostTensor(type);
 
   SmallVector<HostTensor> operands;
-  int64_t budget = freeElements;
+  int64_t stored = 0, spanned = 0;
   for (Value operand : getDataOperands(op)) {
     std::optional<HostTensor> constant =
         isEmpty(operand) ? HostTensor(cast<RankedTensorType>(operand.getType()))
                          : getOperand(operand);
     if (!constant)
       return std::nullopt;
-    budget += constant->isSplat() ? 1 : constant->size();
+    stored += constant->isSplat() ? 1 : constant->size();
+    spanned += constant->size();
     operands.push_back(*constant);
   }
-  bool splat = type.getNumElements() > 0 &&
-               isa<ElementwiseOpInterface, ViewOpInterface>(op) &&
-               llvm::all_of(operands, [](const HostTensor &operand) {
-                 return operand.isSplat();
-               });
-  if (!splat && type.getNumElements() > budget)
+  if (givesSplat(op, operands))
+    return evaluateOn(op, operands, shapes);
+  // A huge splat is stored as one element, but would be read whole.
+  if (isCostly(op) && spanned - stored > maxFoldedElements)
     return std::nullopt;
-
-  if (isa<ElementwiseOpInterface>(op))
-    return evaluateElementwise(op, operands, splat, shapes);
-  if (auto reduce = dyn_cast<ReduceOpInterface>(op))
-    return evaluateReduce(reduce, operands.front(), shapes);
-  if (auto arange = dyn_cast<ArangeOp>(op)) {
-    Dim start = shapes.getElements(arange.getStart())[0],
-        step = shapes.getElements(arange.getStep())[0];
-    return fromIntegers(
-        type, llvm::map_to_vector(llvm::seq(type.getNumElements()),
-                                  [&](int64_t i) { return start + step * i; }));
-  }
-  HostTensor result(type, splat);
-  int64_t next = 0;
-  auto take = [&](unsigned operand, int64_t index) {
-    result.copy(next++, operands[operand], index);
-  };
-  if (splat)
-    take(0, 0);
-  else if (failed(traceElements(op, shapes, take)))
+  if (isCostly(op) && stored > std::ssize(operands))
+    room = std::max(room, maxFoldedElements);
+  if (type.getNumElements() > stored + room)
     return std::nullopt;
-  return result;
+  auto arange = dyn_cast<ArangeOp>(op);
+  if (!arange)
+    return evaluateOn(op, operands, shapes);
+  Dim start = shapes.getElements(arange.getStart())[0],
+      step = shapes.getElements(arange.getStep())[0];
+  return fromIntegers(
+      type, llvm::map_to_vector(llvm::seq(type.getNumElements()),
+                                [&](int64_t i) { return start + step * i; }));
 }
 
-std::optional<HostTensor> paddle::evaluate(Operation *op,
-                                           ShapeAnalysis &shapes) {
+std::optional<HostTensor> paddle::evaluate(Operation *op, ShapeAnalysis &shapes,
+                                           int64_t room) {
   std::optional<HostTensor> result = evaluateWith(
-      op, shapes, [](Value operand) { return HostTensor::get(operand); });
+      op, shapes, room, [](Value operand) { return HostTensor::get(operand); });
   if (result)
     for (Value operand : op->getOperands())
       if (std::optional<HostTensor> source = HostTensor::get(operand))
@@ -329,10 +230,12 @@ std::optional<HostTensor> paddle::evaluateChain(Value value,
     if (auto found = known.find(next); found != known.end())
       return found->second;
     std::optional<HostTensor> result = HostTensor::get(next);
+    if (!result)
+      result = HostTensor::get(shapes.getAssumedConstant(next));
     if (!result && next.getDefiningOp() && length < maxChainLength)
-      result = evaluateWith(next.getDefiningOp(), shapes, [&](Value operand) {
-        return self(self, operand, length + 1);
-      });
+      result = evaluateWith(
+          next.getDefiningOp(), shapes, freeElements,
+          [&](Value operand) { return self(self, operand, length + 1); });
     return known[next] = result;
   };
   return visit(visit, value, 0);

@@ -1,4 +1,7 @@
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/NamedOps.h"
+#include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -27,6 +30,64 @@ FusedOp paddle::buildFused(OpBuilder &builder, Location loc,
   }
   YieldOp::create(inside, loc, llvm::map_to_vector(results, bringIn));
   return cast<FusedOp>(builder.create(state));
+}
+
+/// Copies the ops that compute `value` from what `mapping` holds, operands
+/// first. Returns a value that is not computed from those, or null.
+static Value copyUpTo(Value value, IRMapping &mapping, OpBuilder &builder) {
+  for (SmallVector<Value> pending = {value}; !pending.empty();) {
+    Operation *op = pending.back().getDefiningOp();
+    if (mapping.contains(pending.back())) {
+      pending.pop_back();
+      continue;
+    }
+    if (!op || (op->getNumRegions() > 0 && !isa<FusedOp>(op)))
+      return pending.back();
+    size_t waiting = pending.size();
+    for (Value operand : llvm::reverse(op->getOperands()))
+      if (!mapping.contains(operand))
+        pending.push_back(operand);
+    if (pending.size() == waiting)
+      builder.clone(*op, mapping);
+  }
+  return {};
+}
+
+FusedOp paddle::buildDefinedOp(GraphBuilder &b, StringRef name,
+                               ValueRange inputs, ValueRange results,
+                               DictionaryAttr attributes) {
+  if (!isQualifiedName(name))
+    b.fail("'" + name + "' is not of the form 'domain.Name'");
+  for (ValueRange values : {inputs, results})
+    if (!llvm::all_of(values.getTypes(), llvm::IsaPred<RankedTensorType>))
+      b.fail(name + " needs tensors of known rank");
+  if (b.hasFailed())
+    return {};
+  OperationState state(b.getLoc(), FusedOp::getOperationName(), inputs,
+                       results.getTypes());
+  Block &body = state.addRegion()->emplaceBlock();
+  OpBuilder inside(b.getContext());
+  inside.setInsertionPointToEnd(&body);
+  IRMapping mapping;
+  for (Value input : inputs)
+    mapping.map(input, body.addArgument(input.getType(), input.getLoc()));
+  for (Value result : results) {
+    if (Value stray = copyUpTo(result, mapping, inside)) {
+      b.fail("the body of " + name +
+             " reads a tensor that is none of its inputs, from " +
+             describe(stray.getLoc()));
+      return {};
+    }
+  }
+  YieldOp::create(inside, b.getLoc(),
+                  llvm::map_to_vector(results, [&](Value result) {
+                    return mapping.lookup(result);
+                  }));
+  auto op = cast<FusedOp>(b.getBuilder().create(state));
+  op.setOpType(name);
+  if (attributes && !attributes.empty())
+    op.setAttrsAttr(attributes);
+  return succeeded(b.adopt(op)) ? op : nullptr;
 }
 
 Value paddle::lookOutOfFused(Value value) {

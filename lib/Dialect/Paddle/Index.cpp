@@ -121,6 +121,18 @@ LogicalResult NmsOp::infer(Adaptor op, Inference &in) {
   return in.setResult(scores, getInteger(op.getBoxes(), 32));
 }
 
+Formula paddle::combineScattered(StringRef reduce, const Formula &old,
+                                 const Formula &update) {
+  bool isBool = old->type.isInteger(1);
+  if (reduce == "add")
+    return isBool ? old | update : old + update;
+  if (reduce == "mul")
+    return old * update;
+  if (reduce == "max")
+    return max(old, update);
+  return reduce == "min" ? min(old, update) : update;
+}
+
 #define GET_OP_CLASSES
 #include "Dialect/Paddle/Index.cpp.inc"
 

@@ -45,11 +45,18 @@ LogicalResult LinearOp::infer(Adaptor op, Inference &in) {
   return in.setResult(x, op.getX());
 }
 
+static LogicalResult inferAlongAxis(Value x, int64_t axis, Inference &in) {
+  Shape shape = in.getShape(x);
+  return failed(in.getAxis(axis, shape.size())) ? failure()
+                                                : in.setResult(shape, x);
+}
+
 LogicalResult SoftmaxOp::infer(Adaptor op, Inference &in) {
-  Shape shape = in.getShape(op.getX());
-  return failed(in.getAxis(op.getAxis(), shape.size()))
-             ? failure()
-             : in.setResult(shape, op.getX());
+  return inferAlongAxis(op.getX(), op.getAxis(), in);
+}
+
+LogicalResult LogSoftmaxOp::infer(Adaptor op, Inference &in) {
+  return inferAlongAxis(op.getX(), op.getAxis(), in);
 }
 
 static LogicalResult inferChannelNorm(ValueRange operands, StringRef weights,
@@ -131,8 +138,16 @@ LogicalResult AttentionOp::infer(Adaptor op, Inference &in) {
         value = in.getShape(op.getValue());
   if (query.size() < 2 || key.size() < 2 || value.size() < 2)
     return in.fail("needs a query, key and value of rank 2 or more");
+  if (int64_t group = op.getGroupSize(); group != 1) {
+    if (group < 1 || query.size() < 3 || key.size() < 3 || value.size() < 3)
+      return in.fail("needs a positive group size, and then an axis of heads");
+    for (Shape *shared : {&key, &value})
+      shared->end()[-3] =
+          in.requireEqual(query.end()[-3], shared->end()[-3] * group,
+                          "has a query of {0} heads, but its groups hold {1}");
+  }
   Shape scores = multiplyShapes(query, transposed(key), in);
-  if (Value mask = op.getMask()) {
+  for (Value mask : op.getMasks()) {
     if (!llvm::is_contained(
             {getBoolType(mask), getElementTypeOrSelf(op.getQuery())},
             getElementTypeOrSelf(mask)))

@@ -103,7 +103,9 @@ describeModel(ModuleOp module, int64_t opset, const GraphExporter &exporter) {
   if (auto source = module->getAttrOfType<IntegerAttr>(irVersionAttrName);
       source && exporter.isOpaque)
     version = std::max(version, source.getInt());
-  model.set_ir_version(version);
+  model.set_ir_version(exporter.calls.empty()
+                           ? version
+                           : std::max(version, firstIrVersionWithFunctions));
 
   auto addSet = [&](StringRef domain, int64_t setVersion) {
     onnx_file::OperatorSet &set = *model.add_opset_import();
@@ -148,6 +150,7 @@ LogicalResult paddle::exportOnnx(ModuleOp module, StringRef path,
   FailureOr<onnx_file::Model> model = describeModel(module, opset, exporter);
   if (failed(model))
     return failure();
+  addLocalFunctions(exporter.calls, *model);
 
   auto refuse = [&](const Twine &message) {
     return emitError(UnknownLoc::get(module.getContext()),

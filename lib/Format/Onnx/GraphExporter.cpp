@@ -1,24 +1,15 @@
 #include "GraphExporter.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
+#include "paddle-mlir/Dialect/Paddle/Fused.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
 /// A smaller constant stays in its subgraph, where shape inference can read it.
 constexpr int64_t maxLocalElements = 128;
-
-/// The name that a value had in its source, or "".
-static StringRef getSourceName(Value value) {
-  if (auto result = dyn_cast<OpResult>(value))
-    if (auto listed =
-            result.getOwner()->getAttrOfType<ArrayAttr>(onnx::outputsAttrName);
-        listed && result.getResultNumber() < listed.size())
-      if (auto name = dyn_cast<StringAttr>(listed[result.getResultNumber()]))
-        return name;
-  return getTensorName(value.getLoc());
-}
 
 /// The name in a location such as "y"("node 3 'name'"("file")), or "".
 static StringRef getNodeName(Location loc) {
@@ -35,7 +26,7 @@ static StringRef getNodeName(Location loc) {
 static bool isOmitted(OpResult result) {
   return result.use_empty() &&
          result.getOwner()->hasAttr(onnx::outputsAttrName) &&
-         getSourceName(result).empty();
+         getValueName(result).empty();
 }
 
 std::string GraphExporter::claim(StringRef wanted) {
@@ -65,26 +56,29 @@ LogicalResult GraphExporter::assignNames(func::FuncOp function) {
 
   SmallVector<Value> values;
   function.walk<WalkOrder::PreOrder>([&](Block *block) {
+    if (isa<FusedOp>(block->getParentOp()))
+      return WalkResult::skip();
     llvm::append_range(values, block->getArguments());
     for (Operation &op : *block)
       if (!isa<onnx::NoneOp>(op))
         llvm::copy_if(op.getResults(), std::back_inserter(values),
                       [](OpResult result) { return !isOmitted(result); });
+    return WalkResult::advance();
   });
   // Of the ops that one node became, the last has its result.
   for (Value value : llvm::reverse(values))
-    if (StringRef name = getSourceName(value); !name.empty() &&
-                                               !names.contains(value) &&
-                                               taken.try_emplace(name).second)
+    if (std::string name = getValueName(value); !name.empty() &&
+                                                !names.contains(value) &&
+                                                taken.try_emplace(name).second)
       names[value] = name;
   for (Value value : values) {
     if (names.contains(value))
       continue;
     Operation *op = value.getDefiningOp();
-    StringRef name = getSourceName(value), kind = op ? onnx::getOpType(op) : "";
-    names[value] = claim(((name.empty() ? "" : name + "/") +
-                          (kind.empty() ? StringRef("value") : kind))
-                             .str());
+    std::string name = getValueName(value);
+    StringRef kind = op ? onnx::getOpType(op) : "";
+    names[value] = claim((name.empty() ? "" : name + "/") +
+                         (kind.empty() ? "value" : kind.str()));
   }
   return success();
 }
@@ -212,7 +206,11 @@ LogicalResult GraphExporter::writeAttribute(Attribute value, Location loc,
   auto fields = dyn_cast<DictionaryAttr>(value);
   if (auto integer = dyn_cast<IntegerAttr>(value)) {
     attribute.set_type(Kind::INT);
-    attribute.set_i(integer.getValue().getSExtValue());
+    attribute.set_i(isa<BoolAttr>(value) ? cast<BoolAttr>(value).getValue()
+                                         : integer.getValue().getSExtValue());
+  } else if (auto type = dyn_cast<TypeAttr>(value)) {
+    attribute.set_type(Kind::INT);
+    attribute.set_i(onnx::getDataType(type.getValue()));
   } else if (auto real = dyn_cast<FloatAttr>(value)) {
     attribute.set_type(Kind::FLOAT);
     attribute.set_f(static_cast<float>(real.getValueAsDouble()));
@@ -285,7 +283,7 @@ LogicalResult GraphExporter::writeNode(Operation *op, onnx_file::Graph &graph) {
   }
   bool hasSourceName =
       op->getNumResults() == 0 ||
-      names.lookup(op->getResult(0)) == getSourceName(op->getResult(0));
+      names.lookup(op->getResult(0)) == getValueName(op->getResult(0));
   if (StringRef name = getNodeName(op->getLoc());
       hasSourceName && !name.empty() && nodeNames.insert(name).second)
     node.set_name(name.str());
@@ -318,6 +316,46 @@ LogicalResult GraphExporter::writeNode(Operation *op, onnx_file::Graph &graph) {
   return success();
 }
 
+/// Writes the node of a defined op, and keeps its body for a local function.
+LogicalResult GraphExporter::writeCall(Operation *op, onnx_file::Graph &graph) {
+  auto defined = cast<FusedOp>(op);
+  auto [domain, type] = defined.getOpTypeAttr().getValue().rsplit('.');
+  onnx_file::Node &node = *graph.add_node();
+  node.set_domain(domain.str());
+  node.set_op_type(type.str());
+  for (Value input : op->getOperands())
+    node.add_input(names.lookup(input));
+  for (Value result : op->getResults())
+    node.add_output(names.lookup(result));
+  for (NamedAttribute attribute : getOwnAttrs(op)) {
+    onnx_file::Attribute &written = *node.add_attribute();
+    written.set_name(attribute.getName().str());
+    if (failed(writeAttribute(attribute.getValue(), op->getLoc(), written)))
+      return failure();
+  }
+
+  // Values are numbered, so that equal bodies are written alike.
+  GraphExporter inner(opset);
+  op->walk<WalkOrder::PreOrder>([&](Block *block) {
+    for (Value input : block->getArguments())
+      inner.names[input] = inner.claim("input");
+    for (Operation &step : *block)
+      for (Value result : step.getResults())
+        if (onnx::isGiven(result))
+          inner.names[result] = inner.claim("value");
+  });
+  FunctionCall call = {&node};
+  if (failed(inner.writeBlock(*defined.getBody(), call.body)))
+    return failure();
+  for (const OnnxWeight &weight : inner.weights)
+    embed(weight, *call.body.add_initializer());
+  calls.push_back(std::move(call));
+  domains.insert(domain);
+  domains.insert_range(inner.domains);
+  usesDefaultDomain = true;
+  return success();
+}
+
 /// The data of an op that is written as an initializer, or null.
 static Attribute getInitializer(Operation *op) {
   if (onnx::getOpType(op) != "Constant")
@@ -346,6 +384,11 @@ LogicalResult GraphExporter::writeBlock(Block &block, onnx_file::Graph &graph) {
         return failure();
   }
   for (Operation &op : block.without_terminator()) {
+    if (isDefinedOp(&op)) {
+      if (failed(writeCall(&op, graph)))
+        return failure();
+      continue;
+    }
     if (!isa_and_present<onnx::OnnxDialect>(op.getDialect()))
       return emitError(op.getLoc())
              << "the op '" << op.getName() << "' cannot be written as ONNX";

@@ -4,6 +4,7 @@
 #define PADDLE_MLIR_LIB_FORMAT_ONNX_GRAPHEXPORTER_H
 
 #include "../EqualWeights.h"
+#include "LocalFunctions.h"
 #include "ModelFile.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -27,6 +28,8 @@ public:
   LogicalResult run(func::FuncOp function, onnx_file::Graph &graph);
 
   std::vector<OnnxWeight> weights;
+  /// The nodes of defined ops.
+  std::vector<FunctionCall> calls;
   /// The other domains that nodes belong to.
   llvm::SetVector<StringRef> domains;
   bool usesDefaultDomain = false;
@@ -43,6 +46,7 @@ private:
   LogicalResult writeAttribute(Attribute value, Location loc,
                                onnx_file::Attribute &attribute);
   LogicalResult writeNode(Operation *op, onnx_file::Graph &graph);
+  LogicalResult writeCall(Operation *op, onnx_file::Graph &graph);
   LogicalResult writeBlock(Block &block, onnx_file::Graph &graph);
   void describePort(DictionaryAttr attributes, onnx_file::ValueInfo &info);
 

@@ -19,7 +19,8 @@ bool paddle::staysWholeInPaddle(Operation *op) {
     return norm.getEpsilon() >= 0 && norm.getEpsilon() <= maxEpsilon;
   };
   return llvm::TypeSwitch<Operation *, bool>(op)
-      .Case<LinearOp, AttentionOp, RmsNormOp>([](auto) { return false; })
+      .Case<LinearOp, AttentionOp, LogSoftmaxOp, RmsNormOp>(
+          [](auto) { return false; })
       .Case([&](LayerNormOp norm) {
         return isInRange(norm) && !norm.getResidual();
       })

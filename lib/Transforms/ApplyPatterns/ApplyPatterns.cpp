@@ -43,7 +43,7 @@ struct ApplyPatternsPass : paddle::impl::ApplyPatternsBase<ApplyPatternsPass> {
     llvm::scope_exit resume([&] { context->enterMultiThreadedExecution(); });
     patterns = std::make_shared<PatternSet>();
     for (const std::string &file : files)
-      if (failed(patterns->addPdllFile(context, file)))
+      if (failed(patterns->addFile(context, file)))
         return failure();
     return success();
   }

@@ -46,9 +46,8 @@ bool paddle::isPrimitive(Operation *op) {
   return !isa<ShapeOpInterface>(op) || (!isComposite(op) && !needsWidening(op));
 }
 
-/// Leaves groups in place, and decomposes the ops in them.
-static LogicalResult decomposeInPlace(Operation *root,
-                                      function_ref<bool(Operation *)> keep) {
+LogicalResult paddle::decomposeInPlace(Operation *root,
+                                       function_ref<bool(Operation *)> keep) {
   return rewriteAllResults(root, [&](Operation *op, GraphBuilder &b) {
     if (keep(op))
       return SmallVector<Value>();

@@ -1,7 +1,7 @@
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
-#include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
 namespace mlir::paddle {
@@ -33,6 +33,8 @@ static LogicalResult foldBlock(Block &block, ShapeAnalysis &shapes,
     bool stays = options.mayGrow
                      ? options.keepNarrowWeights && widensWeights(op)
                      : wouldGrow(op);
+    // The body of a defined op is written as a function of its operands.
+    stays |= isDefinedOp(op->getParentOp());
     if (std::optional<HostTensor> value =
             stays ? std::nullopt : evaluate(op, shapes)) {
       OpBuilder builder(op);

@@ -15,7 +15,8 @@
 
 namespace mlir::onnx {
 
-/// On the module: the version of the default operator set.
+/// On the module: the version of the default operator set. On an op: another
+/// version, for a node that a pattern made and that the module's does not have.
 inline constexpr StringLiteral opsetAttrName = "onnx.opset";
 /// On an op that has no conversion as it is used: why not.
 inline constexpr StringLiteral unconvertedAttrName = "onnx.unconverted";
@@ -37,6 +38,9 @@ int64_t getDataType(Type elementType);
 StringRef getOpType(Operation *op);
 /// An attribute of a node, or else its default, or else null.
 Attribute getNodeAttr(Operation *op, StringRef name);
+/// The default of an attribute that depends on the opset or on the node's
+/// inputs, such as the `perm` of a Transpose. Null for any other.
+Attribute getDerivedDefault(Operation *op, StringRef name);
 /// The attributes that a node stores, but for its subgraphs.
 SmallVector<NamedAttribute> getNodeAttrs(Operation *op);
 /// How many operands an op's definition has, or 0 if they are variadic.

@@ -34,6 +34,10 @@ SmallVector<bool> markAxes(Value x, ArrayRef<int64_t> axes);
 int64_t resolveAxis(Value x, int64_t axis);
 int64_t getRank(Value x);
 
+/// What a scatter with this `reduce` stores where it finds `old`.
+Formula combineScattered(StringRef reduce, const Formula &old,
+                         const Formula &update);
+
 /// Whether `op` is a softmax or norm of f32 along the last axis alone, with no
 /// residual.
 bool normalizesRows(Operation *op);

@@ -20,9 +20,19 @@ OperandRange getDataOperands(Operation *op);
 LogicalResult traceElements(Operation *op, ShapeAnalysis &shapes,
                             function_ref<void(unsigned, int64_t)> visit);
 
-/// The result of `op`, if it follows from static sizes or constant operands and
-/// is not much larger than those operands.
-std::optional<HostTensor> evaluate(Operation *op, ShapeAnalysis &shapes);
+/// The result of `op`, if it follows from static sizes or constant operands.
+/// One that merely repeats elements may have `room` more of them than the
+/// operands.
+std::optional<HostTensor> evaluate(Operation *op, ShapeAnalysis &shapes,
+                                   int64_t room = freeElements);
+
+/// What `op`, whose sizes are all static, gives for these data operands.
+/// Nothing where it fails, as on an index out of range, or runs a loop.
+std::optional<HostTensor>
+evaluateOn(Operation *op, ArrayRef<HostTensor> operands, ShapeAnalysis &shapes);
+
+/// The most elements that a constant is computed to have.
+inline constexpr int64_t maxFoldedElements = int64_t{1} << 27;
 
 /// Whether the result takes more bytes than folding `op` would free.
 bool wouldGrow(Operation *op);

@@ -13,6 +13,17 @@ namespace mlir::paddle {
 FusedOp buildFused(OpBuilder &builder, Location loc, ArrayRef<Operation *> ops,
                    ValueRange results);
 
+/// Whether `op` is a `paddle.fused` that defines an op of a user's.
+inline bool isDefinedOp(Operation *op) {
+  return isa<FusedOp>(op) && cast<FusedOp>(op).getOpTypeAttr();
+}
+
+/// The op called `name` whose operands are `inputs`, and whose body is a copy
+/// of the ops from those up to `results`. Constants on the way are copied too.
+/// Null after failing `b`, if the ops read anything else.
+FusedOp buildDefinedOp(GraphBuilder &b, StringRef name, ValueRange inputs,
+                       ValueRange results, DictionaryAttr attributes);
+
 /// For an argument of a group's body, the operand that it stands for. Any other
 /// value stays.
 Value lookOutOfFused(Value value);
