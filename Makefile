@@ -7,7 +7,7 @@ TORCH ?= build/torch
 TRANSFORMERS ?= build/transformers
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
-.PHONY: sweep fuzz bench bench-builds bench-convert bench-import transformers
+.PHONY: sweep fuzz bench bench-builds bench-convert bench-import bench-patterns transformers
 
 build:
 	scripts/setup.sh build
@@ -82,6 +82,10 @@ bench-convert: build transformers
 	scripts/setup.sh bench
 	$(PYTHON) -m pip install --quiet --no-deps paddle2onnx==2.1.0
 	$(PYTHON) benchmarks/benchmark_convert.py --transformers $(TRANSFORMERS) $(ARGS)
+
+bench-patterns: build transformers
+	scripts/setup.sh bench
+	$(PYTHON) benchmarks/benchmark_python_patterns.py $(TRANSFORMERS)/bert-dynamo/model.onnx $(ARGS)
 
 transformers: $(TORCH)/installed
 	$(TORCH)/bin/python scripts/export_transformers.py $(TRANSFORMERS)

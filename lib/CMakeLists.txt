@@ -7,6 +7,7 @@ target_link_options(PaddleMLIR PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-f
 
 add_subdirectory(Dialect)
 add_subdirectory(Format)
+add_subdirectory(OnnxOps)
 add_subdirectory(Conversion)
 add_subdirectory(Rewrite)
 add_subdirectory(Transforms)

@@ -139,9 +139,9 @@ LogicalResult Cutter::run(ArrayRef<std::string> inputs,
       return failure();
     value.replaceAllUsesWith(function.getArgument(i));
   }
-  for (Operation &op : llvm::make_early_inc_range(
-           llvm::reverse(function.front().without_terminator())))
-    if (op.use_empty())
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(function.front())))
+    if (op.use_empty() && !isa<func::ReturnOp>(op))
       op.erase();
   llvm::BitVector unused(function.getNumArguments());
   for (BlockArgument input : function.getArguments()) {

@@ -71,13 +71,12 @@ llvm::Error Model::applyPatterns(function_ref<LogicalResult(PatternSet &)> add,
        failed(patterns.apply(*copy, report))))
     return takeErrors();
   if (last != ModelForm::AsLoaded) {
-    auto convert = [](PassManager &pm) {
-      buildOptimizePipeline(pm, /*fuse=*/false, /*forFile=*/true);
-      return success();
-    };
-    if (llvm::Error error = runOnCopy(convert, *copy).moveInto(copy))
-      return error;
-    if (failed(patterns.apply(*copy, report)))
+    PassManager pm(&context, ModuleOp::getOperationName(),
+                   PassManager::Nesting::Implicit);
+    // The outcome is verified once, at the end.
+    pm.enableVerifier(false);
+    buildOptimizePipeline(pm, /*fuse=*/false, /*forFile=*/true);
+    if (failed(pm.run(*copy)) || failed(patterns.apply(*copy, report)))
       return takeErrors();
   }
   if (last == ModelForm::Fused && patterns.seesPaddle())

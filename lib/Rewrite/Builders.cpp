@@ -171,6 +171,15 @@ static Value reshapeLike(NativeCall &call, GraphBuilder &b) {
   return b.reshape(call.value(0), sizes);
 }
 
+static Value withSizesOf(NativeCall &call, GraphBuilder &b) {
+  Value value = call.value(0), like = call.value(1);
+  if (value.getType() != like.getType() ||
+      !llvm::is_contained(b.getCreated(), value.getDefiningOp()))
+    return b.fail("WithSizesOf takes a new tensor, and another of its type");
+  call.shapes.assume(value, call.shapes.getShape(like));
+  return value;
+}
+
 static Value unpermuted(NativeCall &call, GraphBuilder &b) {
   auto perm = dyn_cast<ArrayAttr>(call.attribute(1));
   Value x = call.value(0);
@@ -244,6 +253,7 @@ Natives paddle::listBuilders() {
       {"ScaleFilter", {"ov:v", building<scaleFilter>}},
       {"IdentityFilter", {"v:v", building<identityFilter>}},
       {"Unpermuted", {"va:v", building<unpermuted>}},
+      {"WithSizesOf", {"vv:v", building<withSizesOf>}},
       {"AsTensor", {"a:v", building<asTensor>}},
       {"Wrap", {"aVV:o", wrap}},
       {"WrapWith", {"aVVaa:o", wrap}},

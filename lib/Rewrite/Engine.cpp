@@ -81,6 +81,7 @@ public:
   LogicalResult run();
 
 private:
+  bool hasCandidate();
   LogicalResult sweep();
   const LoadedPattern *rewrite(Operation *root);
   Outcome tryEditing(const LoadedPattern &pattern, const Bindings &bindings,
@@ -412,7 +413,18 @@ LogicalResult Engine::sweep() {
   return success();
 }
 
+/// Whether any op has the name of a pattern's root, which spares inference.
+bool Engine::hasCandidate() {
+  DenseSet<OperationName> names;
+  function.getBody().walk([&](Operation *op) { names.insert(op->getName()); });
+  return llvm::any_of(shared.patterns, [&](const LoadedPattern *pattern) {
+    return !pattern->rootName || names.contains(*pattern->rootName);
+  });
+}
+
 LogicalResult Engine::run() {
+  if (shared.hasUsers && !shared.settings.explainMisses && !hasCandidate())
+    return success();
   if (failed(shared.hasUsers ? graph.addAll(function)
                              : shapes.addAll(function)))
     return failure();

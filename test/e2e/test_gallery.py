@@ -4,6 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
+import peers
 import pytest
 from graphs import Graph, count_hits, remarks
 
@@ -34,3 +35,12 @@ def test_pattern(file, tmp_path, monkeypatch):
     assert all(counts.get(op, 0) == count for op, count in case.get("ops", {}).items()), counts
     written = graph.check(module, step="quantized" in file.stem)
     assert all(written[op] == count for op, count in case.get("written", {}).items()), written
+
+
+@pytest.mark.parametrize("suffix", ["py", "pdll"])
+def test_paddle_runs_an_op_of_its_own_that_a_pattern_made(suffix, tmp_path):
+    graph = Graph(tmp_path, CASES["paddle_fc"]["graph"])
+    graph.load().apply_patterns(GALLERY / f"paddle_fc.{suffix}").save(tmp_path / "m.pdmodel")
+    assert b"in_num_col_dims" in (tmp_path / "m.pdmodel").read_bytes()
+    (got,) = peers.paddle_runner(tmp_path / "m.pdmodel")(graph.feed)
+    graph.assert_matches({"y": got})

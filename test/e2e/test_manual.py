@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 WALKS = {"getting-started.md": 8, "tutorial.md": 5}
 FOLDERS = [ROOT / "build/bin", "/usr/lib/llvm-22/bin", Path(sys.executable).parent]
 PATH = os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]])
-COMMANDS = ["", "info", "convert", "run", "bench", "compile"]
+COMMANDS = ["", "info", "convert", "run", "bench", "compile", "compare", "pattern"]
 HELPS = [f"paddle-mlir {command}".strip() for command in COMMANDS]
 HELPS += ["paddle-opt", "paddle-translate"]
 X = normal(1, 3, 64, 64)
@@ -53,12 +53,15 @@ def find_tool_commands(page):
 @pytest.fixture
 def files(tmp_path):
     """One model, under each name that an example gives it."""
-    body, weights = "c=Conv(x,w) n=Neg(c) y=Abs(n)", {"w": normal(4, 3, 3, 3)}
+    body = "conv_3=Conv(x,w) relu_7=Relu(conv_3) n=Neg(relu_7) y=Abs(n)"
+    weights = {"w": normal(4, 3, 3, 3)}
     module = paddle_mlir.load(save_onnx(tmp_path, body, {"x": X}, weights, dynamic=(0, 2, 3)))
     for folder in ("inference", "paddle_model"):
         (tmp_path / folder).mkdir()
         module.save(tmp_path / folder / "model.pdmodel")
     for name in ("model.pdmodel", "model.json", "inference.json", "model.mlir", "m.mlir"):
+        module.save(tmp_path / name)
+    for name in ("before.onnx", "after.onnx", "a.pdmodel", "b.onnx"):
         module.save(tmp_path / name)
     shutil.copy(tmp_path / "model.pdmodel", tmp_path / "model")
     shutil.copy(tmp_path / "model.pdiparams", tmp_path / "params")
@@ -97,7 +100,9 @@ def test_commands_of_a_page(page, files):
         shell(command, files)
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/usage.md", "docs/onnx.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/usage.md", "docs/onnx.md", "docs/python-patterns.md"]
+)
 def test_python_of_a_page(name, files, monkeypatch):
     monkeypatch.chdir(files)
     blocks = find_blocks(ROOT / name, "python")

@@ -165,3 +165,23 @@ def test_dialect_has_every_op_attribute_and_default():
                 want = onnx.helper.get_attribute_value(attribute.default_value)
                 got = json.loads(ours.rpartition(">")[2].replace("{", "[").replace("}", "]"))
                 assert got == (want.decode() if isinstance(want, bytes) else pytest.approx(want))
+
+
+@pytest.mark.parametrize("name", one_per_kind(select(*PLAIN)))
+def test_node_on_constants_folds(name, tmp_path):
+    case, (inputs, outputs) = CASES[name], CASES[name].data_sets[0]
+    model = onnx.ModelProto.FromString(case.model.SerializeToString())
+    for port, array in zip(model.graph.input, to_arrays(inputs), strict=True):
+        model.graph.initializer.append(onnx.numpy_helper.from_array(array, port.name))
+    del model.graph.input[:]
+    if find_failure(name) or model.graph.node[0].op_type in ("Loop", "Scan", "NonMaxSuppression"):
+        pytest.skip("it has no conversion, or is a loop")
+    onnx.save(model, tmp_path / "m.onnx")
+    module = paddle_mlir.load(tmp_path / "m.onnx").run_passes(
+        "convert-onnx-to-paddle,paddle-fold-constants"
+    )
+    tensors = module.tensors()
+    for port, want in zip(model.graph.output, to_arrays(outputs), strict=True):
+        got = tensors[port.name].numpy()
+        assert (got.dtype, got.shape) == (want.dtype, want.shape)
+        np.testing.assert_allclose(got.astype(float), want.astype(float), case.rtol, case.atol)

@@ -58,13 +58,25 @@ def test_plugin_builds_against_the_installed_package(tmp_path):
         ["--build", build],
     ]:
         subprocess.run(["cmake", *arguments], check=True)
-    command = [
-        prefix / "bin/paddle-opt",
-        f"--load-pass-plugin={build / 'libExamplePlugin.so'}",
-        "--pass-pipeline=builtin.module(fuse-rsqrt)",
-    ]
-    output = subprocess.check_output(command, input=RSQRT, text=True)
-    assert re.findall(r"paddle\.(\w+) %arg0", output) == ["rsqrt", "reciprocal"]
+    (tmp_path / "p.pdll").write_text(
+        """Constraint IsVector(x: Value);
+        Rewrite Rsqrt(x: Value) -> Value;
+        Pattern => replace op<paddle.reciprocal>(op<paddle.sqrt>(x: IsVector)) with Rsqrt(x);"""
+    )
+
+    def run(step, text=RSQRT):
+        plugin = f"--load-pass-plugin={build / 'libExamplePlugin.so'}"
+        pipeline = f"--pass-pipeline=builtin.module({step})"
+        command = [prefix / "bin/paddle-opt", plugin, pipeline, "--verify-rewrites"]
+        done = subprocess.run(command, input=text, text=True, capture_output=True, check=True)
+        return re.findall(r"paddle\.(\w+) %arg0", done.stdout), done.stderr
+
+    made, log = run("fuse-rsqrt")
+    assert made == ["rsqrt", "reciprocal"]
+    assert "--verify-rewrites does not check the DRR" in log
+    natives = f"apply-patterns{{file={tmp_path / 'p.pdll'}}}"
+    assert run(natives)[0] == ["rsqrt", "reciprocal"]
+    assert run(natives, RSQRT.replace("4xf32", "4x2xf32"))[0] == ["sqrt", "reciprocal"]
 
 
 def test_language_server_verifies_our_ops():

@@ -13,6 +13,17 @@ using namespace mlir::paddle;
 constexpr double secondsToMeasure = 0.5;
 
 namespace {
+/// What both models are run on. The first one's inputs decide the random
+/// values.
+struct Feed {
+  /// As "name=file.npy".
+  ArrayRef<std::string> files;
+  /// Holds the types of both models' outputs, so that those can be compared.
+  MLIRContext *context;
+  std::vector<runtime::Port> ports = {};
+  std::optional<Inputs> inputs = {};
+};
+
 /// One of the two models, compiled and run.
 struct Side {
   llvm::Error run(ModuleOp source = {});
@@ -22,12 +33,8 @@ struct Side {
   Model &model;
   StringRef whose;
   const CompileOptions &options;
-  /// As "name=file.npy".
-  ArrayRef<std::string> files;
-  /// The first model's inputs, which decide the random values of both.
-  std::vector<runtime::Port> &ports;
+  Feed &feed;
   std::shared_ptr<const runtime::Executable> executable = {};
-  std::optional<Inputs> inputs = {};
   std::vector<HostTensor> outputs = {};
 };
 } // namespace
@@ -40,17 +47,19 @@ llvm::Error Side::run(ModuleOp source) {
           }))
     return error;
   const std::vector<runtime::Port> &own = executable->getDescription().inputs;
-  if (ports.empty())
-    ports = own;
-  if (!std::ranges::equal(ports, own, {}, &runtime::Port::name,
+  if (!feed.inputs) {
+    feed.ports = own;
+    if (llvm::Error error =
+            Inputs::gather(feed.context, own, feed.files, /*fillRandomly=*/true)
+                .moveInto(feed.inputs))
+      return error;
+  }
+  if (!std::ranges::equal(feed.ports, own, {}, &runtime::Port::name,
                           &runtime::Port::name))
     return refuse(
         "the two models must have the same inputs, in the same order");
-  if (llvm::Error error =
-          Inputs::gather(context, ports, files, /*fillRandomly=*/true)
-              .moveInto(inputs))
-    return error;
-  return runModel(context, *executable, *inputs, whose).moveInto(outputs);
+  return runModel(feed.context, *executable, *feed.inputs, whose)
+      .moveInto(outputs);
 }
 
 const HostTensor *Side::find(StringRef name) const {
@@ -121,13 +130,13 @@ llvm::Error paddle::compareModels(Model &firstModel, Model &secondModel,
   CompileOptions feeding = options;
   for (StringRef input : inputs)
     feeding.overridden.push_back(input.split('=').first.str());
-  std::vector<runtime::Port> ports;
-  Side first = {firstModel, "first", feeding, inputs, ports},
-       second = {secondModel, "second", feeding, inputs, ports};
+  Feed feed = {inputs, firstModel.getModule().getContext()};
+  Side first = {firstModel, "first", feeding, feed},
+       second = {secondModel, "second", feeding, feed};
   for (Side *side : {&first, &second}) {
     if (llvm::Error error = side->run())
       return error;
-    auto times = timeRuns(*side->executable, *side->inputs, secondsToMeasure);
+    auto times = timeRuns(*side->executable, *feed.inputs, secondsToMeasure);
     if (!times)
       return times.takeError();
     llvm::outs() << llvm::formatv("the {0} model takes {1:f3} ms\n",

@@ -1,6 +1,7 @@
-// A pass plugin that adds `fuse-rsqrt` to paddle-opt.
+// A pass plugin that adds `fuse-rsqrt` to paddle-opt, and two natives to PDLL.
 
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Rewrite/Native.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
@@ -25,7 +26,18 @@ struct FuseRsqrtPass : PassWrapper<FuseRsqrtPass, OperationPass<ModuleOp>> {
 };
 } // namespace
 
+static void registerAll() {
+  PassRegistration<FuseRsqrtPass>();
+  // Constraint IsVector(x: Value);
+  paddle::registerConstraint("IsVector", [](paddle::NativeCall &call, Value x) {
+    return call.shapes.getShape(x).size() == 1 || call.miss("it is no vector");
+  });
+  // Rewrite Rsqrt(x: Value) -> Value;
+  paddle::registerBuilder("Rsqrt", [](paddle::GraphBuilder &b, Value x) {
+    return b.create<paddle::RsqrtOp>({x});
+  });
+}
+
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "ExamplePlugin", "1",
-          [] { PassRegistration<FuseRsqrtPass>(); }};
+  return {MLIR_PLUGIN_API_VERSION, "ExamplePlugin", "1", registerAll};
 }

@@ -1,12 +1,6 @@
 // Native constraints and builders: the C++ functions behind the bodiless
-// declarations in a PDLL file. A plugin adds its own:
-//
-//   registerConstraint("IsSmall", [](NativeCall &call, Value x) {
-//     return cast<ShapedType>(x.getType()).getRank() < 3 || call.miss("it has
-//     many axes");
-//   });
-//   registerBuilder("Twice", [](GraphBuilder &b, Value x) { return
-//   b.create<AddOp>({x, x}); });
+// declarations in a PDLL file. A plugin can add its own, as
+// docs/examples/plugin does.
 
 #ifndef PADDLE_MLIR_REWRITE_NATIVE_H
 #define PADDLE_MLIR_REWRITE_NATIVE_H

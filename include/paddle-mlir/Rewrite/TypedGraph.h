@@ -7,7 +7,7 @@
 #ifndef PADDLE_MLIR_REWRITE_TYPEDGRAPH_H
 #define PADDLE_MLIR_REWRITE_TYPEDGRAPH_H
 
-#include "paddle-mlir/Conversion/Onnx.h"
+#include "paddle-mlir/OnnxOps/Expander.h"
 
 namespace mlir::paddle {
 

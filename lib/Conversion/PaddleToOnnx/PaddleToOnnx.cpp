@@ -1,13 +1,14 @@
-#include "../DeclaredRules.h"
 #include "Writer.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
+#include "paddle-mlir/Dialect/Onnx/Ops.h"
 #include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
+#include "paddle-mlir/OnnxOps/DeclaredRules.h"
 #include "paddle-mlir/Transforms/Decompose.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -24,6 +25,8 @@ using namespace mlir::paddle;
 using namespace mlir::paddle::to_onnx;
 
 namespace {
+#include "Conversion/OneToOneBack.inc"
+
 struct Refusal {
   Location loc;
   std::string reason;
@@ -279,7 +282,7 @@ struct ConvertPaddleToOnnxPass
     if (!isStated && holdsOpsOf(module, "onnx"))
       source = newest;
 
-    DeclaredRules rules(&getContext(), addPaddleToOnnxRules);
+    DeclaredRules rules(&getContext(), populateWithGenerated);
     Handlers handlers;
     for (auto add : {addIndexHandlers, addMathHandlers, addNetworkHandlers,
                      addShapeHandlers, addWindowHandlers})

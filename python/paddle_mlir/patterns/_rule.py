@@ -12,7 +12,7 @@ from paddle_mlir.patterns._match import MatchText
 from paddle_mlir.patterns._rewrite import Declined, Rewriter, as_list
 from paddle_mlir.patterns._save import trace_replacement
 from paddle_mlir.patterns._tensor import Op, Tensor, UnknownType, to_attribute
-from paddle_mlir.patterns._trace import Kind, Trace, Variable, call_with
+from paddle_mlir.patterns._trace import Kind, Trace, Variable, caller
 
 # Takes the arguments of a native, and returns why it declines, or "".
 Callback = Callable[[_native.Graph, list[Any]], str]
@@ -96,7 +96,9 @@ class Rule:
     def _compile(self, callbacks: dict[str, Callback]) -> str:
         """The PDL, whose natives are added to `callbacks`."""
         text, number = self._write_match(), next(_numbers)
+        self._replace = caller(self.replace, self._trace.variables)
         if self.where is not None:
+            self._where = caller(self.where, self._trace.variables)
             callbacks[f"where:{number}"] = self._guarded(self._call_where)
             text.call(f"where:{number}", *text.arguments)
         callbacks[f"replace:{number}"] = self._guarded(self._call_replace)
@@ -123,15 +125,14 @@ class Rule:
     def _call_where(
         self, graph: _native.Graph, values: dict[Variable, Any], roots: list[Tensor]
     ) -> str:
-        assert self.where is not None
-        return "" if call_with(self.where, values) else "it is false"
+        return "" if self._where(values) else "it is false"
 
     def _call_replace(
         self, graph: _native.Graph, values: dict[Variable, Any], roots: list[Tensor]
     ) -> str:
         rewriter = Rewriter(graph, roots)
         with rewriter.active():
-            returned = call_with(self.replace, values)
+            returned = self._replace(values)
         if returned is None:
             return "it returns None"
         # As in PDLL, an op of several results may stand for its first.

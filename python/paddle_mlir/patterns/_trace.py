@@ -183,22 +183,33 @@ def placeholder_for(variable: Variable) -> Any:
     return [Placeholder(variable)] if variable.kind is Kind.TENSORS else Placeholder(variable)
 
 
-def call_with(function: Callable[..., Any], values: dict[Variable, Any]) -> Any:
-    """Calls a function that has the parameters of the first: in their order, or some by name."""
-    by_name = {variable.name: value for variable, value in values.items()}
+def caller(
+    function: Callable[..., Any], variables: Sequence[Variable]
+) -> Callable[[dict[Variable, Any]], Any]:
+    """For a function that has the parameters of the first: in their order, or some by name."""
+    by_name = {variable.name: variable for variable in variables}
     own = inspect.signature(function).parameters.values()
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in own)
     named = [parameter for parameter in own if parameter.kind is not parameter.VAR_KEYWORD]
     if all(parameter.name in by_name for parameter in named):
         order = [p for p in named if p.kind is not p.KEYWORD_ONLY]
     else:
-        order = [v.parameter for v in values if v.kind is not Kind.ATTRIBUTE]
-    positional: list[Any] = []
-    for parameter in order:
-        value = by_name.pop(parameter.name)
-        positional += value if parameter.kind is parameter.VAR_POSITIONAL else [value]
+        order = [v.parameter for v in variables if v.kind is not Kind.ATTRIBUTE]
+    positional = [(by_name.pop(p.name), p.kind is p.VAR_POSITIONAL) for p in order]
     names = {parameter.name for parameter in named}
-    return function(*positional, **{k: v for k, v in by_name.items() if takes_any or k in names})
+    keywords = {name: v for name, v in by_name.items() if takes_any or name in names}
+
+    def call(values: dict[Variable, Any]) -> Any:
+        arguments: list[Any] = []
+        for variable, is_starred in positional:
+            arguments += values[variable] if is_starred else [values[variable]]
+        return function(*arguments, **{name: values[v] for name, v in keywords.items()})
+
+    return call
+
+
+def call_with(function: Callable[..., Any], values: dict[Variable, Any]) -> Any:
+    return caller(function, list(values))(values)
 
 
 def walk(values: Sequence[Any]) -> Iterator[Variable | Node]:

@@ -1,4 +1,4 @@
-#include "DeclaredRules.h"
+#include "paddle-mlir/OnnxOps/DeclaredRules.h"
 #include "paddle-mlir/Dialect/Onnx/Ops.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
@@ -6,12 +6,7 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 namespace {
-namespace imported {
-#include "Conversion/OneToOne.inc"
-} // namespace imported
-namespace exported {
-#include "Conversion/OneToOneBack.inc"
-} // namespace exported
+#include "OnnxOps/OneToOne.inc"
 
 struct DeferringRewriter : PatternRewriter, OpBuilder::Listener {
   explicit DeferringRewriter(MLIRContext *context) : PatternRewriter(context) {
@@ -32,11 +27,7 @@ struct DeferringRewriter : PatternRewriter, OpBuilder::Listener {
 } // namespace
 
 void paddle::addOnnxToPaddleRules(RewritePatternSet &patterns) {
-  imported::populateWithGenerated(patterns);
-}
-
-void paddle::addPaddleToOnnxRules(RewritePatternSet &patterns) {
-  exported::populateWithGenerated(patterns);
+  populateWithGenerated(patterns);
 }
 
 static RewritePatternSet collect(MLIRContext *context,

@@ -1,8 +1,8 @@
 // Runs DRR rules on one op, so that the caller can check the outcome before the
 // op is replaced.
 
-#ifndef PADDLE_MLIR_LIB_CONVERSION_DECLAREDRULES_H
-#define PADDLE_MLIR_LIB_CONVERSION_DECLAREDRULES_H
+#ifndef PADDLE_MLIR_ONNXOPS_DECLAREDRULES_H
+#define PADDLE_MLIR_ONNXOPS_DECLAREDRULES_H
 
 #include "mlir/Rewrite/FrozenRewritePatternSet.h"
 #include "mlir/Rewrite/PatternApplicator.h"
@@ -10,7 +10,6 @@
 namespace mlir::paddle {
 
 void addOnnxToPaddleRules(RewritePatternSet &patterns);
-void addPaddleToOnnxRules(RewritePatternSet &patterns);
 
 class DeclaredRules {
 public:
@@ -30,4 +29,4 @@ private:
 
 } // namespace mlir::paddle
 
-#endif // PADDLE_MLIR_LIB_CONVERSION_DECLAREDRULES_H
+#endif // PADDLE_MLIR_ONNXOPS_DECLAREDRULES_H

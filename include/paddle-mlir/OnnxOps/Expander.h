@@ -1,7 +1,7 @@
 // What one node of the onnx dialect means, in paddle ops.
 
-#ifndef PADDLE_MLIR_CONVERSION_ONNX_H
-#define PADDLE_MLIR_CONVERSION_ONNX_H
+#ifndef PADDLE_MLIR_ONNXOPS_EXPANDER_H
+#define PADDLE_MLIR_ONNXOPS_EXPANDER_H
 
 #include "paddle-mlir/Dialect/Paddle/GraphBuilder.h"
 
@@ -22,6 +22,11 @@ public:
   /// Builds the results of `op`, which stays, right before it. That must be the
   /// place of `b`. A result that is not supported is null.
   SmallVector<Value> expand(Operation *op, GraphBuilder &b) const;
+  /// Replaces the nodes of a function that can be expanded. One that would
+  /// become several ops stays if it is valid in the opset `keepFor`, unless
+  /// that is 0, or in a later one if `mayRaiseOpset`.
+  LogicalResult convertAll(Region &body, int64_t keepFor,
+                           bool mayRaiseOpset) const;
 
 private:
   std::unique_ptr<DeclaredRules> rules;
@@ -39,4 +44,4 @@ Attribute getDefinedDefault(Operation *op, StringRef attribute);
 
 } // namespace mlir::paddle
 
-#endif // PADDLE_MLIR_CONVERSION_ONNX_H
+#endif // PADDLE_MLIR_ONNXOPS_EXPANDER_H

@@ -59,10 +59,9 @@ static Expr attend(Node &n, const Expr &query, const Expr &key,
     add(where(getKept(n, mask, key), zero,
               zero.like(n.getFloat("mask_filter_value"))));
   if (n.getInt("unidirectional")) {
-    Expr length = query.size(2);
-    // A single query sees all keys.
-    Expr last = n.iota(length).unsqueeze({1}) + past +
-                key.size(2) * (2 - min(length, Expr(2)));
+    Expr place = n.iota(query.size(2)).unsqueeze({1});
+    // The last query sees all keys, even if there are more than queries.
+    Expr last = where(place + 1 < query.size(2), place + past, key.size(2));
     add(where(n.iota(key.size(2)) <= last, zero, zero.like(-HUGE_VAL)));
   }
   SmallVector<Value> operands = {key, value};
@@ -226,9 +225,12 @@ static Exprs groupQueryAttention(Node &n) {
   if (n.getInt("do_rotary")) {
     if (!n.has(7) || !n.has(8))
       return {n.fail("do_rotary needs the caches of cosines and sines")};
+    // A prompt counts on from the first position that it is given.
+    Expr given =
+        n.has(9) ? where(isPrompt, n[9].flatten().at(0, 0) + positions, n[9])
+                 : positions;
     for (Expr &x : MutableArrayRef(parts).take_front(2))
-      x = rotate(n, x, n.has(9) ? n[9] : positions, 7, n[7].size(1) * 2,
-                 "rotary_interleaved");
+      x = rotate(n, x, given, 7, n[7].size(1) * 2, "rotary_interleaved");
   }
   for (Expr &x : parts)
     x = x.transpose({0, 2, 1, 3});
@@ -236,12 +238,14 @@ static Exprs groupQueryAttention(Node &n) {
   for (unsigned i = 0; i < 2; ++i)
     parts[1 + i] = appendToCache(n, n[3 + i], parts[1 + i], kept, capacity);
 
-  Expr row = n.iota(parts[1].size(2)), total = totals.alignAt(0, 4),
-       last = n.getInt("causal") ? min(positions.unsqueeze({1, 3}), total - 1)
-                                 : total - 1,
-       isVisible = row <= last, zero = n.full(0, parts[0].type()), bias = zero;
-  if (int64_t window = n.getInt("local_window_size"); window >= 0)
-    isVisible = isVisible & (last - row < toExpr(window));
+  Expr row = n.iota(parts[1].size(2)), end = totals.alignAt(0, 4),
+       age = positions.unsqueeze({1, 3}) - row, isVisible = row < end,
+       zero = n.full(0, parts[0].type()), bias = zero;
+  if (n.getInt("causal"))
+    isVisible = isVisible & (0 <= age);
+  int64_t window = n.getInt("local_window_size");
+  if (window >= 0)
+    isVisible = isVisible & (age < toExpr(window));
   if (n.has(10))
     bias = n[10].gather(min(row, n[10].size(3) - 1), 3);
   Expr added = where(isVisible, bias, zero.like(-HUGE_VAL));
@@ -252,7 +256,8 @@ static Exprs groupQueryAttention(Node &n) {
   parts[0] = fromHeads(
       isPlain ? parts[0].apply<AttentionOp>({parts[1], parts[2], added},
                                             {{"scale", getScale(n, parts[0])},
-                                             {"group_size", heads / shared}})
+                                             {"group_size", heads / shared},
+                                             {"nan_to_zero", window >= 0}})
               : attendWithCapOrSink(n, parts[0], parts[1], parts[2], added,
                                     toExpr(heads / shared)));
   return parts;

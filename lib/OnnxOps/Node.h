@@ -1,8 +1,8 @@
 // What an adapter sees of an ONNX node. Adapters are the conversions that
 // depend on opsets, ranks or constant inputs, which DRR cannot say.
 
-#ifndef PADDLE_MLIR_LIB_CONVERSION_ONNXTOPADDLE_NODE_H
-#define PADDLE_MLIR_LIB_CONVERSION_ONNXTOPADDLE_NODE_H
+#ifndef PADDLE_MLIR_LIB_ONNXOPS_NODE_H
+#define PADDLE_MLIR_LIB_ONNXOPS_NODE_H
 
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Builders.h"
@@ -123,4 +123,4 @@ Region *getGraph(Operation *op, StringRef name);
 
 } // namespace mlir::paddle::from_onnx
 
-#endif // PADDLE_MLIR_LIB_CONVERSION_ONNXTOPADDLE_NODE_H
+#endif // PADDLE_MLIR_LIB_ONNXOPS_NODE_H

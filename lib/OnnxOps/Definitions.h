@@ -2,8 +2,8 @@
 // gives the op its shapes, its verification, compiled code and a form in
 // Paddle's files. An ONNX file keeps the node.
 
-#ifndef PADDLE_MLIR_LIB_CONVERSION_ONNXTOPADDLE_DEFINITIONS_H
-#define PADDLE_MLIR_LIB_CONVERSION_ONNXTOPADDLE_DEFINITIONS_H
+#ifndef PADDLE_MLIR_LIB_ONNXOPS_DEFINITIONS_H
+#define PADDLE_MLIR_LIB_ONNXOPS_DEFINITIONS_H
 
 #include "Node.h"
 
@@ -41,4 +41,4 @@ Expr buildGemm(Node &n);
 
 } // namespace mlir::paddle::from_onnx
 
-#endif // PADDLE_MLIR_LIB_CONVERSION_ONNXTOPADDLE_DEFINITIONS_H
+#endif // PADDLE_MLIR_LIB_ONNXOPS_DEFINITIONS_H

@@ -1,6 +1,6 @@
 #include "Definitions.h"
-#include "paddle-mlir/Conversion/Onnx.h"
 #include "paddle-mlir/Dialect/NamedOps.h"
+#include "paddle-mlir/OnnxOps/Expander.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -46,7 +46,6 @@ Attribute paddle::getDefinedDefault(Operation *op, StringRef attribute) {
 }
 
 Exprs Definition::build(Node &n) const {
-  n.isExpansion = true;
   for (unsigned input : required)
     if (!n.has(input))
       return {n.fail("its input " + Twine(input) + " is missing")};
@@ -61,5 +60,7 @@ Exprs Definition::build(Node &n) const {
         usual && usual.getTypeID() != given.getValue().getTypeID())
       return {n.fail("its attribute '" + attribute + "' is of the wrong kind")};
   }
-  return body(n);
+  Exprs results = body(n);
+  n.isExpansion = true;
+  return results;
 }

@@ -1,0 +1,2 @@
+paddle_mlir_tablegen(OneToOne.td OnnxOps/OneToOne.inc -gen-rewriters)
+paddle_mlir_component(OnnxOps Precompiled)

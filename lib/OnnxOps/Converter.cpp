@@ -1,0 +1,292 @@
+#include "Definitions.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/NamedOps.h"
+#include "paddle-mlir/Dialect/Onnx/Runtime.h"
+#include "paddle-mlir/Dialect/Onnx/Schema.h"
+#include "paddle-mlir/Dialect/Paddle/Fold.h"
+#include "paddle-mlir/OnnxOps/DeclaredRules.h"
+#include "paddle-mlir/OnnxOps/Expander.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+using namespace mlir::paddle::from_onnx;
+
+namespace {
+/// Converts in execution order, so that each op sees its operands' shapes.
+class Converter {
+public:
+  /// Expansions stay if they are valid in `keepFor`, unless that is 0.
+  Converter(DeclaredRules &rules, ShapeAnalysis &shapes, int64_t keepFor = 0,
+            bool mayRaiseOpset = false)
+      : rules(rules), shapes(shapes), keepFor(keepFor),
+        mayRaiseOpset(mayRaiseOpset) {}
+  /// The paddle ops for `op`, with null for a result that is not supported.
+  SmallVector<Value> expand(Operation *op, GraphBuilder &b,
+                            bool *isExpansion = nullptr);
+  /// Converts `first` and the ops after it. Returns an op with invalid shapes,
+  /// which `error` explains, or null.
+  Operation *convertFrom(Operation *first, std::string &error);
+
+private:
+  SmallVector<Value> build(Node &n);
+  bool shouldKeep(Operation *op, ValueRange results);
+  void convert(Operation *op);
+  bool inlineConstantIf(Operation *op);
+  SmallVector<Value> inlineGraph(Region &graph, ValueRange inputs,
+                                 GraphBuilder &b);
+
+  DeclaredRules &rules;
+  ShapeAnalysis &shapes;
+  int64_t keepFor;
+  /// Whether a node of a later opset stays too, so that the file gets that one.
+  bool mayRaiseOpset;
+};
+} // namespace
+
+static const Adapters &getAdapters() {
+  static const Adapters adapters = [] {
+    Adapters all;
+    for (auto add : {addAttentionAdapters, addControlAdapters, addImageAdapters,
+                     addIndexAdapters, addMathAdapters, addNormAdapters,
+                     addQuantizeAdapters, addRecurrentAdapters,
+                     addShapeAdapters, addSignalAdapters, addWindowAdapters})
+      add(all);
+    return all;
+  }();
+  return adapters;
+}
+
+bool paddle::canExpandOnnx(Operation *op) {
+  auto isReady = [](Value input) {
+    return !onnx::isGiven(input) || isa<RankedTensorType>(input.getType());
+  };
+  StringRef name = onnx::getOpType(op);
+  bool isKnown = isa<onnx::NodeOp>(op)
+                     ? llvm::is_contained({"If", "Loop", "Scan"}, name) ||
+                           findDefinition(getOpName(op))
+                     : !name.empty();
+  return isKnown && llvm::all_of(op->getOperands(), isReady);
+}
+
+SmallVector<Value> Converter::build(Node &n) {
+  if (const Definition *definition = findDefinition(getOpName(n.op)))
+    return llvm::to_vector_of<Value>(definition->build(n));
+  StringRef name = onnx::getOpType(n.op);
+  const onnx::Schema *schema = onnx::findSchema(name, n.opset);
+  unsigned required = schema ? schema->required : 1;
+  for (unsigned i = 0; i < std::max(required, n.op->getNumOperands()); ++i)
+    if (!n.has(i) && (schema ? schema->needs(i) : i < required))
+      return {n.fail("its input " + Twine(i) + " is missing")};
+  if (std::optional<DeclaredRules::Result> result = rules.apply(n.op)) {
+    for (Operation *created : result->created)
+      (void)n.b.adopt(created);
+    return result->replacements;
+  }
+  auto adapter = getAdapters().find(name);
+  if (adapter == getAdapters().end())
+    return {n.fail(noConversion)};
+  return llvm::to_vector_of<Value>(adapter->second(n));
+}
+
+SmallVector<Value> Converter::expand(Operation *op, GraphBuilder &b,
+                                     bool *isExpansion) {
+  auto inliner = [&](Region &graph, ValueRange inputs) {
+    return inlineGraph(graph, inputs, b);
+  };
+  Node n(op, b, onnx::getOpset(op), inliner);
+  SmallVector<Value> results = build(n);
+  results.resize(op->getNumResults());
+  if (isExpansion)
+    *isExpansion = n.isExpansion;
+  return results;
+}
+
+OnnxExpander::OnnxExpander(MLIRContext *context)
+    : rules(std::make_unique<DeclaredRules>(context, addOnnxToPaddleRules)) {}
+OnnxExpander::~OnnxExpander() = default;
+
+SmallVector<Value> OnnxExpander::expand(Operation *op, GraphBuilder &b) const {
+  return Converter(*rules, b.getShapes()).expand(op, b);
+}
+
+/// Whether an expansion is to be undone. One that folds to a small constant is
+/// better than the node.
+bool Converter::shouldKeep(Operation *op, ValueRange results) {
+  int64_t opset = onnx::getOpset(op),
+          target = mayRaiseOpset ? std::max(keepFor, opset) : keepFor;
+  auto checkPortable = [&](Operation *node) -> WalkResult {
+    bool losesKernel =
+        !onnx::getOpType(node).empty() && onnx::hasRuntimeKernel(node, opset) &&
+        !onnx::hasRuntimeKernel(
+            node, std::min(target, onnx::getNewestRuntimeOpset()));
+    // Until opset 23, the scale has the type of what it quantizes.
+    bool mixesTypes = onnx::getOpType(node) == "QuantizeLinear" &&
+                      target < 23 && opset >= 23 &&
+                      getElementTypeOrSelf(node->getOperand(0)) !=
+                          getElementTypeOrSelf(node->getOperand(1));
+    if (mixesTypes)
+      emitWarning(node->getLoc(),
+                  "before opset 23 this QuantizeLinear is a formula, which a "
+                  "runtime may divide with another precision");
+    return failure(losesKernel || mixesTypes ||
+                   !onnx::checkPortable(node, opset, target).empty());
+  };
+  if (keepFor == 0 || op->walk(checkPortable).wasInterrupted())
+    return false;
+  // Runtimes look for these around weights.
+  if (llvm::is_contained(
+          {"QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear"},
+          onnx::getOpType(op)))
+    return true;
+  return !llvm::all_of(results, [&](Value result) {
+    auto type = result ? dyn_cast<ShapedType>(result.getType()) : nullptr;
+    return type && type.hasStaticShape() &&
+           type.getNumElements() <= freeElements &&
+           evaluateChain(result, shapes);
+  });
+}
+
+/// For a node that has no conversion. Nothing confirms the sizes that its file
+/// declares, and later ops must not be folded with stale ones.
+static void forgetDeclaredSizes(Operation *op) {
+  for (Value result : op->getResults())
+    if (auto type = dyn_cast<RankedTensorType>(result.getType());
+        type && !llvm::all_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
+      result.setType(type.clone(
+          SmallVector<int64_t>(type.getRank(), ShapedType::kDynamic)));
+}
+
+void Converter::convert(Operation *op) {
+  OpBuilder builder(op);
+  GraphBuilder b(builder, shapes, op->getLoc());
+  bool isExpansion = false;
+  SmallVector<Value> results = expand(op, b, &isExpansion);
+  for (OpResult result : op->getResults())
+    if (!results[result.getResultNumber()] && !result.use_empty())
+      b.fail("its output " + Twine(result.getResultNumber()) +
+             " is not supported");
+  if (b.hasFailed()) {
+    op->setDiscardableAttr(onnx::unconvertedAttrName,
+                           builder.getStringAttr(b.getError()));
+    b.rollBack();
+    shapes.forget(op);
+    return forgetDeclaredSizes(op);
+  }
+  bool keeps = isExpansion && shouldKeep(op, results);
+  for (auto [result, replacement] : llvm::zip(op->getResults(), results)) {
+    if (replacement && keeps)
+      result.setType(replacement.getType());
+    else if (replacement)
+      result.replaceAllUsesWith(replacement);
+  }
+  if (keeps) {
+    op->removeDiscardableAttr(onnx::unconvertedAttrName);
+    return b.rollBack();
+  }
+  // Each result keeps its name, for the messages and the files to come.
+  if (auto names = op->getAttrOfType<ArrayAttr>(onnx::outputsAttrName))
+    for (auto [name, result] : llvm::zip(names, results))
+      if (auto loc = dyn_cast<NameLoc>(op->getLoc());
+          loc && result && isa<StringAttr>(name) &&
+          llvm::is_contained(b.getCreated(), result.getDefiningOp()) &&
+          result.getDefiningOp()->getNumResults() == 1)
+        result.setLoc(NameLoc::get(cast<StringAttr>(name), loc.getChildLoc()));
+  shapes.forget(op);
+  op->erase();
+}
+
+bool Converter::inlineConstantIf(Operation *op) {
+  if (onnx::getOpType(op) != "If" || op->getNumOperands() != 1)
+    return false;
+  std::optional<HostTensor> condition =
+      evaluateChain(op->getOperand(0), shapes);
+  if (!condition || condition->size() != 1)
+    return false;
+  Region *branch =
+      getGraph(op, (*condition)[0].integer ? "then_branch" : "else_branch");
+  Operation *yield = branch ? branch->front().getTerminator() : nullptr;
+  if (!yield || branch->getNumArguments() != 0 ||
+      yield->getNumOperands() != op->getNumResults())
+    return false;
+  for (auto [result, value] : llvm::zip(op->getResults(), yield->getOperands()))
+    if (!isa<RankedTensorType>(value.getType()) &&
+        isa<TensorType>(result.getType()) &&
+        value.getParentRegion() == branch && onnx::isGiven(value))
+      value.setType(result.getType());
+  op->replaceAllUsesWith(yield->getOperands());
+  yield->erase();
+  // After the If, so that the caller's walk comes to them next.
+  op->getBlock()->getOperations().splice(std::next(op->getIterator()),
+                                         branch->front().getOperations());
+  return true;
+}
+
+SmallVector<Value> Converter::inlineGraph(Region &graph, ValueRange inputs,
+                                          GraphBuilder &b) {
+  SmallVector<Value> outputs(graph.front().getTerminator()->getNumOperands());
+  if (graph.getNumArguments() != inputs.size())
+    b.fail("its subgraph takes " + Twine(graph.getNumArguments()) +
+           " inputs, but is given " + Twine(inputs.size()));
+  if (b.hasFailed())
+    return outputs;
+  IRMapping mapping;
+  mapping.map(graph.getArguments(), inputs);
+  for (Operation &op : graph.front())
+    b.getBuilder().clone(op, mapping);
+  Operation *yield = mapping.lookup(&graph.front().back());
+  std::string error;
+  if (convertFrom(mapping.lookup(&graph.front().front()), error))
+    b.fail("in its subgraph, " + error);
+  outputs = yield->getOperands();
+  // An unconverted op may stay, unless it hides the rank of an output.
+  if (!llvm::all_of(yield->getOperandTypes(),
+                    llvm::IsaPred<RankedTensorType>)) {
+    for (Operation &op : *yield->getBlock())
+      if (auto reason = op.getAttrOfType<StringAttr>(onnx::unconvertedAttrName))
+        b.fail("of the " + onnx::getOpType(&op) + " in its subgraph, " +
+               reason.getValue());
+    b.fail("an output of its subgraph is no tensor of known rank");
+  }
+  yield->erase();
+  if (b.hasFailed())
+    outputs.assign(outputs.size(), Value());
+  return outputs;
+}
+
+Operation *Converter::convertFrom(Operation *first, std::string &error) {
+  Block *block = first->getBlock();
+  for (Operation *op = first, *next = nullptr; op; op = next) {
+    bool inlined = inlineConstantIf(op);
+    next = op->getNextNode();
+    if (inlined) {
+      op->erase();
+    } else if (failed(shapes.add(op, error))) {
+      return op;
+    } else if (isa<IfOp, WhileOp, FusedOp>(op)) {
+      for (Region &region : op->getRegions())
+        if (Operation *invalid = convertFrom(&region.front().front(), error))
+          return invalid;
+    } else if (canExpandOnnx(op)) {
+      convert(op);
+    } else if (isa<ShapeOpInterface>(op)) {
+      shapes.refineType(op);
+    }
+  }
+  for (auto none : llvm::make_early_inc_range(block->getOps<onnx::NoneOp>()))
+    if (none.use_empty())
+      none.erase();
+  return nullptr;
+}
+
+LogicalResult OnnxExpander::convertAll(Region &body, int64_t keepFor,
+                                       bool mayRaiseOpset) const {
+  ShapeAnalysis shapes;
+  Converter converter(*rules, shapes, keepFor, mayRaiseOpset);
+  std::string error;
+  for (Block &block : body)
+    if (Operation *invalid = converter.convertFrom(&block.front(), error))
+      return emitError(invalid->getLoc(), error);
+  return success();
+}
