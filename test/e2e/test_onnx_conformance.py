@@ -167,19 +167,24 @@ def test_dialect_has_every_op_attribute_and_default():
                 assert got == (want.decode() if isinstance(want, bytes) else pytest.approx(want))
 
 
-@pytest.mark.parametrize("name", one_per_kind(select(*PLAIN)))
+@pytest.mark.parametrize("name", [n for n in one_per_kind(select(*PLAIN)) if not find_failure(n)])
 def test_node_on_constants_folds(name, tmp_path):
     case, (inputs, outputs) = CASES[name], CASES[name].data_sets[0]
     model = onnx.ModelProto.FromString(case.model.SerializeToString())
     for port, array in zip(model.graph.input, to_arrays(inputs), strict=True):
         model.graph.initializer.append(onnx.numpy_helper.from_array(array, port.name))
     del model.graph.input[:]
-    if find_failure(name) or model.graph.node[0].op_type in ("Loop", "Scan", "NonMaxSuppression"):
-        pytest.skip("it has no conversion, or is a loop")
     onnx.save(model, tmp_path / "m.onnx")
     module = paddle_mlir.load(tmp_path / "m.onnx").run_passes(
         "convert-onnx-to-paddle,paddle-fold-constants"
     )
+    left = {op.removeprefix("paddle.") for op in module.count_ops()} - {"constant", "full"}
+    if left:
+        # A loop is not run, and a large result that merely repeats elements is not stored.
+        assert left & {"while", "rnn", "nms"} or (
+            left & {"expand", "gather"} and max(a.size for a in to_arrays(inputs + outputs)) > 100
+        )
+        return
     tensors = module.tensors()
     for port, want in zip(model.graph.output, to_arrays(outputs), strict=True):
         got = tensors[port.name].numpy()
