@@ -6,8 +6,9 @@ cd "$(dirname "$0")/.."
 stage=${1:?name a stage: build, test, wheel, fuzz, lint or bench}
 
 packages=(
-  ccache clang-22 cmake g++ libgtest-dev libmlir-22-dev libprotobuf-dev lld-22 llvm-22-dev
-  llvm-22-tools mlir-22-tools ninja-build protobuf-compiler python3-dev python3-venv zlib1g-dev
+  ccache clang-22 cmake g++ libgtest-dev libmlir-22-dev libprotobuf-dev libz3-dev lld-22
+  llvm-22-dev llvm-22-tools mlir-22-tools ninja-build protobuf-compiler python3-dev python3-venv
+  zlib1g-dev
 )
 case $stage in
   test | bench)

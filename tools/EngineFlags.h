@@ -27,6 +27,10 @@ public:
             llvm::cl::desc(
                 "Run each rewrite before and after, and fail if they differ"),
             placement...),
+        strict("strict",
+               llvm::cl::desc("Also fail on what stays unchecked, or differs "
+                              "only for a NaN or an infinity"),
+               placement...),
         disabled("disable-pattern", llvm::cl::desc("Turn off patterns by name"),
                  llvm::cl::value_desc("NAME"), llvm::cl::CommaSeparated,
                  placement...),
@@ -41,10 +45,11 @@ public:
     settings.disabled.assign(disabled.begin(), disabled.end());
     if (verify)
       settings.verify = verifyRewrite;
+    settings.strict = strict;
   }
 
 private:
-  llvm::cl::opt<bool> explainMisses, countHits, verify;
+  llvm::cl::opt<bool> explainMisses, countHits, verify, strict;
   llvm::cl::list<std::string> disabled;
   llvm::cl::opt<std::string> explainAt;
 };

@@ -2,6 +2,7 @@
 // be written for ONNX's nodes, for the paddle ops that they become, or for what
 // the built-in fusions make of those.
 
+#include "../Transforms/BuiltinPatterns.h"
 #include "Weights.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Driver/Inspection.h"
@@ -98,6 +99,22 @@ llvm::Error Model::applyPatterns(ArrayRef<std::string> files, ModelForm last) {
         }));
       },
       last);
+}
+
+llvm::Error
+Model::checkPatterns(function_ref<LogicalResult(PatternSet &)> add,
+                     const CheckOptions &options,
+                     function_ref<void(const PatternCheck &)> report) {
+  loadPatternDialects(&context);
+  PatternSet patterns;
+  if (add && failed(add(patterns)))
+    return takeErrors();
+  if (!add)
+    for (const BuiltinPatterns &file : getBuiltinPatterns())
+      if (failed(patterns.addPdl(&context, file.pdl, /*isBuiltin=*/true)))
+        return takeErrors();
+  patterns.check(options, report);
+  return llvm::Error::success();
 }
 
 llvm::Error Model::find(Inspection &copy,

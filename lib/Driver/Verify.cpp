@@ -3,6 +3,7 @@
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Driver/Pipelines.h"
 #include "paddle-mlir/Format/Dtype.h"
+#include "paddle-mlir/Rewrite/Check.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -63,19 +64,11 @@ static std::string compare(const HostTensor &before, const HostTensor &after,
     return "the shape was " + describeShape(before.getType()) + " and is now " +
            describeShape(after.getType());
   Type type = before.getType().getElementType();
-  double total = 0, finite = 0;
-  for (int64_t i = 0; i < before.size(); ++i) {
-    if (double value = before.getReal(i); std::isfinite(value)) {
-      total += std::abs(value);
-      ++finite;
-    }
-  }
-  compared += std::llround(finite);
-  // Relative to the element plus a typical one, since sums cancel.
-  double tolerance = getTolerance(type),
-         typical = total / std::max(finite, 1.0);
+  // Relative to the element plus an ordinary one, since sums cancel.
+  double tolerance = getTolerance(type), typical = getOrdinaryScale(before) / 4;
   for (int64_t i = 0; i < before.size(); ++i) {
     double was = before.getReal(i), now = after.getReal(i);
+    compared += std::isfinite(was);
     bool agrees =
         std::isfinite(was)
             ? std::abs(now - was) <= tolerance * (std::abs(was) + typical)
@@ -134,6 +127,10 @@ std::string Comparison::runOnce(ArrayRef<std::vector<int64_t>> shapes,
 }
 
 Verdict paddle::verifyRewrite(const RewriteSample &sample) {
+  if (Verdict verdict = interpretRewrite(sample);
+      verdict.kind != Verdict::Unchecked)
+    return verdict;
+  // What is too large for the interpreter, or holds a loop, is compiled.
   std::string error;
   auto before = compilePlainly(*sample.before, error),
        after = before ? compilePlainly(*sample.after, error) : nullptr;

@@ -5,6 +5,7 @@
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Format/Output.h"
+#include "paddle-mlir/Rewrite/Check.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -110,6 +111,13 @@ OwningOpRef<ModuleOp> Cutter::build(ArrayRef<Operation *> ops,
       builder.getFunctionType(ValueRange(inputs.getArrayRef()).getTypes(),
                               results.getTypes()));
   builder.setInsertionPointToEnd(function.addEntryBlock());
+  for (auto [position, input] : llvm::enumerate(inputs))
+    if (auto argument = dyn_cast<BlockArgument>(input))
+      if (auto owner =
+              dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp()))
+        if (Attribute names =
+                owner.getArgAttr(argument.getArgNumber(), dimNamesAttrName))
+          function.setArgAttr(position, dimNamesAttrName, names);
   IRMapping mapping;
   mapping.map(inputs, function.getArguments());
   for (auto [value, input] : twins)
@@ -126,15 +134,35 @@ OwningOpRef<ModuleOp> Cutter::build(ArrayRef<Operation *> ops,
 /// Sizes follow from those of the model's inputs, so they fit together.
 static SmallVector<SmallVector<std::vector<int64_t>>>
 chooseShapes(ArrayRef<Value> inputs, ShapeAnalysis &shapes) {
-  // Each is a first size, and what the next unknown adds to it. Unknowns may
-  // have to be equal, or to be multiples of a network's stride.
-  constexpr std::array<std::pair<int64_t, int64_t>, 7> series = {
-      {{2, 1}, {5, 0}, {1, 0}, {7, 2}, {32, 32}, {64, 0}, {96, 0}}};
+  // Unknowns may have to be equal, or to be multiples of a network's stride.
+  // Any one of them may be 1, and then broadcast.
+  struct Series {
+    /// The first size, and what the next unknown adds to it.
+    int64_t first, step;
+    /// Which unknown is 1 instead.
+    size_t one = SIZE_MAX;
+  };
+  constexpr std::array<Series, 13> series = {{{2, 1},
+                                              {5, 0},
+                                              {1, 0},
+                                              {3, 0, 1},
+                                              {3, 0, 2},
+                                              {3, 0, 0},
+                                              {3, 0, 3},
+                                              {4, 0},
+                                              {7, 2},
+                                              {2, 0},
+                                              {32, 32},
+                                              {64, 0},
+                                              {96, 0}}};
   SmallVector<SmallVector<std::vector<int64_t>>> sets;
-  for (auto [first, step] : series) {
+  for (auto [first, step, one] : series) {
     DenseMap<const DimAtom *, int64_t> sizes;
     auto symbol = [&](const DimAtom &atom) {
-      int64_t size = first + step * static_cast<int64_t>(sizes.size() % 4);
+      int64_t size =
+          sizes.size() == one
+              ? 1
+              : first + step * static_cast<int64_t>(sizes.size() % 4);
       return sizes.try_emplace(&atom, atom.index == 0 && first >= 32 ? 2 : size)
           .first->second;
     };
@@ -153,19 +181,23 @@ chooseShapes(ArrayRef<Value> inputs, ShapeAnalysis &shapes) {
   return sets;
 }
 
-/// One module whose `main` is the original, so that the same command fails on
-/// it.
-static std::string writeReproducer(const LoadedPattern &pattern,
-                                   RewriteSample &sample) {
-  func::FuncOp rewritten = *getModelFunction(*sample.after);
-  rewritten->remove();
+std::string paddle::printReproducer(const RewriteSample &sample) {
+  OwningOpRef<ModuleOp> both = sample.before.get().clone();
+  func::FuncOp rewritten = getModelFunction(*sample.after)->clone();
   rewritten.setName("rewritten");
-  sample.before->push_back(rewritten);
-  std::string path = pattern.name;
+  both->push_back(rewritten);
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  both->print(stream);
+  return text;
+}
+
+std::string paddle::writeReproducer(StringRef name, StringRef text) {
+  std::string path = name.str();
   std::ranges::replace_if(path, [](char c) { return !llvm::isAlnum(c); }, '_');
   path += ".repro.mlir";
   llvm::Error error = writeFile(path, [&](raw_ostream &stream) {
-    sample.before->print(stream);
+    stream << text;
     return llvm::Error::success();
   });
   return error
@@ -173,12 +205,11 @@ static std::string writeReproducer(const LoadedPattern &pattern,
              : "see " + path;
 }
 
-Verdict::Kind paddle::checkRewrite(const LoadedPattern &pattern,
-                                   const Bindings &bindings, Operation *root,
-                                   const Replacement &replacement,
-                                   ArrayRef<Operation *> created,
-                                   ShapeAnalysis &shapes,
-                                   const EngineSettings &settings) {
+RewriteSample paddle::cutSample(const LoadedPattern &pattern,
+                                const Bindings &bindings, Operation *root,
+                                const Replacement &replacement,
+                                ArrayRef<Operation *> created,
+                                ShapeAnalysis &shapes) {
   Cutter cutter(bindings);
   // What the matched ops compute is in the sample anyway.
   llvm::SetVector<Operation *> matched =
@@ -198,21 +229,43 @@ Verdict::Kind paddle::checkRewrite(const LoadedPattern &pattern,
       cutter.build(after.getArrayRef(), replacement.after, root),
       {},
       pattern.tolerance};
-  Verdict verdict{Verdict::Unchecked, "an input's rank is unknown"};
   if (llvm::all_of(cutter.inputs, [](Value input) {
         return isa<RankedTensorType>(input.getType());
-      })) {
+      }))
     sample.shapes = chooseShapes(cutter.inputs.getArrayRef(), shapes);
-    verdict = sample.shapes.empty()
-                  ? Verdict{Verdict::Unchecked, "the inputs are too large"}
-                  : settings.verify(sample);
-  }
-  if (verdict.kind == Verdict::Unchecked)
-    emitWarning(root->getLoc())
+  return sample;
+}
+
+Verdict::Kind paddle::checkRewrite(const LoadedPattern &pattern,
+                                   const Bindings &bindings, Operation *root,
+                                   const Replacement &replacement,
+                                   ArrayRef<Operation *> created,
+                                   ShapeAnalysis &shapes,
+                                   const EngineSettings &settings) {
+  RewriteSample sample =
+      cutSample(pattern, bindings, root, replacement, created, shapes);
+  Verdict verdict =
+      sample.shapes.empty()
+          ? Verdict{Verdict::Unchecked, "an input is unranked or too large"}
+          : settings.verify(sample);
+  EngineSettings &totals = EngineSettings::get(root->getContext());
+  if (verdict.kind == Verdict::Unchecked) {
+    ++totals.unchecked;
+    (settings.strict ? emitError(root->getLoc()) : emitWarning(root->getLoc()))
         << pattern.describe() << " is unchecked here: " << verdict.detail;
-  if (verdict.kind == Verdict::Different)
+    return settings.strict ? Verdict::Different : Verdict::Unchecked;
+  }
+  if (verdict.kind == Verdict::Different ||
+      (settings.strict && !verdict.detail.empty())) {
     emitError(root->getLoc())
         << pattern.describe() << " changes the result: " << verdict.detail
-        << "; " << writeReproducer(pattern, sample);
-  return verdict.kind;
+        << "; " << writeReproducer(pattern.name, printReproducer(sample));
+    return Verdict::Different;
+  }
+  if (!verdict.detail.empty() && totals.warned.insert(pattern.name).second)
+    emitWarning(root->getLoc())
+        << pattern.describe()
+        << " changes the result for a NaN or an infinity: " << verdict.detail;
+  ++totals.verified;
+  return Verdict::Same;
 }

@@ -9,6 +9,15 @@
 
 namespace mlir::paddle {
 
+/// Both sides of a rewrite as models. It has no shapes if an input's rank is
+/// unknown, or the inputs are too large.
+RewriteSample cutSample(const LoadedPattern &pattern, const Bindings &bindings,
+                        Operation *root, const Replacement &replacement,
+                        ArrayRef<Operation *> created, ShapeAnalysis &shapes);
+/// One module whose `main` is the original, so that `--verify-rewrites` fails
+/// on it.
+std::string printReproducer(const RewriteSample &sample);
+
 /// Has `settings.verify` compare the old values with the new. Reports anything
 /// but `Same`, with a reproducer if they differ.
 Verdict::Kind checkRewrite(const LoadedPattern &pattern,

@@ -183,6 +183,16 @@ NB_MODULE(_native, m) {
                  .verify = verify ? verifyRewrite : nullptr,
                  .explainAt = explainAt};
            })
+      .def("set_verification",
+           [](Model &model, bool strict, bool defersSummary) {
+             model.getEngineSettings().strict = strict;
+             model.getEngineSettings().defersSummary = defersSummary;
+           })
+      .def("count_verified",
+           [](Model &model) {
+             const EngineSettings &settings = model.getEngineSettings();
+             return std::vector{settings.verified, settings.unchecked};
+           })
       .def("list_loaded_patterns",
            [](Model &model) {
              auto names = model.getEngineSettings().loaded.keys();

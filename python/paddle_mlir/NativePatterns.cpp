@@ -5,6 +5,7 @@
 #include "NativeGraph.h"
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Driver/Pipelines.h"
+#include "paddle-mlir/Rewrite/Check.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 
 #include <nanobind/stl/map.h>
@@ -110,6 +111,31 @@ static void find(const Model &model, nb::handle graph, const Sources &sources,
       }));
 }
 
+/// For each pattern: its name, its verdict, the number of instances, the text
+/// to print, the warning and the reproducer.
+static nb::list checkPatterns(const Sources &sources,
+                              const Callbacks &callbacks, bool strict,
+                              uint64_t seed) {
+  Caller caller = {sources, callbacks};
+  std::vector<PatternCheck> checks;
+  caller.finish([&] {
+    CompilerStep step;
+    std::unique_ptr<Model> model = Model::create();
+    return model->checkPatterns(
+        [&](PatternSet &patterns) {
+          return caller.addTo(patterns, model->getModule().getContext());
+        },
+        {strict, seed},
+        [&](const PatternCheck &one) { checks.push_back(one); });
+  }());
+  constexpr std::array verdicts = {"proved", "tested", "refuted", "unchecked"};
+  nb::list results;
+  for (const PatternCheck &one : checks)
+    results.append(nb::make_tuple(one.name, verdicts[one.kind], one.instances,
+                                  one.describe(), one.warning, one.reproducer));
+  return results;
+}
+
 /// For questions about ops that concern no model.
 static MLIRContext *getSharedContext() {
   static MLIRContext *context = [] {
@@ -125,6 +151,11 @@ static MLIRContext *getSharedContext() {
 void python::bindPatterns(nb::module_ &m) {
   m.def("apply_patterns", applyPatterns);
   m.def("find", find);
+  m.def("check_patterns", checkPatterns);
+  m.def("write_reproducer",
+        [](const std::string &name, const std::string &text) {
+          return writeReproducer(name, text);
+        });
   m.def(
       "inspect",
       [](const Model &model, int form) {

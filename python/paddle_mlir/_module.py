@@ -26,6 +26,7 @@ class EngineOptions(TypedDict, total=False):
     explain_at: str
     count_hits: bool
     verify_rewrites: bool
+    strict: bool
     disable: Sequence[str]
 
 
@@ -44,6 +45,7 @@ class Module:
         self._native = native
         self._lock = threading.RLock()
         self._is_busy = False
+        self._defers_summary = False
 
     @contextmanager
     def _use(
@@ -52,6 +54,7 @@ class Module:
         explain_at: str = "",
         count_hits: bool = False,
         verify_rewrites: bool = False,
+        strict: bool = False,
         disable: Sequence[str] = (),
         stacklevel: int = 4,
     ) -> Iterator[_native.Model]:
@@ -61,6 +64,7 @@ class Module:
             self._native.set_engine(
                 explain_misses, explain_at, count_hits, verify_rewrites, list(disable)
             )
+            self._native.set_verification(strict, self._defers_summary)
             self._is_busy = True
             try:
                 yield self._native

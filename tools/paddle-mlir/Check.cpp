@@ -1,5 +1,6 @@
 // `convert --check`: the outputs of a written model against its source's.
 
+#include "paddle-mlir/Rewrite/Check.h"
 #include "../Progress.h"
 #include "Commands.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
@@ -15,19 +16,19 @@ double paddle::measureError(const HostTensor &reference,
   if (reference.getType() != other.getType())
     return HUGE_VAL;
   bool isReal = isa<FloatType>(reference.getType().getElementType());
-  double largest = 0, difference = 0;
+  double scale = getOrdinaryScale(reference), error = 0;
   for (int64_t i = 0; i < reference.size(); ++i) {
     if (!isReal && reference[i].integer != other[i].integer)
       return HUGE_VAL;
     double a = reference.getReal(i), b = other.getReal(i);
     if (std::isfinite(a) && std::isfinite(b)) {
-      largest = std::max(largest, std::abs(a));
-      difference = std::max(difference, std::abs(a - b));
+      if (a != b)
+        error = std::max(error, std::abs(a - b) / std::max(scale, std::abs(a)));
     } else if (a != b && (!std::isnan(a) || !std::isnan(b))) {
       return HUGE_VAL;
     }
   }
-  return difference == 0 ? 0 : difference / largest;
+  return error;
 }
 
 std::string paddle::describeMismatch(const HostTensor &reference,

@@ -9,6 +9,9 @@ using namespace mlir::paddle;
 constexpr StringLiteral aboutModel =
     "MODEL is an .onnx, .pdmodel, PIR .json, .mlir or .mlirbc file, or a "
     "Paddle model's folder.\n";
+constexpr StringLiteral aboutPatterns =
+    "FILE is a .pdll, .pdl or .py file. With none, the built-in patterns are "
+    "checked.\n";
 
 namespace {
 struct Page {
@@ -23,7 +26,7 @@ static void printOverview(ArrayRef<Page> pages) {
                << "usage: paddle-mlir COMMAND MODEL [options]\n"
                << aboutModel << "\nCommands:\n";
   for (const Page &page : pages)
-    llvm::outs() << llvm::formatv("  {0,-9}{1}\n", page.command.getName(),
+    llvm::outs() << llvm::formatv("  {0,-16}{1}\n", page.command.getName(),
                                   page.command.getDescription());
   llvm::outs() << "\nExamples:\n";
   for (const Page &page : pages)
@@ -54,15 +57,18 @@ void CommandLine::printHelp(StringRef command) {
        {"before.onnx after.onnx", "a.pdmodel b.onnx --input x=x.npy"}},
       {pattern,
        "",
-       {"model.onnx --from conv_3 --to relu_7", "model.onnx --to y --python"}}};
+       {"model.onnx --from conv_3 --to relu_7", "model.onnx --to y --python"}},
+      {checkPatterns, "", {"mine.pdll", "mine.pdll rules.py --strict"}}};
   const Page *page = llvm::find_if(
       pages, [&](const Page &p) { return p.command.getName() == command; });
   if (page == std::end(pages))
     return printOverview(pages);
 
+  bool takesModel = &page->command != &checkPatterns;
   llvm::outs() << page->command.getDescription() << ".\n\nusage: paddle-mlir "
-               << command << " MODEL" << page->arguments << " [options]\n"
-               << aboutModel << "\nExamples:\n";
+               << command << (takesModel ? " MODEL" : " [FILE...]")
+               << page->arguments << " [options]\n"
+               << (takesModel ? aboutModel : aboutPatterns) << "\nExamples:\n";
   for (StringRef example : page->examples)
     llvm::outs() << "  paddle-mlir " << command << " " << example << "\n";
   // Every command takes the shared flags, but lists only those that it uses.
@@ -72,7 +78,7 @@ void CommandLine::printHelp(StringRef command) {
          std::initializer_list<cl::Option *>{&threads, &plain})
       idle->setHiddenFlag(cl::Hidden);
   printOptions(category, page->command);
-  if (!describes && &page->command != &convert)
+  if (takesModel && !describes && &page->command != &convert)
     printOptions(compilerCategory, page->command);
   if (&page->command != &compare && &page->command != &pattern)
     printOptions(patternCategory, page->command);

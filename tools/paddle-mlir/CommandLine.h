@@ -32,6 +32,8 @@ struct CommandLine {
   cl::SubCommand pattern{
       "pattern",
       "Print a pattern that matches a part of a model, to start from"};
+  cl::SubCommand checkPatterns{
+      "check-patterns", "Try to refute patterns, on graphs made from them"};
   cl::SubCommandGroup allGroup{&info,    &convert, &run,    &bench,
                                &compile, &compare, &pattern},
       rewritingGroup{&info, &convert, &run, &bench, &compile},
@@ -82,8 +84,20 @@ struct CommandLine {
   cl::list<std::string> plugins{
       "load-pass-plugin",
       cl::desc("Load a plugin, for the natives that it registers"),
-      cl::value_desc("FILE"), rewriting, forPatterns};
+      cl::value_desc("FILE"),
+      rewriting,
+      cl::sub(checkPatterns),
+      forPatterns};
   EngineFlags engine{rewriting, forPatterns};
+  cl::list<std::string> checkedFiles{cl::Positional, cl::desc("FILE..."),
+                                     cl::sub(checkPatterns), ours};
+  cl::opt<bool> checkStrictly{
+      "strict",
+      cl::desc("Also fail on what stays unchecked, or differs only for a NaN "
+               "or an infinity"),
+      cl::sub(checkPatterns), ours};
+  cl::opt<unsigned> seed{"seed", cl::desc("Try other graphs and values"),
+                         cl::value_desc("N"), cl::sub(checkPatterns), ours};
   cl::opt<bool> json{"json", cl::desc("Print JSON"), cl::sub(info), ours};
   cl::opt<std::string> graph{
       "graph", cl::desc("Draw the graph as .svg, through Graphviz, or as .dot"),

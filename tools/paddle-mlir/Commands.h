@@ -46,8 +46,14 @@ llvm::Error checkConversion(Model &model, ModuleOp source, Model &written,
 /// With progress. Does nothing if there are no files.
 llvm::Error applyPatterns(Model &model, ArrayRef<std::string> files,
                           ModelForm last);
+/// Prints a verdict for each pattern of the files, or for each built-in one.
+llvm::Error checkPatterns(ArrayRef<std::string> files,
+                          const CheckOptions &options);
+/// The interpreter for `.py` files, which then finds our package.
+llvm::Expected<std::string> findPython();
 
-/// The largest difference over the largest finite value of `reference`. It is
+/// The largest difference over the largest ordinary value of `reference`. A
+/// huge element, as of a mask, counts only for itself. It is
 /// infinite if the types, an integer, a NaN or an infinity disagree.
 double measureError(const HostTensor &reference, const HostTensor &other);
 std::string describeMismatch(const HostTensor &reference,

@@ -7,6 +7,7 @@
 #include "Commands.h"
 #include "paddle-mlir/Driver/Library.h"
 #include "paddle-mlir/Format/Output.h"
+#include "paddle-mlir/Rewrite/Check.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
@@ -107,17 +108,24 @@ static llvm::Error compare(Model &model, const CommandLine &line) {
                        line.inputs);
 }
 
-static llvm::Error execute(Model &model, const CommandLine &line) {
-  if (line.compare)
-    return compare(model, line);
-  if (line.pattern)
-    return printPattern(model, line.python);
+static llvm::Error loadPlugins(const CommandLine &line) {
   for (const std::string &path : line.plugins) {
     llvm::Expected<PassPlugin> plugin = PassPlugin::load(path);
     if (!plugin)
       return refuse(llvm::toString(plugin.takeError()));
     plugin->registerPassRegistryCallbacks();
   }
+  return llvm::Error::success();
+}
+
+static llvm::Error execute(Model &model, const CommandLine &line) {
+  if (line.compare)
+    return compare(model, line);
+  if (line.pattern)
+    return printPattern(model, line.python);
+  if (llvm::Error error = loadPlugins(line))
+    return error;
+  model.getEngineSettings().defersSummary = true;
   line.engine.applyTo(model.getEngineSettings());
   if (line.convert)
     return convert(model,
@@ -158,6 +166,12 @@ int main(int argc, char **argv) {
       {&line.category, &line.patternCategory, &line.compilerCategory});
   cl::ParseCommandLineOptions(argc, argv);
   llvm::ExitOnError exitOnError;
+  if (line.checkPatterns) {
+    exitOnError(loadPlugins(line));
+    exitOnError(checkPatterns(
+        line.checkedFiles, {.strict = line.checkStrictly, .seed = line.seed}));
+    return 0;
+  }
   if (line.model.empty())
     exitOnError(refuse(
         "name a command and a model, as in: paddle-mlir info model.onnx"));
@@ -171,6 +185,10 @@ int main(int argc, char **argv) {
   llvm::outs().flush();
   printWarnings(*model);
   exitOnError(std::move(error));
+  if (const EngineSettings &settings = model->getEngineSettings();
+      settings.verify)
+    llvm::errs() << "remark: rewrites verified: " << settings.verified
+                 << ", unchecked: " << settings.unchecked << "\n";
   if (std::string unknown = model->getEngineSettings().checkDisabledNames();
       !unknown.empty())
     exitOnError(refuse(unknown));

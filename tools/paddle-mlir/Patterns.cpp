@@ -19,7 +19,7 @@ using namespace mlir::paddle;
 /// pip's launcher names its own
 /// interpreter, and a tool in a build tree takes the one that it was built
 /// with.
-static llvm::Expected<std::string> findPython() {
+llvm::Expected<std::string> paddle::findPython() {
   std::string self = llvm::sys::fs::getMainExecutable(nullptr, nullptr),
               package =
                   (llvm::sys::path::parent_path(self) + "/../python").str();
@@ -67,7 +67,8 @@ static llvm::Error applyInPython(Model &model, ArrayRef<std::string> files,
   for (auto [flag, isSet] :
        {std::pair("--explain-misses", settings.explainMisses),
         std::pair("--count-hits", settings.countHits),
-        std::pair("--verify-rewrites", settings.verify != nullptr)})
+        std::pair("--verify-rewrites", settings.verify != nullptr),
+        std::pair("--strict", settings.strict)})
     if (isSet)
       command.push_back(flag);
   for (const std::string &name : settings.disabled)
@@ -83,7 +84,11 @@ static llvm::Error applyInPython(Model &model, ArrayRef<std::string> files,
   llvm::Expected<MappedFile> names = mapFile(known);
   if (!names)
     return names.takeError();
-  settings.loaded.insert_range(llvm::split((*names)->getBuffer(), '\n'));
+  // The first line counts the rewrites that were verified, and the unchecked.
+  auto [counts, rest] = (*names)->getBuffer().split('\n');
+  llvm::to_integer(counts.split(' ').first, settings.verified);
+  llvm::to_integer(counts.split(' ').second, settings.unchecked);
+  settings.loaded.insert_range(llvm::split(rest, '\n'));
   llvm::Expected<MappedFile> result = mapFile(stored);
   return result ? model.restore((*result)->getBuffer()) : result.takeError();
 }

@@ -20,6 +20,8 @@ namespace mlir::paddle {
 
 class Inspection;
 class PatternSet;
+struct CheckOptions;
+struct PatternCheck;
 struct PatternReport;
 
 /// The forms that a model goes through, in order.
@@ -98,6 +100,11 @@ public:
   llvm::Error restore(StringRef bytes);
   /// Hold for all later steps. Their reports come as warnings.
   EngineSettings &getEngineSettings();
+  /// Checks the patterns that `add` adds, or if that is null the built-in ones.
+  /// The model only lends its context. An error if they cannot be loaded.
+  llvm::Error checkPatterns(function_ref<LogicalResult(PatternSet &)> add,
+                            const CheckOptions &options,
+                            function_ref<void(const PatternCheck &)> report);
   /// Optimizes and compiles a copy. The result outlives the model. `source` may
   /// be a clone of the module as it was earlier.
   llvm::Expected<std::shared_ptr<const runtime::Executable>>

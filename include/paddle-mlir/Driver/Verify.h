@@ -9,7 +9,8 @@
 
 namespace mlir::paddle {
 
-/// Compiles both sides on the plain route and compares them on seeded inputs.
+/// Compares both sides on seeded inputs: as `interpretRewrite` does, or else
+/// compiled on the plain route.
 Verdict verifyRewrite(const RewriteSample &sample);
 
 /// An output of compiled code as a tensor.

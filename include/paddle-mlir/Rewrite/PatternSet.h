@@ -19,7 +19,9 @@
 
 namespace mlir::paddle {
 
+struct CheckOptions;
 struct LoadedPattern;
+struct PatternCheck;
 
 class PatternSet {
 public:
@@ -62,6 +64,10 @@ public:
   /// Matches at each op under `root`, which `graph` has added, and rewrites
   /// nothing. A constraint can thus collect the matches.
   void find(Operation *root, TypedGraph &graph) const;
+
+  /// Tries to refute each pattern on graphs that are generated from it.
+  void check(const CheckOptions &options,
+             function_ref<void(const PatternCheck &)> report) const;
 
   /// For conversions: what the first pattern that matches builds for `root`,
   /// which stays. Nothing if none matches. The types are the caller's to check.

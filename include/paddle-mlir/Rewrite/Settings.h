@@ -25,6 +25,7 @@ struct RewriteSample {
 struct Verdict {
   enum Kind : uint8_t { Same, Different, Unchecked };
   Kind kind;
+  /// With `Same`: a difference that needs a NaN or an infinity as input, or "".
   std::string detail = {};
 };
 
@@ -50,6 +51,15 @@ struct EngineSettings {
   /// With `explainMisses`: the one tensor at which users' patterns are
   /// explained.
   std::string explainAt = {};
+
+  /// With `verify`: fail on an unchecked rewrite too, and on one that differs
+  /// only for a NaN or an infinity.
+  bool strict = false;
+  /// Whether the caller reports the totals below, in place of each pass.
+  bool defersSummary = false;
+  int64_t verified = 0, unchecked = 0;
+  /// The patterns that have had a warning about NaN and infinity.
+  llvm::StringSet<> warned = {};
 };
 
 /// Holds the settings, since a dialect is the one object that MLIR keeps for

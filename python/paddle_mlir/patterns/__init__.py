@@ -7,6 +7,7 @@ The first function runs once, on placeholders, and is traced to PDL for the engi
 PDLL. The second runs for each match, on the tensors that were matched.
 """
 
+from paddle_mlir.patterns._check import Check
 from paddle_mlir.patterns._define import DefinedOp, define_op
 from paddle_mlir.patterns._find import Match
 from paddle_mlir.patterns._ops import either, maybe, onnx, ops
@@ -14,6 +15,7 @@ from paddle_mlir.patterns._rule import Rule
 from paddle_mlir.patterns._tensor import Constant, Elementwise, Op, Size, Tensor
 
 __all__ = [
+    "Check",
     "Constant",
     "DefinedOp",
     "Elementwise",

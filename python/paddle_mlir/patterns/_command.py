@@ -11,7 +11,7 @@ from paddle_mlir import Error
 from paddle_mlir._module import Form, _from_bytecode
 
 
-def _report(error: Exception) -> None:
+def report(error: Exception) -> None:
     """With only those frames of the traceback that are the user's."""
     package = os.path.dirname(os.path.dirname(__file__))
     frames = [
@@ -32,7 +32,7 @@ def main() -> int:
     parser.add_argument("known", type=Path, help="gets the names of the patterns")
     parser.add_argument("--last-form", type=int)
     parser.add_argument("--explain-at")
-    for flag in ("--explain-misses", "--count-hits", "--verify-rewrites"):
+    for flag in ("--explain-misses", "--count-hits", "--verify-rewrites", "--strict"):
         parser.add_argument(flag, action="store_true")
     for flag in ("--disable", "--patterns"):
         parser.add_argument(flag, action="append", default=[])
@@ -45,11 +45,14 @@ def main() -> int:
     warnings.showwarning = lambda message, *_: print(message, file=sys.stderr)
     try:
         module = _from_bytecode(model.read_bytes())
+        # The tool goes on to run the built-in patterns, and sums up at its end.
+        module._defers_summary = True
         module._apply(patterns, Form(options.pop("last_form")), options)
     except Exception as error:
-        _report(error)
+        report(error)
         return 1
-    known.write_text("\n".join(module._native.list_loaded_patterns()), encoding="utf-8")
+    counts = " ".join(map(str, module._native.count_verified()))
+    known.write_text("\n".join([counts, *module._native.list_loaded_patterns()]), encoding="utf-8")
     model.write_bytes(module._native.to_bytecode())
     return 0
 

@@ -2,20 +2,19 @@
 
 import itertools
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from paddle_mlir import _native
 from paddle_mlir._native import Error
+from paddle_mlir.patterns._check import Callback, Check, list_literals, run_check
 from paddle_mlir.patterns._match import MatchText
 from paddle_mlir.patterns._rewrite import Declined, Rewriter, as_list
 from paddle_mlir.patterns._save import trace_replacement
 from paddle_mlir.patterns._tensor import Op, Tensor, UnknownType, to_attribute
 from paddle_mlir.patterns._trace import Kind, Trace, Variable, call_with
-
-# Takes the arguments of a native, and returns why it declines, or "".
-Callback = Callable[[_native.Graph, list[Any]], str]
 
 _numbers = itertools.count()
 
@@ -87,15 +86,36 @@ class Rule:
         text.lines, steps = text.lines[:count], text.lines[count:]
         Path(path).write_text(text.pattern(self.name, self.benefit, steps), encoding="ascii")
 
+    def check(self, *, strict: bool = False, seed: int = 0) -> Check:
+        """Tries to refute the rule without a model, as `paddle-mlir check-patterns` does.
+
+        If it is refuted, this writes `NAME.repro.mlir` and raises `Error`. So it does with
+        `strict` if the rule stays unchecked, or differs for a NaN or an infinity as input.
+        Without `strict` those are warnings. Each `seed` gives other graphs and values.
+        """
+        check = self._run_check(strict, seed)
+        if not check.passes(strict):
+            raise Error(f"error: {check}")
+        if check.has_warning:
+            warnings.warn(str(check), stacklevel=2)
+        return check
+
+    def _run_check(self, strict: bool, seed: int) -> Check:
+        callbacks: dict[str, Callback] = {}
+        hints = [*list_literals(self.where), *list_literals(self.replace)]
+        return run_check(self._compile(callbacks, hints), callbacks, strict=strict, seed=seed)
+
     def _write_match(self) -> MatchText:
         text = MatchText(self._trace)
         if self.tolerance:
             text.call("AllowsError", text.attribute(float(self.tolerance)))
         return text
 
-    def _compile(self, callbacks: dict[str, Callback]) -> str:
-        """The PDL, whose natives are added to `callbacks`."""
+    def _compile(self, callbacks: dict[str, Callback], hints: Sequence[Any] = ()) -> str:
+        """The PDL, whose natives are added to `callbacks`. The checker tries the `hints`."""
         text, number = self._write_match(), next(_numbers)
+        for hint in hints:
+            text.attribute(hint)
         if self.where is not None:
             callbacks[f"where:{number}"] = self._guarded(self._call_where)
             text.call(f"where:{number}", *text.arguments)

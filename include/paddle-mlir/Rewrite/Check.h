@@ -1,0 +1,49 @@
+// Checks patterns without a model, and single rewrites on one.
+
+#ifndef PADDLE_MLIR_REWRITE_CHECK_H
+#define PADDLE_MLIR_REWRITE_CHECK_H
+
+#include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Rewrite/Settings.h"
+
+namespace mlir::paddle {
+
+/// What came of checking one pattern.
+struct PatternCheck {
+  enum Kind : uint8_t { Proved, Tested, Refuted, Unchecked };
+  Kind kind;
+  std::string name;
+  /// How many different graphs the pattern rewrote and were run.
+  int64_t instances = 0;
+  /// The counterexample, or why the pattern is unchecked.
+  std::string detail = {};
+  /// A counterexample that needs a NaN or an infinity as input.
+  std::string warning = {};
+  /// Of a refuted pattern: a module with both sides, as text.
+  std::string reproducer = {};
+
+  /// The verdict by name, and the lines below it.
+  std::string describe() const;
+};
+
+struct CheckOptions {
+  /// Whether a difference that needs a NaN or an infinity refutes.
+  bool strict = false;
+  /// Each seed gives other graphs and values.
+  uint64_t seed = 0;
+};
+
+/// Runs both sides on the host, with aimed values. It is unchecked if they are
+/// too large for that, or hold a loop.
+Verdict interpretRewrite(const RewriteSample &sample);
+
+/// The largest finite magnitude in `tensor`, apart from those that are a
+/// thousand times all below them, as a mask is.
+double getOrdinaryScale(const HostTensor &tensor);
+
+/// Writes `text` to NAME.repro.mlir, and says where it is or what went wrong.
+std::string writeReproducer(StringRef name, StringRef text);
+
+} // namespace mlir::paddle
+
+#endif // PADDLE_MLIR_REWRITE_CHECK_H

@@ -1,0 +1,400 @@
+// Looks for graphs that a pattern rewrites, and tests each rewrite.
+//
+// A list of choices gives one graph. Until one matches, the search climbs: it
+// changes a few choices, and keeps them unless the graph gets less far, through
+// the ops, the constraints and the rewrite in turn. From then on it also
+// changes the choices of earlier matches, which finds the edges of what the
+// constraints allow.
+
+#include "../Matcher.h"
+#include "../Placement.h"
+#include "../Sample.h"
+#include "Generator.h"
+#include "Refinement.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Rewrite/Check.h"
+#include "paddle-mlir/Rewrite/PatternSet.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::paddle;
+
+// The search counts steps and not seconds, so that a verdict is the same on
+// every machine.
+constexpr int64_t wantedInstances = 400;
+constexpr unsigned maxAttempts = 4000, maxAttemptsWithoutMatch = 40000,
+                   maxShrinkingAttempts = 400;
+/// A climb that gains nothing for this long starts anew.
+constexpr unsigned patience = 1200;
+constexpr double maxWork = 3e6;
+
+using Recipe = std::vector<Choices::Choice>;
+
+namespace {
+struct Attempt {
+  Recipe recipe;
+  /// How far the graph got, and what stopped it.
+  double score = 0;
+  std::string obstacle = {};
+  /// Set if the pattern rewrote it.
+  std::optional<RewriteSample> sample = {};
+  bool hasNonFiniteWeights = false;
+};
+
+class Search {
+public:
+  Search(const LoadedPattern &original, const CheckOptions &options,
+         TypedGraph &graph, Prover &prover);
+  PatternCheck run();
+
+private:
+  Attempt attempt(const Recipe &recipe, double boldness);
+  void rewrite(const Bindings &bindings, Operation *root, Attempt &result);
+  Recipe mutate(Recipe recipe);
+  std::optional<Counterexample> test(const Attempt &found, bool isFinite,
+                                     bool simplifies);
+  void examine(Attempt &found);
+  std::string shrink(Attempt &found, bool isFinite);
+
+  LoadedPattern pattern;
+  const CheckOptions &options;
+  TypedGraph &graph;
+  Prover &prover;
+  Hints hints;
+  Random random;
+  PatternCheck check = {PatternCheck::Tested, pattern.name};
+  /// Of the current attempt: how many constraints held, and why the next fails.
+  double reached = 0;
+  std::string failure;
+  SmallVector<Recipe, 0> matches;
+  DenseSet<llvm::hash_code> known;
+  std::string untestable;
+  double work = 0;
+  bool isProved = true;
+};
+} // namespace
+
+/// Between 0 and 1: how nearly the two lists of a comparison are equal.
+static double rateArguments(const NativeCall &call) {
+  SmallVector<ArrayAttr> lists;
+  for (const Binding &argument : call.arguments)
+    if (const auto *attribute = std::get_if<Attribute>(&argument))
+      if (auto list = dyn_cast_if_present<ArrayAttr>(*attribute))
+        lists.push_back(list);
+  if (lists.size() != 2 || lists[0].size() != lists[1].size())
+    return 0;
+  double equal = 1;
+  for (auto [a, b] : llvm::zip_equal(lists[0], lists[1]))
+    equal += isSameAttribute(a, b);
+  return equal / static_cast<double>(lists[0].size() + 2);
+}
+
+Search::Search(const LoadedPattern &original, const CheckOptions &options,
+               TypedGraph &graph, Prover &prover)
+    : pattern(original), options(options), graph(graph), prover(prover),
+      hints(original), random(options.seed) {
+  // These say when a rewrite pays. It must be right even where it does not.
+  for (auto &[call, native] : pattern.natives)
+    if (llvm::is_contained(
+            {"AfterOthers", "OnlyIfCheaper", "FeedsTranspose"},
+            call->getAttrOfType<StringAttr>("name").getValue())) {
+      auto constraint = dyn_cast<pdl::ApplyNativeConstraintOp>(call);
+      native.call = [holds = !constraint || !constraint.getIsNegated()](
+                        NativeCall &) { return holds; };
+    }
+  for (auto [position, constraint] : llvm::enumerate(pattern.constraints)) {
+    Native &native = pattern.natives[constraint];
+    native.call = [this, inner = native.call, position = position,
+                   op = constraint](NativeCall &call) mutable {
+      Fault fault = {};
+      call.fault = &fault;
+      bool holds = inner(call), passes = holds != op.getIsNegated();
+      call.fault = nullptr;
+      double score = static_cast<double>(position + 1) +
+                     (passes ? 1 : rateArguments(call));
+      if (score > reached)
+        failure = op.getName().split(':').first.str() +
+                  (holds ? " holds" : " fails: " + fault.text);
+      reached = std::max(reached, score);
+      return holds;
+    };
+  }
+}
+
+void Search::rewrite(const Bindings &bindings, Operation *root,
+                     Attempt &result) {
+  OpBuilder insertion(root);
+  insertion.setInsertionPointAfter(findLastMatched(pattern, bindings, root));
+  GraphBuilder b(insertion, graph.getShapes(), root->getLoc());
+  Replacement replacement;
+  if (pattern.isInPlace) {
+    // The edited root is then the replacement for a copy of itself.
+    Operation *copy = insertion.clone(*root);
+    buildValues(pattern, bindings, root, graph, b);
+    if (!b.hasFailed() && failed(b.adopt(copy)))
+      return;
+    replacement = {copy->getResults(), root->getResults()};
+  } else {
+    replacement = buildReplacement(pattern, bindings, root, graph, b);
+  }
+  reached =
+      std::max(reached, static_cast<double>(pattern.constraints.size() + 2) +
+                            (b.hasFailed() ? 0 : 1) -
+                            1 / static_cast<double>(b.getCreated().size() + 2));
+  failure = b.getError();
+  if (!b.hasFailed())
+    result.sample = cutSample(pattern, bindings, root, replacement,
+                              b.getCreated(), graph.getShapes());
+  b.rollBack();
+}
+
+Attempt Search::attempt(const Recipe &recipe, double boldness) {
+  std::destroy_at(&graph.getShapes());
+  std::construct_at(&graph.getShapes());
+  Choices choices(recipe, boldness, random);
+  Generator generator(pattern, hints, choices, graph);
+  Operation *root = generator.run();
+  Attempt result = {std::move(choices.made), 1 - 1 / (generator.progress + 1.0),
+                    "no valid graph with its ops was found"};
+  if (!root)
+    return result;
+  result.hasNonFiniteWeights = generator.hasNonFiniteWeights;
+  reached = 0;
+  failure = "the graphs that were made do not match";
+  PassState pass;
+  Matcher(pattern, graph, pass).match(root, [&](const Bindings &bindings) {
+    rewrite(bindings, root, result);
+    return result.sample.has_value();
+  });
+  result.score = 1 + reached;
+  result.obstacle = failure;
+  return result;
+}
+
+Recipe Search::mutate(Recipe recipe) {
+  for (int count = random.oneOf({1, 1, 2, 2, 3, 5}); count > 0; --count) {
+    // The first two choices, the element type and the rank, bear on all.
+    size_t position = random.below(random.below(10) == 0 ? 2 : recipe.size());
+    recipe[position].value = random.below(recipe[position].count);
+  }
+  // Without this, the recipes would drift to where few are valid.
+  if (Choices::Choice &choice = recipe[random.below(recipe.size())];
+      random.below(2) == 0)
+    choice.value = 0;
+  return recipe;
+}
+
+std::optional<Counterexample> Search::test(const Attempt &found, bool isFinite,
+                                           bool simplifies) {
+  if (!found.sample || (isFinite && found.hasNonFiniteWeights))
+    return std::nullopt;
+  TestResult result = testRefinement(*found.sample, graph,
+                                     {.draws = 4 * styleCount,
+                                      .shapeSets = 8,
+                                      .work = maxWork,
+                                      .seed = options.seed + known.size(),
+                                      .simplifies = simplifies});
+  return isFinite || result.finite ? result.finite : result.nonFinite;
+}
+
+/// Counts elements and ops, and prefers static shapes and f32.
+static int64_t measure(const Attempt &found) {
+  int64_t size = 0;
+  auto add = [&](Value value) {
+    if (auto type = dyn_cast<RankedTensorType>(value.getType()))
+      size += 2 + type.getRank() + 2 * !type.getElementType().isF32() +
+              (type.hasStaticShape() ? type.getNumElements() : 1000);
+  };
+  func::FuncOp function = *getModelFunction(*found.sample->before);
+  llvm::for_each(function.getArguments(), add);
+  function.walk([&](Operation *op) { llvm::for_each(op->getResults(), add); });
+  return size;
+}
+
+/// The ops of a side, one to a line.
+static std::string describeSide(ModuleOp side) {
+  std::string text, lines;
+  llvm::raw_string_ostream stream(text);
+  side.print(stream, OpPrintingFlags().elideLargeElementsAttrs(16));
+  for (StringRef line : llvm::split(text, '\n'))
+    if (line = line.trim(); line.starts_with("%") || line.starts_with("return"))
+      lines += "\n  " + line.str();
+  return lines;
+}
+
+/// Replaces `found` with a smaller graph that fails too, and describes that.
+std::string Search::shrink(Attempt &found, bool isFinite) {
+  unsigned budget = maxShrinkingAttempts;
+  for (bool hasShrunk = true; std::exchange(hasShrunk, false);) {
+    for (size_t i = 0; i < found.recipe.size(); ++i) {
+      for (unsigned value = 0; i < found.recipe.size() && budget > 0 &&
+                               value < std::min(found.recipe[i].count, 4U);
+           ++value) {
+        Recipe recipe = found.recipe;
+        unsigned old = std::exchange(recipe[i].value, value);
+        if (old == value)
+          continue;
+        Attempt other = attempt(recipe, 0);
+        if (!other.sample || measure(other) + (value > old) > measure(found))
+          continue;
+        --budget;
+        if (test(other, isFinite, /*simplifies=*/false)) {
+          found = std::move(other);
+          hasShrunk = true;
+        }
+      }
+    }
+  }
+  std::optional<Counterexample> example =
+      test(found, isFinite, /*simplifies=*/true);
+  if (!example)
+    return "";
+  std::string text = example->difference;
+  for (auto [position, input] : llvm::enumerate(example->inputs))
+    text += llvm::formatv("\n%arg{0} = {1} : {2}", position,
+                          describeElements(input), input.getType());
+  auto describeResult = [&](size_t side) {
+    return example->results.empty()
+               ? ""
+               : " gives " + describeElements(example->results[side]);
+  };
+  return text + "\nthe source" + describeResult(0) + ":" +
+         describeSide(*found.sample->before) + "\nthe replacement" +
+         describeResult(1) + ":" + describeSide(*found.sample->after);
+}
+
+static llvm::hash_code hashGraph(ModuleOp module) {
+  llvm::hash_code hash = 0;
+  module.walk([&](Operation *op) {
+    hash = llvm::hash_combine(hash, op->getName(), op->getAttrDictionary(),
+                              op->getResultTypes());
+  });
+  return hash;
+}
+
+void Search::examine(Attempt &found) {
+  if (!known.insert(hashGraph(*found.sample->before)).second)
+    return;
+  TestResult result =
+      testRefinement(*found.sample, graph,
+                     {.draws = styleCount * (known.size() <= 8 ? 4 : 1),
+                      .shapeSets = 4,
+                      .work = maxWork / 20,
+                      .seed = options.seed + known.size(),
+                      .inspect = [&](Program &before, Program &after) {
+                        work += before.work + after.work;
+                        isProved = isProved && (found.hasNonFiniteWeights ||
+                                                prover.proves(before, after));
+                      }});
+  bool isFinite = result.finite && !found.hasNonFiniteWeights,
+       differs = result.finite || result.nonFinite;
+  if (!result.hasCompared && !differs) {
+    untestable = result.obstacle;
+    return;
+  }
+  ++check.instances;
+  matches.push_back(found.recipe);
+  if (!isFinite && !(differs && (options.strict || check.warning.empty())))
+    return;
+  std::string text = shrink(found, isFinite);
+  if (text.empty())
+    text = (result.finite ? result.finite : result.nonFinite)->difference;
+  if (!isFinite && !options.strict) {
+    check.warning = text;
+    return;
+  }
+  check.kind = PatternCheck::Refuted;
+  check.detail = text;
+  check.warning.clear();
+  for (StringRef line : llvm::split(text, '\n'))
+    check.reproducer += "// " + line.str() + "\n";
+  check.reproducer += printReproducer(*found.sample);
+}
+
+PatternCheck Search::run() {
+  Attempt best = attempt({}, 0), climber = {best.recipe, best.score};
+  if (best.sample)
+    examine(best);
+  unsigned stalled = 0, sinceMatch = 0;
+  for (unsigned count = 0;
+       check.kind != PatternCheck::Refuted && work < maxWork &&
+       check.instances < wantedInstances && sinceMatch < maxAttempts &&
+       count < maxAttemptsWithoutMatch &&
+       (check.instances > 0 || known.size() < wantedInstances);
+       ++count) {
+    sinceMatch += !matches.empty();
+    bool climbs = matches.empty() || random.below(4) == 0,
+         restarts = climbs && (stalled > (matches.empty() ? patience : 100) ||
+                               (count < 200 && count % 2 == 0));
+    Attempt next =
+        restarts
+            ? attempt({}, random.oneOf({0.1, 0.2, 0.4, 0.7}))
+            : attempt(mutate(climbs ? climber.recipe
+                                    : matches[random.below(matches.size())]),
+                      0.2);
+    if (climbs) {
+      bool isStuck = stalled > (matches.empty() ? patience : 100);
+      stalled = next.score > climber.score || isStuck ? 0 : stalled + 1;
+      if (next.score >= climber.score || isStuck)
+        climber = {next.recipe, next.score};
+      // The next climb is to find another kind of match.
+      if (next.sample)
+        stalled = UINT_MAX;
+    }
+    if (next.score > best.score)
+      best = {{}, next.score, next.obstacle};
+    if (next.sample)
+      examine(next);
+  }
+  if (check.kind == PatternCheck::Refuted)
+    return check;
+  if (check.instances == 0) {
+    check.kind = PatternCheck::Unchecked;
+    check.detail =
+        untestable.empty()
+            ? "no graph that it rewrites was found; at the nearest, " +
+                  best.obstacle
+            : untestable;
+  } else if (isProved) {
+    check.kind = PatternCheck::Proved;
+  }
+  return check;
+}
+
+void PatternSet::check(const CheckOptions &options,
+                       function_ref<void(const PatternCheck &)> report) const {
+  if (patterns.empty())
+    return;
+  MLIRContext *context = patterns.front()->op->getContext();
+  // Most of the graphs that are tried are invalid.
+  ScopedDiagnosticHandler ignore(context, [](Diagnostic &) {});
+  ShapeAnalysis shapes;
+  TypedGraph graph(context, shapes);
+  Prover prover;
+  for (const OwningOpRef<ModuleOp> &source : sources)
+    for (auto op : source.get().getOps<pdl::PatternOp>())
+      for (const auto &pattern : patterns)
+        if (pattern->op == op && !isCancelled)
+          report(Search(*pattern, options, graph, prover).run());
+}
+
+static std::string indent(StringRef text) {
+  return "\n  " + llvm::join(llvm::split(text, '\n'), "\n  ");
+}
+
+std::string PatternCheck::describe() const {
+  std::string count =
+      std::to_string(instances) + (instances == 1 ? " instance" : " instances");
+  std::string text = name + ": ";
+  if (kind == Refuted)
+    return text + "refuted" + indent(detail);
+  if (kind == Unchecked)
+    return text + "unchecked" + indent("warning: " + detail);
+  text += (kind == Proved ? "proved, and tested on " : "tested on ") + count;
+  return warning.empty()
+             ? text
+             : text + indent("warning: with a NaN or an infinity as input, " +
+                             StringRef(warning).split('\n').first.str() +
+                             "; --strict shows more");
+}
