@@ -7,4 +7,8 @@ def adapted(x, w: Constant, a: Constant, b: Constant, *, s):
     return x @ w + s * (x @ a @ b)
 
 
-lora_merge = Rule(adapted, lambda x, w, a, b, *, s: x @ (w + s * (a @ b)))
+lora_merge = Rule(
+    adapted,
+    lambda x, w, a, b, *, s: x @ (w + s * (a @ b)),
+    where=lambda w, a, b: w.ndim == a.ndim == b.ndim == 2,
+)

@@ -88,6 +88,8 @@ Number HostTensor::operator[](int64_t index) const {
   Type element = type.getElementType();
   if (element.isF32())
     return {.real = llvm::bit_cast<float>(static_cast<uint32_t>(bits))};
+  if (element.isF64())
+    return {.real = llvm::bit_cast<double>(bits)};
   if (auto real = dyn_cast<FloatType>(element))
     return {.real =
                 APFloat(real.getFloatSemantics(), APInt(real.getWidth(), bits))
@@ -113,16 +115,23 @@ SmallVector<int64_t> HostTensor::getIntegers() const {
   return values;
 }
 
+static uint64_t encodeFloat(double value, FloatType type) {
+  APFloat rounded(value);
+  bool losesInfo = false;
+  rounded.convert(type.getFloatSemantics(), APFloat::rmNearestTiesToEven,
+                  &losesInfo);
+  return rounded.bitcastToAPInt().getZExtValue();
+}
+
 void HostTensor::set(int64_t index, Number value) {
   auto bits = static_cast<uint64_t>(value.integer);
   Type element = type.getElementType();
   if (element.isF32())
     bits = llvm::bit_cast<uint32_t>(static_cast<float>(value.real));
-  else if (isa<FloatType>(element))
-    bits = FloatAttr::get(element, value.real)
-               .getValue()
-               .bitcastToAPInt()
-               .getZExtValue();
+  else if (element.isF64())
+    bits = llvm::bit_cast<uint64_t>(value.real);
+  else if (auto real = dyn_cast<FloatType>(element))
+    bits = encodeFloat(value.real, real);
   std::memcpy(writable + index * width, &bits, width);
 }
 

@@ -1,4 +1,5 @@
 #include "Generator.h"
+#include "paddle-mlir/Dialect/Dygraph/Base.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 
@@ -190,7 +191,7 @@ Operation *Generator::create(NewOp op) {
   Operation *made = createOp(call, std::move(op));
   if (!made || b.hasFailed() || made->getNumResults() == 0)
     return nullptr;
-  if (isa<onnx::NoneOp>(made))
+  if (isa<onnx::NoneOp, dygraph::ConstructorOpInterface>(made))
     return made;
   // A node that nothing defines is taken to keep its first operand's type.
   Value result = made->getResult(0);
@@ -315,6 +316,16 @@ Operation *Generator::run() {
   if (!outputs.back() || !outputs.front().getDefiningOp())
     return nullptr;
   Operation *root = outputs.front().getDefiningOp();
+  if (isa<dygraph::ConstructorOpInterface>(root)) {
+    Value image = function.front().addArgument(
+        RankedTensorType::get({1, 2, 6, 7}, builder.getF32Type()), b.getLoc());
+    auto call = dygraph::CallOp::create(
+        builder, b.getLoc(), UnrankedTensorType::get(builder.getF32Type()),
+        outputs.front(), image, nullptr);
+    func::ReturnOp::create(builder, b.getLoc(), call.getResults());
+    updateSignature(function);
+    return root;
+  }
   // Any result may have a use outside the pattern.
   unsigned shared = pick("shared", 2 * results.size() + 1);
   if (shared > results.size() &&

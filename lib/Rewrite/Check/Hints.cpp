@@ -60,6 +60,9 @@ void Hints::read(pdl::ApplyNativeConstraintOp constraint) {
   if (name == "IsConvolution")
     hint.names = {"paddle.conv2d", "paddle.conv2d_transpose", "paddle.conv3d",
                   "paddle.conv3d_transpose"};
+  if (name == "UniformLists")
+    hint.names = {"dygraph.max_pool2d", "dygraph.avg_pool2d",
+                  "dygraph.adaptive_avg_pool2d"};
   if (name == "KeepsOrder")
     hint.names = {"paddle.reshape", "paddle.unsqueeze", "paddle.squeeze",
                   "paddle.flatten", "paddle.transpose", "paddle.expand",

@@ -172,6 +172,17 @@ static void draftPool(Draft &d) {
   d.operand(0, d.wish.as(from));
 }
 
+/// The constructor of a pooling layer, whose sizes are a number or a list.
+static void draftPoolLayer(Draft &d) {
+  for (StringRef key : {"kernel_size", "output_size", "stride", "padding"}) {
+    int64_t size = key == "padding" ? d.g.pick(key, 2) : 2 + d.g.pick(key, 2);
+    if (unsigned form = d.g.pick(key, 3, 1); form == 2)
+      d.set(key, size);
+    else
+      d.set(key, Sizes{size, size - form});
+  }
+}
+
 /// Norms with weights for each channel.
 static void draftChannelNorm(Draft &d) {
   bool isBatch = d.type.starts_with_insensitive("batch");
@@ -336,7 +347,8 @@ bool paddle::draftLayer(Draft &draft) {
                   "RMSNormalization"},
                  draftTrailingNorm)
           .EndsWith("LayerNormalization", draftTrailingNorm)
-          .CaseLower("attention", draftAttention)
+          .Cases({"max_pool2d", "avg_pool2d", "adaptive_avg_pool2d"}, draftPoolLayer)
+.CaseLower("attention", draftAttention)
           .CaseLower("cast", draftCast)
           .CaseLower("where", draftWhere)
           .Cases({"QuantizeLinear", "DequantizeLinear"}, draftQuantize)

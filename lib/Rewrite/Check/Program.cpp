@@ -1,4 +1,5 @@
 #include "Program.h"
+#include "paddle-mlir/Dialect/Dygraph/Base.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
@@ -10,7 +11,7 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 Program::Program(ModuleOp source, ArrayRef<std::vector<int64_t>> inputShapes,
-                 TypedGraph &graph)
+                 Converters &converters)
     : module(source.clone()) {
   function = *getModelFunction(*module);
   for (auto [input, shape] :
@@ -19,7 +20,7 @@ Program::Program(ModuleOp source, ArrayRef<std::vector<int64_t>> inputShapes,
   inlineAllFused(function);
   for (Operation *op : llvm::to_vector(
            llvm::make_pointer_range(function.front().without_terminator())))
-    lower(op, /*isTyped=*/false, graph);
+    lower(op, /*isTyped=*/false, converters);
   if (error.empty())
     schedule();
 }
@@ -49,9 +50,9 @@ static SmallVector<Value> decompose(Operation *op, GraphBuilder &b) {
   return results;
 }
 
-void Program::lower(Operation *op, bool isTyped, TypedGraph &graph) {
+void Program::lower(Operation *op, bool isTyped, Converters &converters) {
   if (!error.empty() || op->hasTrait<OpTrait::ConstantLike>() ||
-      isa<onnx::NoneOp>(op))
+      isa<onnx::NoneOp, dygraph::ConstructorOpInterface>(op))
     return;
   OpBuilder builder(op);
   GraphBuilder b(builder, shapes, op->getLoc());
@@ -65,7 +66,13 @@ void Program::lower(Operation *op, bool isTyped, TypedGraph &graph) {
       return;
     results = decompose(op, b);
   } else if (op->getNumRegions() == 0 && canExpandOnnx(op)) {
-    results = graph.getExpander().expand(op, b);
+    if (!converters.nodes)
+      converters.nodes.emplace(op->getContext());
+    results = converters.nodes->expand(op, b);
+  } else if (isa<dygraph::CallOp>(op)) {
+    if (!converters.layers)
+      converters.layers.emplace(op->getContext());
+    results = converters.layers->build(op, b);
   } else {
     return refuse(getOpName(op) + " cannot be run");
   }
@@ -74,14 +81,14 @@ void Program::lower(Operation *op, bool isTyped, TypedGraph &graph) {
     isUnsupported = error == noConversion;
     return;
   }
-  for (auto [old, result] : llvm::zip_equal(op->getResults(), results)) {
+  for (auto [old, result] : llvm::zip(op->getResults(), results)) {
     if (result)
       old.replaceAllUsesWith(result);
     else if (!old.use_empty())
       return refuse("a result of " + getOpName(op) + " is not supported");
   }
   for (Operation *part : b.getCreated())
-    lower(part, /*isTyped=*/true, graph);
+    lower(part, /*isTyped=*/true, converters);
 }
 
 static double estimateWork(Operation *op) {

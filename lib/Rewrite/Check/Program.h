@@ -4,7 +4,7 @@
 #ifndef PADDLE_MLIR_LIB_REWRITE_CHECK_PROGRAM_H
 #define PADDLE_MLIR_LIB_REWRITE_CHECK_PROGRAM_H
 
-#include "paddle-mlir/Rewrite/TypedGraph.h"
+#include "paddle-mlir/Conversion/Dygraph.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -22,11 +22,16 @@ struct Truth {
   std::vector<double> slack;
 };
 
+/// Each takes a while to load, and so is made at its first use and then kept.
+struct Converters {
+  std::optional<OnnxExpander> nodes;
+  std::optional<DygraphConverter> layers;
+};
+
 class Program {
 public:
-  /// `graph` only lends its expander of nodes.
   Program(ModuleOp source, ArrayRef<std::vector<int64_t>> inputShapes,
-          TypedGraph &graph);
+          Converters &converters);
 
   /// Nothing if an op fails, as on an index that is out of range.
   std::optional<Tensors> run(const Tensors &inputs);
@@ -51,7 +56,7 @@ public:
   }
 
 private:
-  void lower(Operation *op, bool isTyped, TypedGraph &graph);
+  void lower(Operation *op, bool isTyped, Converters &converters);
   void schedule();
   void refuse(const Twine &reason);
   std::optional<DenseMap<Value, HostTensor>> runAll(const Tensors &inputs);

@@ -187,8 +187,8 @@ static bool encodeMove(Operation *op, DenseMap<Value, Terms> &known,
              }))) {
     return false;
   }
-  known[op->getResult(0)] = std::move(terms);
-  return true;
+  known[op->getResult(0)] = terms;
+  return !llvm::is_contained(terms, "");
 }
 
 /// The terms of all results. A variable is written as `{id:sort}`.
@@ -214,6 +214,8 @@ static std::optional<Terms> encode(Program &program) {
     for (int64_t i = 0; i < tensor.size(); ++i)
       known[value].push_back(
           writeLiteral(tensor[i], tensor.getType().getElementType()));
+    if (llvm::is_contained(known[value], ""))
+      return std::nullopt;
   }
   for (Operation *op : program.steps)
     if (llvm::any_of(getDataOperands(op),
@@ -253,7 +255,7 @@ bool Prover::proves(Program &before, Program &after) {
   if (!b || a->size() != b->size())
     return false;
   for (auto [was, now] : llvm::zip_equal(*a, *b)) {
-    if (was == now && !was.empty())
+    if (was == now)
       continue;
     auto [answer, isNew] = answers.try_emplace(
         writeQuestion("(= " + was + " " + now + ")"), false);

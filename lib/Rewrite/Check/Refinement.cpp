@@ -64,6 +64,13 @@ static bool refines(const Truth &truth, const HostTensor &now,
   return std::abs(got - wanted) <= limit + allowed;
 }
 
+/// Whether some element of the source's results is mere chance.
+static bool isMeaningless(const std::optional<std::vector<Truth>> &results) {
+  return !results || llvm::any_of(*results, [](const Truth &result) {
+    return llvm::is_contained(result.slack, HUGE_VAL);
+  });
+}
+
 std::optional<Counterexample> Pair::compare(const Tensors &inputs) {
   spent += before.work + after.work;
   std::optional<Tensors> was = before.run(inputs);
@@ -71,6 +78,8 @@ std::optional<Counterexample> Pair::compare(const Tensors &inputs) {
     return std::nullopt;
   std::optional<Tensors> now =
       after.error.empty() ? after.run(inputs) : std::nullopt;
+  if (!now && after.error.empty() && isMeaningless(before.runExactly(inputs)))
+    return std::nullopt;
   if (!now)
     return Counterexample{inputs,
                           {},
@@ -177,7 +186,7 @@ static void testValues(Pair &pair, const TestOptions &options, double work,
 }
 
 TestResult paddle::testRefinement(const RewriteSample &sample,
-                                  TypedGraph &graph,
+                                  Converters &converters,
                                   const TestOptions &options) {
   TestResult result;
   result.obstacle = "no input that was tried gave a finite result";
@@ -185,13 +194,13 @@ TestResult paddle::testRefinement(const RewriteSample &sample,
   unsigned sets = 0;
   double spent = 0;
   for (const auto &shapes : sample.shapes) {
-    Program before(*sample.before, shapes, graph);
+    Program before(*sample.before, shapes, converters);
     if (!before.error.empty() || before.work > options.work) {
       result.obstacle =
           before.error.empty() ? "the tensors are too large" : before.error;
       continue;
     }
-    Program after(*sample.after, shapes, graph);
+    Program after(*sample.after, shapes, converters);
     if (after.isUnsupported) {
       result.obstacle = after.error;
       continue;
@@ -212,9 +221,8 @@ TestResult paddle::testRefinement(const RewriteSample &sample,
 }
 
 Verdict paddle::interpretRewrite(const RewriteSample &sample) {
-  ShapeAnalysis unused;
-  TypedGraph graph(sample.before.get().getContext(), unused);
-  TestResult result = testRefinement(sample, graph,
+  Converters converters;
+  TestResult result = testRefinement(sample, converters,
                                      {.draws = 8 * styleCount,
                                       .shapeSets = 8,
                                       .work = 4e6,

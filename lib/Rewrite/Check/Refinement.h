@@ -38,7 +38,7 @@ struct TestResult {
   std::optional<Counterexample> finite, nonFinite;
 };
 
-TestResult testRefinement(const RewriteSample &sample, TypedGraph &graph,
+TestResult testRefinement(const RewriteSample &sample, Converters &converters,
                           const TestOptions &options);
 
 /// Whether Z3 shows that the programs agree on all inputs. Floats count as

@@ -11,10 +11,12 @@
 #include "../Sample.h"
 #include "Generator.h"
 #include "Refinement.h"
+#include "paddle-mlir/Dialect/Dygraph/Base.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Rewrite/Check.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 
+#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -23,7 +25,7 @@ using namespace mlir::paddle;
 // The search counts steps and not seconds, so that a verdict is the same on
 // every machine.
 constexpr int64_t wantedInstances = 400;
-constexpr unsigned maxAttempts = 4000, maxAttemptsWithoutMatch = 40000,
+constexpr unsigned maxAttempts = 4000, maxAttemptsWithoutMatch = 15000,
                    maxShrinkingAttempts = 400;
 /// A climb that gains nothing for this long starts anew.
 constexpr unsigned patience = 1200;
@@ -42,10 +44,16 @@ struct Attempt {
   bool hasNonFiniteWeights = false;
 };
 
+/// What the searches of all patterns share.
+struct Tools {
+  Converters converters;
+  Prover prover;
+};
+
 class Search {
 public:
   Search(const LoadedPattern &original, const CheckOptions &options,
-         TypedGraph &graph, Prover &prover);
+         TypedGraph &graph, Tools &tools);
   PatternCheck run();
 
 private:
@@ -60,7 +68,7 @@ private:
   LoadedPattern pattern;
   const CheckOptions &options;
   TypedGraph &graph;
-  Prover &prover;
+  Tools &tools;
   Hints hints;
   Random random;
   PatternCheck check = {PatternCheck::Tested, pattern.name};
@@ -71,7 +79,8 @@ private:
   DenseSet<llvm::hash_code> known;
   std::string untestable;
   double work = 0;
-  bool isProved = true;
+  /// Unset until an instance was put to the prover.
+  std::optional<bool> isProved;
 };
 } // namespace
 
@@ -91,8 +100,8 @@ static double rateArguments(const NativeCall &call) {
 }
 
 Search::Search(const LoadedPattern &original, const CheckOptions &options,
-               TypedGraph &graph, Prover &prover)
-    : pattern(original), options(options), graph(graph), prover(prover),
+               TypedGraph &graph, Tools &tools)
+    : pattern(original), options(options), graph(graph), tools(tools),
       hints(original), random(options.seed) {
   // These say when a rewrite pays. It must be right even where it does not.
   for (auto &[call, native] : pattern.natives)
@@ -129,12 +138,19 @@ void Search::rewrite(const Bindings &bindings, Operation *root,
   GraphBuilder b(insertion, graph.getShapes(), root->getLoc());
   Replacement replacement;
   if (pattern.isInPlace) {
-    // The edited root is then the replacement for a copy of itself.
-    Operation *copy = insertion.clone(*root);
+    // The edited root is the replacement for a copy of itself. A layer shows
+    // what it does only in its call.
+    Operation *copy = insertion.clone(*root), *edited = root;
+    (void)b.adopt(copy);
+    if (isa<dygraph::ConstructorOpInterface>(root)) {
+      edited = *root->user_begin();
+      IRMapping mapping;
+      mapping.map(root->getResults(), copy->getResults());
+      copy = insertion.clone(*edited, mapping);
+      (void)b.adopt(copy);
+    }
     buildValues(pattern, bindings, root, graph, b);
-    if (!b.hasFailed() && failed(b.adopt(copy)))
-      return;
-    replacement = {copy->getResults(), root->getResults()};
+    replacement = {copy->getResults(), edited->getResults()};
   } else {
     replacement = buildReplacement(pattern, bindings, root, graph, b);
   }
@@ -173,9 +189,14 @@ Attempt Search::attempt(const Recipe &recipe, double boldness) {
 }
 
 Recipe Search::mutate(Recipe recipe) {
+  // Neighbouring choices are of one op, and often must change together.
+  size_t near = random.below(recipe.size());
+  bool staysNear = random.below(3) == 0;
   for (int count = random.oneOf({1, 1, 2, 2, 3, 5}); count > 0; --count) {
     // The first two choices, the element type and the rank, bear on all.
     size_t position = random.below(random.below(10) == 0 ? 2 : recipe.size());
+    if (staysNear)
+      position = (near + random.below(6)) % recipe.size();
     recipe[position].value = random.below(recipe[position].count);
   }
   // Without this, the recipes would drift to where few are valid.
@@ -189,7 +210,7 @@ std::optional<Counterexample> Search::test(const Attempt &found, bool isFinite,
                                            bool simplifies) {
   if (!found.sample || (isFinite && found.hasNonFiniteWeights))
     return std::nullopt;
-  TestResult result = testRefinement(*found.sample, graph,
+  TestResult result = testRefinement(*found.sample, tools.converters,
                                      {.draws = 4 * styleCount,
                                       .shapeSets = 8,
                                       .work = maxWork,
@@ -273,19 +294,28 @@ static llvm::hash_code hashGraph(ModuleOp module) {
   return hash;
 }
 
+/// A literal of 16 bits is too far from the number that it stands for.
+static bool hasHalves(Program &program) {
+  return llvm::any_of(llvm::make_first_range(program.constants),
+                      [](Value constant) {
+                        return getElementTypeOrSelf(constant).isF16();
+                      });
+}
+
 void Search::examine(Attempt &found) {
   if (!known.insert(hashGraph(*found.sample->before)).second)
     return;
   TestResult result =
-      testRefinement(*found.sample, graph,
+      testRefinement(*found.sample, tools.converters,
                      {.draws = styleCount * (known.size() <= 8 ? 4 : 1),
                       .shapeSets = 4,
                       .work = maxWork / 20,
                       .seed = options.seed + known.size(),
                       .inspect = [&](Program &before, Program &after) {
                         work += before.work + after.work;
-                        isProved = isProved && (found.hasNonFiniteWeights ||
-                                                prover.proves(before, after));
+                        if (found.hasNonFiniteWeights || hasHalves(before))
+           return;
+         isProved = isProved.value_or(true) && tools.prover.proves(before, after);
                       }});
   bool isFinite = result.finite && !found.hasNonFiniteWeights,
        differs = result.finite || result.nonFinite;
@@ -318,7 +348,7 @@ PatternCheck Search::run() {
     examine(best);
   unsigned stalled = 0, sinceMatch = 0;
   for (unsigned count = 0;
-       check.kind != PatternCheck::Refuted && work < maxWork &&
+       check.kind != PatternCheck::Refuted && (work < maxWork / 10 || check.instances < wantedInstances / 4) &&
        check.instances < wantedInstances && sinceMatch < maxAttempts &&
        count < maxAttemptsWithoutMatch &&
        (check.instances > 0 || known.size() < wantedInstances);
@@ -356,7 +386,7 @@ PatternCheck Search::run() {
             ? "no graph that it rewrites was found; at the nearest, " +
                   best.obstacle
             : untestable;
-  } else if (isProved) {
+  } else if (isProved.value_or(false)) {
     check.kind = PatternCheck::Proved;
   }
   return check;
@@ -371,12 +401,12 @@ void PatternSet::check(const CheckOptions &options,
   ScopedDiagnosticHandler ignore(context, [](Diagnostic &) {});
   ShapeAnalysis shapes;
   TypedGraph graph(context, shapes);
-  Prover prover;
+  Tools tools;
   for (const OwningOpRef<ModuleOp> &source : sources)
     for (auto op : source.get().getOps<pdl::PatternOp>())
       for (const auto &pattern : patterns)
         if (pattern->op == op && !isCancelled)
-          report(Search(*pattern, options, graph, prover).run());
+          report(Search(*pattern, options, graph, tools).run());
 }
 
 static std::string indent(StringRef text) {

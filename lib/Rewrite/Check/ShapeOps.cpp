@@ -7,11 +7,13 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 /// Another shape of as many elements.
-static Sizes regroup(Draft &d, const Sizes &shape, StringRef about) {
+static Sizes regroup(Draft &d, const Sizes &shape, StringRef about,
+                     bool prefersSplit = false) {
   enum Kind : uint8_t { Merge, Seen, Split, AddOne, Swap, Count };
   Sizes other = shape;
   size_t rank = shape.size();
-  unsigned kind = d.g.pick(about, Count), at = d.g.pick(about, rank + 1, 1);
+  unsigned kind = (d.g.pick(about, Count) + (prefersSplit ? Split : 0)) % Count,
+           at = (d.g.pick(about, rank + 1, 1) + 1) % (rank + 1);
   if (kind == Seen) {
     auto fitting = llvm::filter_to_vector(d.g.seen, [&](const Sizes &one) {
       return one != shape && llvm::product_of(one) == llvm::product_of(shape);
@@ -26,7 +28,7 @@ static Sizes regroup(Draft &d, const Sizes &shape, StringRef about) {
   if (kind == Split && at < rank) {
     int64_t factor = shape[at] % 2 == 0 ? 2 : shape[at] % 3 == 0 ? 3 : 1;
     other[at] /= factor;
-    other.insert(other.begin() + at + d.g.pick(about, 2, 3), factor);
+    other.insert(other.begin() + at + 1 - d.g.pick(about, 2, 3), factor);
   }
   // The channels are most often split or merged, so that is the plain choice.
   for (size_t axis = rank; kind == Merge && axis-- > 1;)
@@ -39,12 +41,13 @@ static Sizes regroup(Draft &d, const Sizes &shape, StringRef about) {
 
 static void draftReshape(Draft &d) {
   d.takes(2, 2);
-  bool isFree = d.isFree(0);
-  Sizes from = d.operand(0, isFree || d.g.pick("keeps wish", 2) == 1
-                                ? d.wish.as(regroup(d, d.wish.shape, "source"))
-                                : d.wish)
-                   .shape;
-  Sizes to = isFree && llvm::product_of(from) == llvm::product_of(d.wish.shape)
+  // Either the operand follows from the wish, or the result from the operand.
+  bool obeys = d.isFree(0) || d.g.pick("follows operand", 2) == 0;
+  Sizes from =
+      d.operand(0, obeys ? d.wish.as(regroup(d, d.wish.shape, "source", !d.isFree(0)))
+                       : d.wish)
+          .shape;
+  Sizes to = obeys && llvm::product_of(from) == llvm::product_of(d.wish.shape)
                  ? d.wish.shape
                  : regroup(d, from, "target");
   unsigned spelling = d.g.pick("sizes", 4);
@@ -105,8 +108,9 @@ static Sizes setAxes(Draft &d, const Sizes &axes) {
 static void draftSqueeze(Draft &d) {
   d.takes(d.isNode ? 2 : 1, d.isNode ? 2 : 1);
   Sizes from = d.wish.shape,
-        axes = d.getFixed(d.isNode ? "axes" : "axis")
-                   .value_or(Sizes{pickAxis(d, from.size() + 1)});
+        axes = {pickAxis(d, from.size() + 1)};
+  axes = d.isFree(0) ? setAxes(d, axes)
+                     : d.getFixed(d.isNode ? "axes" : "axis").value_or(axes);
   for (int64_t axis : axes) {
     from = fitRank(d, from, std::clamp<int64_t>(axis, 0, 6));
     from.insert(from.begin() + resolve(axis, from.size() + 1), 1);
@@ -125,11 +129,10 @@ static void draftUnsqueeze(Draft &d) {
   Sizes axes = pickAxes(d, from.size());
   if (one != from.end() && d.g.pick("elsewhere", 2) == 0)
     axes = {one - from.begin()};
-  axes = d.getFixed(d.isNode ? "axes" : "axis").value_or(axes);
+  axes = setAxes(d, axes);
   if (!axes.empty())
     from.erase(from.begin() + resolve(axes[0], from.size()));
   d.operand(0, d.wish.as(from));
-  setAxes(d, axes);
 }
 
 static void draftReduce(Draft &d) {
@@ -155,7 +158,7 @@ static void draftExpand(Draft &d) {
   from = d.operand(0, d.wish.as(from)).shape;
   to = fitRank(d, to, from.size());
   for (auto [size, own] : llvm::zip(llvm::reverse(to), llvm::reverse(from)))
-    size = own == 1 ? size : d.g.pick("keeps with 1", 3) == 2 ? 1 : own;
+    size = own == 1 ? size : d.g.pick("keeps with 1", 2) == 1 ? 1 : own;
   d.list(1, to);
 }
 

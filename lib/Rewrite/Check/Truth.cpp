@@ -112,6 +112,9 @@ double ElementwiseStep::measureMove(unsigned operand, double amount,
 }
 
 double ElementwiseStep::measureRounding(double result) const {
+  // Integers are raised to a power in f64.
+  if (isa<PowOp>(op) && !isa<FloatType>(type) && std::abs(result) > 0x1p53)
+    return HUGE_VAL;
   if (jumps(op) || std::isnan(result))
     return 0;
   bool hasCause = llvm::any_of(values, [](Number value) {
