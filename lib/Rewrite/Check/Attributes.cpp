@@ -106,7 +106,13 @@ Attribute Draft::drawAttribute(StringRef key, Attribute usual) {
   if (key == "epsilon")
     return b.getF32FloatAttr(g.oneOf<float>(key, {0.25, 1e-3, 1e-5, 1e-6}));
   if (auto real = dyn_cast_if_present<FloatAttr>(usual))
-    return FloatAttr::get(real.getType(), g.pickNumber(key, 0.25));
+    {
+    // An op on integers would drop a fraction.
+    double number = g.pickNumber(key, 0.25);
+    bool isWhole = has(0) && slots[0].value &&
+                   isa<IntegerType>(getElementTypeOrSelf(slots[0].value));
+    return FloatAttr::get(real.getType(), isWhole ? std::ceil(number) : number);
+  }
   if (!usual && llvm::is_contained({"alpha", "beta", "scale"}, key) &&
       (isNeeded || type == "Attention"))
     return b.getF32FloatAttr(static_cast<float>(g.pickNumber(key, 0.25)));

@@ -120,6 +120,14 @@ bool Draft::isFree(unsigned i) const {
          !g.bindings.contains(slots[i].variable);
 }
 
+void Draft::leaveOut(unsigned i) {
+  if (!isFree(i) || g.hints.get(slots[i].variable).isGiven)
+    return;
+  slots[i].isLeftOut = true;
+  if (!isa<pdl::RangeType>(slots[i].variable.getType()))
+    g.bindings[slots[i].variable] = Value();
+}
+
 bool Draft::leads(unsigned i, unsigned j) const {
   auto rate = [&](unsigned k) {
     if (!has(k))

@@ -2,6 +2,7 @@
 #include "paddle-mlir/Dialect/Dygraph/Base.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/xxhash.h"
@@ -54,9 +55,10 @@ Type Generator::pickType(StringRef about, Type usual) {
                             of.getF16Type(),
                             of.getI64Type(),
                             of.getF64Type(),
-                            of.getIntegerType(8, /*isSigned=*/false),
-                            of.getI8Type(),
                             of.getI1Type()};
+  // Models store bytes, but widen them before they compute.
+  if (about != "type")
+    pool.append({of.getIntegerType(8, /*isSigned=*/false), of.getI8Type()});
   pool.append(hints.types);
   return pool[pick(about, pool.size())];
 }
@@ -193,6 +195,8 @@ Operation *Generator::create(NewOp op) {
     return nullptr;
   if (isa<onnx::NoneOp, dygraph::ConstructorOpInterface>(made))
     return made;
+  if (isa<NegOp>(made) && getElementTypeOrSelf(made->getResult(0)).isUnsignedInteger())
+    return nullptr;
   // A node that nothing defines is taken to keep its first operand's type.
   Value result = made->getResult(0);
   if (graph.isGuessed(result) && made->getNumOperands() > 0)
@@ -228,12 +232,32 @@ Operation *Generator::buildOp(pdl::OperationOp op, const Wish &wish) {
   return made;
 }
 
+/// An input or a constant, or now and then the result of a producer.
+Value Generator::buildOpen(Value variable, const Wish &wish, unsigned item) {
+  const Hint &hint = hints.get(variable);
+  unsigned choice = 0;
+  if (!wish.elements && !hint.isConstant &&
+      variable.getParentRegion() != nullptr) {
+    // The values of a range are the results of one op, or none of them is.
+    llvm::SaveAndRestore whole(site, hint.number * 16);
+    choice = pick("producer", hints.producers.size() + 1);
+  }
+  if (choice == 0)
+    return buildLeaf(hint, wish);
+  Value producer = hints.producers[choice - 1];
+  if (item == 0) {
+    bindings.erase(producer);
+    bindings.erase(producer.getDefiningOp()->getOperand(0));
+  }
+  return build(producer, wish, item);
+}
+
 Value Generator::build(Value variable, const Wish &wish, unsigned item) {
   const Hint &hint = hints.get(variable);
   llvm::SaveAndRestore here(site, hint.number * 16 + item);
   pdl::OperationOp source = getSourceOp(variable);
   if (!source && isa<pdl::RangeType>(variable.getType()))
-    return buildLeaf(hint, wish);
+    return buildOpen(variable, wish, item);
   Value origin = source ? source.getResult() : variable;
   if (!bindings.contains(origin)) {
     Wish fitted = wish;
@@ -247,7 +271,7 @@ Value Generator::build(Value variable, const Wish &wish, unsigned item) {
         fitted = {Sizes(type.getShape()), type.getElementType()};
     if (source)
       applyShapeHint(hint, fitted.shape);
-    Binding built = !source          ? Binding(buildLeaf(hint, fitted))
+    Binding built = !source          ? Binding(buildOpen(variable, fitted, 0))
                     : isTerm(source) ? Binding(buildTerm(source, fitted))
                                      : Binding(buildOp(source, fitted));
     if (built == Binding(Value()) ||

@@ -70,6 +70,7 @@ public:
 
 private:
   friend class Draft;
+  Value buildOpen(Value variable, const Wish &wish, unsigned item);
   Value buildConstant(const Hint &hint, const Wish &wish);
   Value buildNumber(double number, const Wish &wish);
   Operation *buildOp(pdl::OperationOp op, const Wish &wish);
@@ -115,6 +116,8 @@ public:
   Wish operand(unsigned i, const Wish &wanted);
   /// The same for a list of integers.
   Sizes list(unsigned i, const Sizes &wanted);
+  /// For an input of a node, if the pattern leaves that open.
+  void leaveOut(unsigned i);
   /// Builds the operands from `first` on so that they broadcast.
   void broadcast(const Wish &wanted, unsigned first = 0);
 

@@ -1,5 +1,7 @@
 #include "Hints.h"
 
+#include "mlir/Dialect/PDL/IR/PDLTypes.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -84,6 +86,22 @@ void Hints::read(pdl::ApplyNativeConstraintOp constraint) {
     hints[shaped].shape = integers;
 }
 
+void Hints::addProducer(StringRef name, MLIRContext *context) {
+  if (!RegisteredOperationName::lookup(name, context))
+    return;
+  auto b = OpBuilder(context);
+  b.setInsertionPointToEnd(&scratch);
+  Location loc = b.getUnknownLoc();
+  Type range = pdl::RangeType::get(b.getType<pdl::ValueType>());
+  Value operands = pdl::OperandsOp::create(b, loc, range, Value());
+  Value op = pdl::OperationOp::create(b, loc, name, operands);
+  for (Value variable : {operands, op}) {
+    uint64_t number = 1000 + hints.size();
+    hints[variable].number = number;
+  }
+  producers.push_back(op);
+}
+
 Hints::Hints(const LoadedPattern &pattern) {
   auto add = [](auto &pool, auto item) {
     if (!llvm::is_contained(pool, item))
@@ -119,6 +137,8 @@ Hints::Hints(const LoadedPattern &pattern) {
   });
   for (pdl::ApplyNativeConstraintOp constraint : pattern.constraints)
     read(constraint);
+  for (StringRef name : strings)
+ addProducer(name, pattern.op->getContext());
 }
 
 const Hint &Hints::get(Value variable) const {

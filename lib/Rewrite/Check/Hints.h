@@ -38,10 +38,17 @@ public:
   SmallVector<StringRef> strings;
   SmallVector<Type> types;
 
+/// For each op that a literal names, its results on any operands. A rule in
+  /// Python may ask which op one of its tensors comes from.
+  SmallVector<Value> producers;
+
 private:
+  void addProducer(StringRef name, MLIRContext *context);
   void read(pdl::ApplyNativeConstraintOp constraint);
 
   DenseMap<Value, Hint> hints;
+  /// Holds the producers.
+  Block scratch;
 };
 
 /// The integers of a list, or the one that `attribute` is.

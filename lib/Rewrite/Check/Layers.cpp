@@ -310,6 +310,10 @@ static void draftResize(Draft &d) {
   Sizes to = x.shape;
   for (auto [axis, size] : llvm::enumerate(to))
     size = axis < 2 ? size : size * 2 - d.g.pick("less", 2, axis);
+  if (d.isNode) {
+    d.leaveOut(1);
+    d.leaveOut(d.has(3) && d.g.pick("by sizes", 2) == 1 ? 2 : 3);
+  }
   if (d.isNode && d.has(2))
     d.operand(2, {{4},
                   Float32Type::get(x.type.getContext()),

@@ -33,6 +33,14 @@ struct Pair {
 };
 } // namespace
 
+static bool areFinite(const Tensors &tensors) {
+  return llvm::all_of(tensors, [](const HostTensor &tensor) {
+    return llvm::all_of(llvm::seq(tensor.size()), [&](int64_t i) {
+      return std::isfinite(tensor[i].real);
+    });
+  });
+}
+
 static bool areAlike(const HostTensor &was, const HostTensor &now, int64_t i,
                      double allowed) {
   double a = was.getReal(i), b = now.getReal(i);
@@ -46,7 +54,7 @@ static bool areAlike(const HostTensor &was, const HostTensor &now, int64_t i,
 
 /// `exact` is the replacement's own truth.
 static bool refines(const Truth &truth, const HostTensor &now,
-                    const Truth &exact, int64_t i, double allowed) {
+                    const Truth &exact, int64_t i, double allowed, bool isOnFinite) {
   double wanted = truth.value.getReal(i), got = now.getReal(i),
          slack = truth.slack[i];
   if (std::isinf(slack))
@@ -54,9 +62,10 @@ static bool refines(const Truth &truth, const HostTensor &now,
   if (!holdsFloats(now))
     return truth.value[i].integer == now[i].integer ||
            (slack + allowed > 0 && std::abs(got - wanted) <= slack + allowed);
-  // The sign of a pole is that of a zero, which arithmetic does not keep.
+  // Whether a division by zero ends in an infinity, of which sign, or in a NaN
+  // depends on the order of the arithmetic.
   if (!std::isfinite(wanted))
-    return std::fpclassify(wanted) == std::fpclassify(got);
+    return !std::isfinite(got) && isOnFinite;
   double limit = slackFactor * slack + relativeTolerance * std::abs(wanted) +
                  std::numeric_limits<float>::min();
   if (std::abs(exact.value.getReal(i) - wanted) <= limit)
@@ -86,6 +95,7 @@ std::optional<Counterexample> Pair::compare(const Tensors &inputs) {
                           "the replacement fails" +
                               (after.error.empty() ? "" : ": " + after.error)};
   std::optional<std::vector<Truth>> truth, exact;
+ bool isOnFinite = areFinite(inputs);
   for (auto [position, a, b] : llvm::enumerate(*was, *now)) {
     if (a.getType() != b.getType())
       return Counterexample{
@@ -104,7 +114,7 @@ std::optional<Counterexample> Pair::compare(const Tensors &inputs) {
       }
       if (!truth || !exact)
         return std::nullopt;
-      if (!refines((*truth)[position], b, (*exact)[position], i, allowed))
+      if (!refines((*truth)[position], b, (*exact)[position], i, allowed, isOnFinite))
         return Counterexample{
             inputs,
             {a, b},
@@ -176,12 +186,7 @@ static void testValues(Pair &pair, const TestOptions &options, double work,
       continue;
     if (options.simplifies)
       pair.simplify(*example);
-    bool isFinite = llvm::all_of(example->inputs, [](const HostTensor &input) {
-      return llvm::all_of(llvm::seq(input.size()), [&](int64_t i) {
-        return std::isfinite(input.getReal(i));
-      });
-    });
-    (isFinite ? result.finite : result.nonFinite) = example;
+    (areFinite(example->inputs) ? result.finite : result.nonFinite) = example;
   }
 }
 

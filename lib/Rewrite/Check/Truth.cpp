@@ -224,8 +224,11 @@ static std::optional<Truth> runOther(Operation *op,
     addDistance(value, runOn([&](double real, double slack, int64_t) {
                   return raise(real, slack);
                 }));
+    // The maximum of a window that holds only padding means nothing.
     for (auto [i, slack] : llvm::enumerate(result.slack))
-      if (!std::isfinite((*value)[static_cast<int64_t>(i)].real) &&
+      if ((*value)[static_cast<int64_t>(i)].real == -DBL_MAX)
+        slack = HUGE_VAL;
+      else if (!std::isfinite((*value)[static_cast<int64_t>(i)].real) &&
           llvm::any_of(operands, [](const Truth *operand) {
             return llvm::is_contained(operand->slack, HUGE_VAL);
           }))
