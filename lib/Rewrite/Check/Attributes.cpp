@@ -1,7 +1,7 @@
 // Chooses the attributes that a pattern leaves open. Those that must fit the
 // shapes are set where the operands are chosen, and the rest by their kind.
 
-#include "../../Conversion/OnnxToPaddle/Definitions.h"
+#include "../../OnnxOps/Definitions.h"
 #include "Generator.h"
 
 using namespace mlir;
