@@ -5,9 +5,12 @@ PYTHON := .venv/bin/python
 # PyTorch, and the models that it exports.
 TORCH ?= build/torch
 TRANSFORMERS ?= build/transformers
+OPTIMUM ?= build/optimum
+MODELS ?= build/models
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
-.PHONY: sweep fuzz bench bench-builds bench-convert bench-import bench-patterns transformers
+.PHONY: sweep fuzz bench bench-builds bench-convert bench-import bench-patterns
+.PHONY: bench-quantized transformers models
 
 build:
 	scripts/setup.sh build
@@ -86,6 +89,22 @@ bench-convert: build transformers
 bench-patterns: build transformers
 	scripts/setup.sh bench
 	$(PYTHON) benchmarks/benchmark_python_patterns.py $(TRANSFORMERS)/bert-dynamo/model.onnx $(ARGS)
+
+bench-quantized: build models
+	scripts/setup.sh bench
+	$(PYTHON) benchmarks/benchmark_quantized.py --models $(MODELS) --transformers $(TRANSFORMERS) $(ARGS)
+
+models: $(MODELS)/smollm2/model.onnx
+
+$(MODELS)/smollm2/model.onnx: | $(OPTIMUM)/installed
+	$(OPTIMUM)/bin/optimum-cli export onnx --opset 18 --task text-generation-with-past \
+	  --model HuggingFaceTB/SmolLM2-135M-Instruct $(@D)
+
+# Optimum needs an older transformers, so it has an environment of its own on top of PyTorch's.
+$(OPTIMUM)/installed: $(TORCH)/installed
+	$(TORCH)/bin/python -m venv --system-site-packages $(OPTIMUM)
+	$(OPTIMUM)/bin/python -m pip install --quiet optimum-onnx==0.1.0 'transformers==4.57.*' onnxruntime==1.32.0
+	touch $@
 
 transformers: $(TORCH)/installed
 	$(TORCH)/bin/python scripts/export_transformers.py $(TRANSFORMERS)

@@ -66,7 +66,7 @@ def onnxruntime_runner(path: Path | bytes, *, tuned: bool = False, threads: int 
     return lambda inputs: dict(zip(names, session.run(None, inputs), strict=True))
 
 
-def openvino_runner(path: Path, shapes: dict[str, tuple[int, ...]], threads: int) -> Runner:
+def openvino_runner(path: Path, shapes: dict[str, tuple[int, ...]], threads: int, precision: str = "f32") -> Runner:
     import openvino
 
     core = openvino.Core()
@@ -74,7 +74,7 @@ def openvino_runner(path: Path, shapes: dict[str, tuple[int, ...]], threads: int
     model.reshape({name: list(shape) for name, shape in shapes.items()})
     settings = {
         "INFERENCE_NUM_THREADS": threads,
-        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_PRECISION_HINT": precision,
         "PERFORMANCE_HINT": "LATENCY",
         # Pinning would outlast the call and hold the other runtimes to one core.
         "ENABLE_CPU_PINNING": False,
@@ -148,11 +148,11 @@ def relative_error(got: NDArray[Any], want: NDArray[Any]) -> float:
     return float(difference / largest)
 
 
-def download_minilm() -> Path:
+def download_minilm(file: str = "model.onnx") -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{file}"))
 
 
 def make_tokens(batch: int, length: int, seed: int = 0) -> Arrays:
@@ -165,6 +165,19 @@ def make_tokens(batch: int, length: int, seed: int = 0) -> Arrays:
         "attention_mask": mask,
         "token_type_ids": rng.integers(0, 2, (batch, length)) * mask,
     }
+
+
+def make_decoder_inputs(new: int, past: int) -> Arrays:
+    """For SmolLM2-135M: `new` tokens after a cache of `past`."""
+    rng = np.random.default_rng(0)
+    inputs: Arrays = {
+        "input_ids": rng.integers(1000, 20000, (1, new)),
+        "attention_mask": np.ones((1, past + new), np.int64),
+        "position_ids": np.arange(past, past + new)[None],
+    }
+    for name in (f"past_key_values.{i}.{part}" for i in range(30) for part in ("key", "value")):
+        inputs[name] = rng.normal(0, 0.3, (1, 3, past, 64)).astype(np.float32)
+    return inputs
 
 
 def make_page(shape: tuple[int, ...], seed: int = 0) -> NDArray[np.float32]:

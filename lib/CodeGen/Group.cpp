@@ -29,7 +29,7 @@ Group::Group(FusedOp op, const StageContext &context)
       anchor = &inner;
   for (Operation &inner : op.getBody()->without_terminator()) {
     Value result = inner.getResult(0);
-    // The anchor's kernel widens its weights by itself.
+    // The anchor's kernel widens its operands by itself.
     if (anchor && llvm::is_contained(anchor->getOperands(), result))
       continue;
     formula = &inner == anchor

@@ -91,6 +91,14 @@ bool Target::widensHalves() const {
          llvm::is_contained(listFeatures(), "f16c");
 }
 
+bool Target::multipliesBF16() const { return has("avx512bf16") || has("bf16"); }
+
+bool Target::isX86() const { return getTriple(*this).isX86(); }
+
+bool Target::has(StringRef feature) const {
+  return llvm::is_contained(instructionSets, feature);
+}
+
 static std::optional<Target> findProcessor(StringRef cpu) {
   if (cpu == "aarch64")
     return Target{
@@ -128,6 +136,7 @@ llvm::Expected<Target> Target::get(StringRef cpu) {
                                                   : 4;
   target.vectorRegisters =
       target.lanes == 16 || machine->getTargetTriple().isAArch64() ? 32 : 16;
+  target.instructionSets = target.listFeatures();
   return target;
 }
 

@@ -1,4 +1,5 @@
 #include "paddle-mlir/Driver/Model.h"
+#include "paddle-mlir/CodeGen/Passes.h"
 #include "CompileThreads.h"
 #include "Weights.h"
 #include "paddle-mlir/CodeGen/Jit.h"
@@ -130,6 +131,9 @@ llvm::Error Model::runPasses(StringRef pipeline) {
 
 llvm::Expected<OwningOpRef<ModuleOp>>
 Model::lower(const CompileOptions &options, ModuleOp source) {
+  if (options.precision != "f32" && options.precision != "bf16")
+    return llvm::createStringError("error: the precision must be f32 or bf16, not '" +
+                                   options.precision + "'");
   return runOnCopy(
       [&](PassManager &pm) {
         // Translation to LLVM IR verifies the result, and the kernels are
@@ -139,6 +143,8 @@ Model::lower(const CompileOptions &options, ModuleOp source) {
         pm.addPass(
             createBindOnnxDefaults({llvm::to_vector(options.overridden)}));
         buildOptimizePipeline(pm, options.optimize);
+        if (options.precision == "bf16" && options.optimize)
+          pm.addPass(createRoundProducts({options.cpu}));
         buildLowerToLLVMPipeline(pm, options.optimize, options.cpu,
                                  options.winograd);
         return options.instrument ? options.instrument(pm) : success();

@@ -35,6 +35,11 @@ void paddle::buildOptimizePipeline(OpPassManager &pm, bool fuse, bool forFile) {
     pm.addPass(createInlineDefinedOps());
   pm.addPass(createDygraphToStatic());
   pm.addPass(createConvertOnnxToPaddle({.keepWhole = forFile}));
+  if (fuse && !forFile) {
+    pm.addPass(createFoldConstants(
+        {.mayGrow = true, .keepNarrowWeights = true, .keepQuantized = true}));
+    pm.addPass(createPatternPass("fuse-quantized"));
+  }
   pm.addPass(createFoldConstants(folding));
   if (!fuse)
     return;

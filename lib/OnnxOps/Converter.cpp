@@ -1,4 +1,5 @@
 #include "Definitions.h"
+#include "paddle-mlir/Format/Onnx/PackedTensor.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Onnx/Runtime.h"
@@ -50,7 +51,7 @@ static const Adapters &getAdapters() {
     Adapters all;
     for (auto add : {addAttentionAdapters, addControlAdapters, addImageAdapters,
                      addIndexAdapters, addMathAdapters, addNormAdapters,
-                     addQuantizeAdapters, addRecurrentAdapters,
+                     addPackAdapters, addQuantizeAdapters, addRecurrentAdapters,
                      addShapeAdapters, addSignalAdapters, addWindowAdapters})
       add(all);
     return all;
@@ -59,15 +60,25 @@ static const Adapters &getAdapters() {
 }
 
 bool paddle::canExpandOnnx(Operation *op) {
-  auto isReady = [](Value input) {
-    return !onnx::isGiven(input) || isa<RankedTensorType>(input.getType());
-  };
   StringRef name = onnx::getOpType(op);
+  auto isReady = [&](OpOperand &operand) {
+    Value input = operand.get();
+    if (!onnx::isGiven(input) || isa<RankedTensorType>(input.getType()))
+      return true;
+    // The numbers and the zero points of these may be of 2 or 4 bits.
+    unsigned zeros = name == "DequantizeLinear" ? 2
+                     : getOpName(op) == "com.microsoft.GatherBlockQuantized"
+                         ? 3
+                         : 0;
+    return zeros != 0 &&
+           llvm::is_contained({0U, zeros}, operand.getOperandNumber()) &&
+           PackedTensor::get(input);
+  };
   bool isKnown = isa<onnx::NodeOp>(op)
                      ? llvm::is_contained({"If", "Loop", "Scan"}, name) ||
                            findDefinition(getOpName(op))
                      : !name.empty();
-  return isKnown && llvm::all_of(op->getOperands(), isReady);
+  return isKnown && llvm::all_of(op->getOpOperands(), isReady);
 }
 
 SmallVector<Value> Converter::build(Node &n) {
@@ -193,8 +204,15 @@ void Converter::convert(Operation *op) {
           llvm::is_contained(b.getCreated(), result.getDefiningOp()) &&
           result.getDefiningOp()->getNumResults() == 1)
         result.setLoc(NameLoc::get(cast<StringAttr>(name), loc.getChildLoc()));
+  llvm::SetVector<Value> inputs(llvm::from_range, op->getOperands());
   shapes.forget(op);
   op->erase();
+  for (Value input : inputs) {
+    if (input.use_empty() && PackedTensor::get(input)) {
+      shapes.forget(input.getDefiningOp());
+      input.getDefiningOp()->erase();
+    }
+  }
 }
 
 bool Converter::inlineConstantIf(Operation *op) {

@@ -29,6 +29,9 @@ const Definition *findDefinition(StringRef name);
 // onnxruntime's ops on floats, as its CPU kernels compute them.
 std::vector<Definition> defineFusedLayers();
 std::vector<Definition> defineFusedAttentions();
+// And those on quantized tensors.
+std::vector<Definition> defineQuantizedLayers();
+std::vector<Definition> defineBlockQuantizedOps();
 
 /// [batch, length, heads * width] as [batch, length, heads, width].
 Expr splitHeads(Node &n, const Expr &x, int64_t heads);
@@ -36,6 +39,8 @@ Expr splitHeads(Node &n, const Expr &x, int64_t heads);
 /// angles in `cos` and `sin`, [batch, length, pairs].
 Expr rotateFeatures(const Expr &x, const Expr &width, const Expr &cos,
                     const Expr &sin, bool isInterleaved);
+/// The node's DynamicQuantizeLSTM.
+Exprs buildQuantizedLstm(Node &n);
 /// The node's Gemm.
 Expr buildGemm(Node &n);
 

@@ -2,6 +2,7 @@
 // Queries, keys and values are [batch, heads, length, width] throughout.
 
 #include "Definitions.h"
+#include "Quantized.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -71,12 +72,13 @@ static Expr attend(Node &n, const Expr &query, const Expr &key,
       query.apply<AttentionOp>(operands, {{"scale", getScale(n, query)}}));
 }
 
-static Exprs attention(Node &n) {
+/// Of the product of the input and the weights, and the inputs after those.
+static Exprs attendToProduct(Node &n, Expr all, const Expr &mask,
+                             const Expr &past, const Expr &bias) {
   expect(n, "do_rotary", 0);
   expect(n, "past_present_share_buffer", 0);
   if (!n.requireRank(0, {3}) || !n.requireRank(1, {2}))
     return {};
-  Expr all = matmul(n[0], n[1]);
   if (n.has(2))
     all = all + n[2];
   Ints widths = n.getInts("qkv_hidden_sizes",
@@ -90,13 +92,24 @@ static Exprs attention(Node &n) {
                             n.getInt("num_heads")));
     start += width;
   }
-  for (int64_t i = 0; n.has(4) && i < 2; ++i)
-    parts[1 + i] = concat({n[4].at(0, i), parts[1 + i]}, 2);
+  for (int64_t i = 0; past && i < 2; ++i)
+    parts[1 + i] = concat({past.at(0, i), parts[1 + i]}, 2);
   Exprs results = {attend(n, parts[0], parts[1], parts[2],
-                          n.has(4) ? n[4].size(3) : Expr(0), n[3], n[5])};
+                          past ? past.size(3) : Expr(0), mask, bias)};
   if (n.op->getNumResults() > 1 && widths[1] == widths[2])
     results.push_back(stack({parts[1], parts[2]}, 0));
   return results;
+}
+
+static Exprs attention(Node &n) {
+  return attendToProduct(n, matmul(n[0], n[1]), n[3], n[4], n[5]);
+}
+
+static Exprs quantizedAttention(Node &n) {
+  return attendToProduct(n,
+                         rescale(multiplyIntegers(n, n[0], n[1], n[6], n[7]),
+                                 asScalar(n[3]) * asScalar(n[4])),
+                         n[5], n[8], {});
 }
 
 static Exprs multiHeadAttention(Node &n) {
@@ -278,6 +291,16 @@ std::vector<Definition> from_onnx::defineFusedAttentions() {
         {"scale", 0.0},
         {"unidirectional", 0}},
        attention},
+      {"com.microsoft.QAttention",
+       {0, 1, 2, 3, 4},
+       9,
+       {{"do_rotary", 0},
+        {"mask_filter_value", -10000.0},
+        {"num_heads", none},
+        {"past_present_share_buffer", 0},
+        {"scale", 0.0},
+        {"unidirectional", 0}},
+       quantizedAttention},
       {"com.microsoft.MultiHeadAttention",
        {0, 1, 2},
        8,

@@ -1,4 +1,5 @@
 #include "Node.h"
+#include "paddle-mlir/Format/Onnx/PackedTensor.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/OnnxOps/Expander.h"
 
@@ -19,6 +20,12 @@ Expr Node::operator[](unsigned input) const {
 Expr Node::wide(unsigned input) const {
   Expr x = (*this)[input];
   return x && (x.type().isF16() || x.type().isBF16()) ? x.cast(getF32()) : x;
+}
+
+Expr Node::unpacked(unsigned input) const {
+  std::optional<PackedTensor> packed =
+      has(input) ? PackedTensor::get(op->getOperand(input)) : std::nullopt;
+  return packed ? Expr(b, b.constant(packed->unpack())) : (*this)[input];
 }
 
 Expr Node::scalar(unsigned input) const {

@@ -28,6 +28,8 @@ public:
   Expr operator[](unsigned input) const;
   /// The input, in f32 if it is a 16-bit float.
   Expr wide(unsigned input) const;
+  /// The input, in bytes if it is a constant of narrower integers.
+  Expr unpacked(unsigned input) const;
   /// `x` in the element type of the first input.
   Expr narrow(const Expr &x) const { return (*this)[0].like(x); }
   /// An input of one element, at rank 0.
@@ -106,12 +108,17 @@ void addImageAdapters(Adapters &adapters);
 void addIndexAdapters(Adapters &adapters);
 void addMathAdapters(Adapters &adapters);
 void addNormAdapters(Adapters &adapters);
+void addPackAdapters(Adapters &adapters);
 void addQuantizeAdapters(Adapters &adapters);
 void addRecurrentAdapters(Adapters &adapters);
 void addShapeAdapters(Adapters &adapters);
 void addSignalAdapters(Adapters &adapters);
 void addWindowAdapters(Adapters &adapters);
 
+/// The node's attributes as those of a convolution with this filter.
+SmallVector<Setting> getConvSettings(Node &n, const Expr &filter);
+/// The node's AveragePool of `x`.
+Expr buildAveragePool(Node &n, const Expr &x);
 /// A convolution with the node's attributes. `bias` may be null.
 Expr buildConv(Node &n, const Expr &x, const Expr &filter, const Expr &bias);
 /// Runs `step` for each iteration from 0 up to `count`, on what the last

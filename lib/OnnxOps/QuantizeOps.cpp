@@ -1,207 +1,200 @@
-// Adapters for ONNX's quantized ops, which here compute in wide types.
+// Adapters for ONNX's quantized ops.
 
-#include "Node.h"
-
-#include "llvm/Support/CheckedArithmetic.h"
+#include "Quantized.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 using namespace mlir::paddle::from_onnx;
 
-/// A scale or zero point, ready to broadcast against `x`.
-static Expr align(Node &n, const Expr &parameter, const Expr &x) {
-  if (parameter.rank() <= 1 && parameter.count().getLiteral() == 1.0)
-    return parameter.reshape({});
+static bool isSingle(const Expr &parameter) {
+  return parameter.rank() <= 1 && parameter.count().getLiteral() == 1.0;
+}
+
+Expr from_onnx::asScalar(const Expr &parameter) {
+  return parameter.rank() == 1 && isSingle(parameter) ? parameter.reshape({})
+                                                      : parameter;
+}
+
+Expr from_onnx::getZero(Node &n, unsigned input, Type type) {
+  return n.has(input) ? asScalar(n[input]) : n.full(0, type);
+}
+
+Expr from_onnx::quantize(const Expr &x, const Expr &scale, const Expr &zero) {
+  return x.apply<QuantizeOp>({x.like(scale), zero});
+}
+
+Expr from_onnx::rescale(const Expr &sums, const Expr &factor) {
+  return factor.like(sums) * factor;
+}
+
+/// Whether both sizes are static, and differ.
+static bool differ(const Expr &a, const Expr &b) {
+  return a.getLiteral() && b.getLiteral() && a.getLiteral() != b.getLiteral();
+}
+
+static std::string describe(const Expr &size) {
+  return std::to_string(std::llround(size.getLiteral().value_or(-1)));
+}
+
+static void checkParameter(Node &n, const Expr &parameter, StringRef name,
+                           const Expr &x) {
+  if (isSingle(parameter))
+    return;
   int64_t axis = x.axis(n.getInt("axis")), block = n.getInt("block_size");
-  if (block <= 0)
-    return parameter.alignAt(axis, x.rank());
-  return parameter.gather(floorDivide(n.iota(x.size(axis)), toExpr(block)),
-                          axis);
+  if (block < 0)
+    n.fail("its block_size is " + Twine(block));
+  if (parameter.rank() != (block == 0 ? 1 : x.rank()))
+    n.fail("its " + name + " has rank " + Twine(parameter.rank()) +
+           ", but with a block_size of " + Twine(block) + " needs rank " +
+           Twine(block == 0 ? 1 : x.rank()));
+  for (int64_t i = 0; i < parameter.rank() && !n.b.hasFailed(); ++i) {
+    Expr wanted = block == 0  ? x.size(axis)
+                  : i == axis ? floorDivide(x.size(i) + toExpr(block - 1),
+                                            toExpr(block))
+                              : x.size(i);
+    if (differ(parameter.size(i), wanted))
+      n.fail("its " + name + " has " + describe(parameter.size(i)) +
+             " values along axis " + Twine(block == 0 ? axis : i) +
+             ", where its input" + (block == 0 ? " needs " : " and block_size need ") +
+             describe(wanted));
+  }
 }
 
-/// Rounds `x`, adds `zero` unless it is null, and clamps to an integer type.
-static Expr saturate(Node &n, const Expr &x, const Expr &zero, Type type) {
-  if (!isa<IntegerType>(type))
-    return n.fail("it must give integers");
-  auto bound = [&](double side) {
-    return static_cast<double>(Number::get(side, type).integer);
-  };
-  Expr whole = x.apply<RoundOp>().cast(n.getF32());
-  if (zero)
-    whole = whole + zero.cast(n.getF32());
-  return clamp(whole, bound(-HUGE_VAL), bound(HUGE_VAL)).cast(type);
+/// Calls `build` with `x`, a scale and a zero point that broadcast. Where the
+/// blocks divide their axis, they are an axis of their own meanwhile.
+static Expr
+withParameters(Node &n, Expr x, Expr scale, Expr zero,
+               function_ref<Expr(const Expr &, const Expr &, const Expr &)> build) {
+  checkParameter(n, scale, "scale", x);
+  checkParameter(n, zero, "zero point", x);
+  if (n.b.hasFailed())
+    return x;
+  if (isSingle(scale) && isSingle(zero))
+    return build(x, asScalar(scale), asScalar(zero));
+  if (isSingle(zero))
+    zero = zero.expand(scale.sizes());
+  if (isSingle(scale))
+    scale = scale.expand(zero.sizes());
+  int64_t axis = x.axis(n.getInt("axis")), block = n.getInt("block_size");
+  Exprs sizes = x.sizes();
+  std::optional<double> length = sizes[axis].getLiteral();
+  bool divides = block > 0 && length && std::llround(*length) % block == 0;
+  for (Expr *parameter : {&scale, &zero}) {
+    if (block == 0)
+      *parameter = parameter->alignAt(0, x.rank()).moveAxis(0, axis);
+    else if (divides)
+      *parameter = parameter->unsqueeze({axis + 1});
+    else
+      *parameter = parameter->gather(
+          floorDivide(n.iota(sizes[axis]), toExpr(block)), axis);
+  }
+  if (!divides)
+    return build(x, scale, zero);
+  x = x.unflatten(axis, {*length / static_cast<double>(block), toExpr(block)});
+  return build(x, scale, zero).reshape(sizes);
 }
 
-static Expr convertQuantize(Node &n) {
+Expr from_onnx::convertQuantize(Node &n) {
   Type precision = n.getType(
       "precision", isa<FloatType>(n[1].type()) ? n[1].type() : n.getF32());
-  Expr x = n[0].cast(precision);
-  return saturate(n, x / align(n, n[1], x).cast(precision),
-                  n.has(2) ? align(n, n[2], x) : Expr(),
-                  n.getType("output_dtype",
-                            n.has(2)
-                                ? n[2].type()
-                                : n.b.getBuilder().getIntegerType(8, false)));
+  Type type = n.getType("output_dtype",
+                        n.has(2) ? n[2].type()
+                                 : n.b.getBuilder().getIntegerType(8, false));
+  if (!isa<IntegerType>(type))
+    return n.fail("it must give integers");
+  return withParameters(
+      n, n[0].cast(precision), n[1].cast(precision),
+      n.has(2) ? n[2].cast(type) : n.full(0, type),
+      [&](const Expr &x, const Expr &scale, const Expr &zero) {
+        // A quotient of 16-bit floats is rounded to their precision first.
+        return precision.isF32()
+                   ? quantize(x, scale, zero)
+                   : quantize((x / scale).cast(n.getF32()), 1, zero);
+      });
 }
 
-/// `x - zero` in i32, where `zero` may be null.
-static Expr center(Node &n, const Expr &x, const Expr &zero) {
-  Type i32 = n.b.getBuilder().getI32Type();
-  return zero ? x.cast(i32) - zero.cast(i32) : x.cast(i32);
-}
-
-static Expr convertDequantize(Node &n) {
-  Expr x = center(n, n[0], n.has(2) ? align(n, n[2], n[0]) : Expr());
-  return (x.cast(n.getF32()) * align(n, n[1], x).cast(n.getF32()))
+Expr from_onnx::convertDequantize(Node &n) {
+  Expr numbers = n.unpacked(0),
+       zeros = n.has(2) ? n.unpacked(2) : n.full(0, numbers.type());
+  if (zeros.type() != numbers.type())
+    return n.fail("its zero point is not of the type of its input");
+  return withParameters(n, numbers, n[1].cast(n.getF32()), zeros,
+                        [](const Expr &x, const Expr &scale, const Expr &zero) {
+                          return x.apply<DequantizeOp>({scale, zero});
+                        })
       .cast(n.getType("output_dtype", n[1].type()));
 }
 
-static Exprs convertDynamicQuantize(Node &n) {
-  Type byte = n.b.getBuilder().getIntegerType(8, /*isSigned=*/false);
-  Ints all = range(0, n[0].rank());
-  Expr high = max(n[0].reduce<MaxOp>(all), 0),
-       low = min(n[0].reduce<MinOp>(all), 0);
-  Expr scale = where(equal(high, low), 1, (high - low) / 255),
-       zero = saturate(n, 0 - low / scale, {}, byte);
-  return {saturate(n, n[0] / scale, zero, byte), scale, zero};
+static Exprs quantizeDynamically(const Expr &x) {
+  GraphBuilder &b = x.getBuilder();
+  OperationName name(DynamicQuantizeOp::getOperationName(), b.getContext());
+  return llvm::map_to_vector<4>(b.createAll(name, {x}, {}, 3),
+                                [&](Value value) { return x.wrap(value); });
 }
 
 /// A vector for the rows of a matrix, as a column.
 static Expr byRow(const Expr &parameter) {
-  return parameter.rank() == 1 && parameter.count().getLiteral() != 1.0
+  return parameter.rank() == 1 && !isSingle(parameter)
              ? parameter.unsqueeze({1})
-             : parameter;
+             : asScalar(parameter);
+}
+
+Expr from_onnx::multiplyIntegers(Node &n, const Expr &x, const Expr &y,
+                                 const Expr &xZero, const Expr &yZero) {
+  return x.apply<MatmulIntegerOp>(
+      {y, xZero ? byRow(xZero) : n.full(0, x.type()),
+       yZero ? asScalar(yZero) : n.full(0, y.type())});
+}
+
+Expr from_onnx::multiplyDynamically(Node &n, const Expr &x, const Expr &weights,
+                                    const Expr &scale, const Expr &zero) {
+  Exprs quantized = quantizeDynamically(x);
+  return rescale(multiplyIntegers(n, quantized[0], weights, quantized[2], zero),
+                 quantized[1] * asScalar(scale));
 }
 
 static Expr convertQLinearMatMul(Node &n) {
   auto real = [&](unsigned input) { return n[input].cast(n.getF32()); };
-  Expr sums = matmul(center(n, n[0], byRow(n[2])), center(n, n[3], n[5]));
-  return saturate(
-      n, sums.cast(n.getF32()) * (byRow(real(1)) * real(4) / byRow(real(6))),
-      byRow(n[7]), n[7].type());
+  return quantize(rescale(multiplyIntegers(n, n[0], n[3], n[2], n[5]),
+                          byRow(real(1)) * asScalar(real(4)) / byRow(real(6))),
+                  1, byRow(n[7]));
 }
 
-/// f64 holds every sum exactly.
-static Expr convolveIntegers(Node &n, const Expr &x, const Expr &xZero,
-                             const Expr &filter, const Expr &filterZero) {
-  Builder &builder = n.b.getBuilder();
-  Expr perChannel = filterZero ? filterZero.alignAt(0, filter.rank()) : Expr();
-  return buildConv(n, center(n, x, xZero).cast(builder.getF64Type()),
-                   center(n, filter, perChannel).cast(builder.getF64Type()), {})
-      .cast(builder.getI32Type());
+/// The arguments are the positions of inputs.
+static Expr convolveIntegers(Node &n, const Expr &x, unsigned xZero,
+                             unsigned filter, unsigned filterZero) {
+  Expr zero = getZero(n, filterZero, n[filter].type());
+  return buildIntegerConv(x, n[filter], getZero(n, xZero, x.type()),
+                          zero.rank() == 0 ? zero
+                                           : zero.alignAt(0, n[filter].rank()),
+                          getConvSettings(n, n[filter]));
 }
 
-static Expr convertQLinearConv(Node &n) {
-  Expr sums = convolveIntegers(n, n[0], n[2], n[3], n[5]);
+Expr from_onnx::buildQLinearConv(Node &n, const Expr &x) {
+  if (!isSingle(n[1]) || !isSingle(n[6]) || !isSingle(n[7]))
+    return n.fail("its input and its output take one scale and zero point each");
+  if (!isSingle(n[4]) &&
+      (n[4].rank() != 1 || differ(n[4].size(0), n[3].size(0))))
+    return n.fail("its weights need one scale, or one for each output channel");
+  Expr sums = convolveIntegers(n, x, 2, 3, 5);
   if (n.has(8))
     sums = sums + n[8].alignAt(1, sums.rank());
-  return saturate(
-      n, sums.cast(n.getF32()) * (n[1] * n[4] / n[6]).alignAt(1, sums.rank()),
-      n[7], n[7].type());
-}
-
-namespace {
-/// Groups of digits make numbers of `width` bits, which fill words from their
-/// lowest bit on.
-struct Packing {
-  explicit Packing(Node &n);
-  Expr getPowers() const { return {n.b, n.b.integers(powers)}; }
-  /// Cuts the last axis into groups of `size`, after zeros fill the last.
-  Expr group(const Expr &x, const Expr &size) const;
-  /// Replaces each number on the last axis with its lowest `count` bits.
-  Expr toBits(const Expr &x, int64_t count) const;
-  Expr fromBits(const Expr &bits, int64_t count) const;
-
-  Node &n;
-  int64_t radix, width = 1;
-  Ints powers;
-};
-} // namespace
-
-Packing::Packing(Node &n) : n(n), radix(n.getInt("radix")) {
-  int64_t bits = n.getInt("bits"), digits = n.getInt("group_size", 1);
-  if (bits >= 1 && bits <= 8 && !n.has("radix") && !n.has("group_size"))
-    radix = 1 << bits;
-  else if (n.has("bits") || !n.has("group_size"))
-    radix = 0;
-  std::optional<int64_t> power = 1;
-  while (radix >= 2 && power && std::ssize(powers) < digits) {
-    powers.push_back(*power);
-    power = llvm::checkedMul(*power, radix);
-  }
-  if (!power || powers.empty() || radix > 256)
-    n.fail("it needs bits from 1 to 8, or a radix and group_size that fit 63 "
-           "bits");
-  else
-    width = llvm::Log2_64_Ceil(*power);
-}
-
-Expr Packing::group(const Expr &x, const Expr &size) const {
-  Expr groups = floorDivide(x.size(-1) + size - 1, size);
-  Exprs leading = x.sizes(0, x.rank() - 1);
-  return concat({x, n.full(0, x.type(),
-                           join({leading, {groups * size - x.size(-1)}}))},
-                -1)
-      .reshape(join({leading, {groups, size}}));
-}
-
-Expr Packing::toBits(const Expr &x, int64_t count) const {
-  return x.unsqueeze({-1})
-      .apply<BitwiseRightShiftOp>({n.iota(toExpr(count))})
-      .apply<BitwiseAndOp>({x.like(1)})
-      .flatten(-2, -1);
-}
-
-Expr Packing::fromBits(const Expr &bits, int64_t count) const {
-  return group(bits, toExpr(count))
-      .apply<BitwiseLeftShiftOp>({n.iota(toExpr(count))})
-      .sum({-1});
-}
-
-static Expr convertPack(Node &n) {
-  Packing packing(n);
-  Type word = n.getType("output_type", {});
-  int64_t axis = n[0].axis(n.getInt("axis"));
-  if (n.b.hasFailed())
-    return n[0];
-  Expr numbers = (packing.group(n[0].toI64().moveAxis(axis, -1),
-                                toExpr(std::ssize(packing.powers))) *
-                  packing.getPowers())
-                     .sum({-1});
-  return packing
-      .fromBits(packing.toBits(numbers, packing.width),
-                word.getIntOrFloatBitWidth())
-      .moveAxis(-1, axis)
-      .cast(word);
-}
-
-static Expr convertUnpack(Node &n) {
-  Packing packing(n);
-  int64_t axis = n[0].axis(n.getInt("axis"));
-  Expr numbers =
-      packing.fromBits(packing.toBits(n[0].toI64().moveAxis(axis, -1),
-                                      n[0].type().getIntOrFloatBitWidth()),
-                       packing.width);
-  return remainder(floorDivide(numbers.unsqueeze({-1}), packing.getPowers()),
-                   toExpr(packing.radix))
-      .flatten(-2, -1)
-      .gather(n.iota(n.scalar(1)), -1)
-      .moveAxis(-1, axis)
-      .cast(n.b.getBuilder().getIntegerType(8, /*isSigned=*/false));
+  return quantize(rescale(sums, (n[1] * n[4] / n[6]).alignAt(1, sums.rank())),
+                  1, asScalar(n[7]));
 }
 
 void from_onnx::addQuantizeAdapters(Adapters &adapters) {
   adapters.addExpansion("ConvInteger", [](Node &n) {
-    return convolveIntegers(n, n[0], n[2], n[1], n[3]);
+    return convolveIntegers(n, n[0], 2, 1, 3);
   });
   adapters.addExpansion("DequantizeLinear", convertDequantize);
-  adapters.addExpansion("DynamicQuantizeLinear", convertDynamicQuantize);
+  adapters.addExpansion("DynamicQuantizeLinear",
+                        [](Node &n) { return quantizeDynamically(n[0]); });
   adapters.addExpansion("MatMulInteger", [](Node &n) {
-    return matmul(center(n, n[0], byRow(n[2])), center(n, n[1], n[3]));
+    return multiplyIntegers(n, n[0], n[1], n[2], n[3]);
   });
-  adapters.addExpansion("Pack", convertPack);
-  adapters.addExpansion("QLinearConv", convertQLinearConv);
+  adapters.addExpansion("QLinearConv",
+                        [](Node &n) { return buildQLinearConv(n, n[0]); });
   adapters.addExpansion("QLinearMatMul", convertQLinearMatMul);
   adapters.addExpansion("QuantizeLinear", convertQuantize);
-  adapters.addExpansion("Unpack", convertUnpack);
 }

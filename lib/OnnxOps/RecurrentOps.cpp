@@ -1,6 +1,7 @@
 // Adapters for ONNX's RNN, GRU and LSTM. What paddle.rnn cannot say is a loop.
 
-#include "Node.h"
+#include "Definitions.h"
+#include "Quantized.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -15,7 +16,7 @@ using Activation = std::function<Expr(const Expr &)>;
 /// takes any.
 static SmallVector<Activation> getActivations(Node &n, ArrayAttr names) {
   auto readList = [&](StringRef name) {
-    auto list = n.op->getAttrOfType<ArrayAttr>(name);
+    auto list = dyn_cast_if_present<ArrayAttr>(onnx::getNodeAttr(n.op, name));
     return [values = list ? getFloats(list) : SmallVector<float>(),
             next = size_t{0}](double otherwise) mutable {
       return next < values.size() ? values[next++] : otherwise;
@@ -66,6 +67,7 @@ struct Direction {
   Expr part(const Expr &gates, int64_t gate, int64_t axis = -1) const {
     return gates.slice(axis, width * toExpr(gate), width * toExpr(gate + 1));
   }
+  Expr project(const Expr &values, bool isState) const;
   Exprs step(const Expr &fromInput, const Exprs &states) const;
   /// Both return the outputs and then the last states.
   Exprs runLoop(Exprs states) const;
@@ -76,11 +78,24 @@ struct Direction {
   bool isReversed;
   Expr x, width, inputWeights, stateWeights, inputBias, stateBias, peepholes;
   ArrayRef<Activation> activations;
+  /// Of integer weights: the scale and zero point of each of the two.
+  Exprs quantization = {};
 };
 } // namespace
 
 static Expr timesTransposed(const Expr &x, const Expr &weights) {
   return x.apply<MatmulOp>({weights}, {{"transpose_y", true}});
+}
+
+Expr Direction::project(const Expr &values, bool isState) const {
+  const Expr &weights = isState ? stateWeights : inputWeights;
+  size_t first = isState ? 2 : 0;
+  return (quantization.empty()
+              ? timesTransposed(values, weights)
+              : multiplyDynamically(n, values, weights.transpose({1, 0}),
+                                    quantization[first],
+                                    quantization[first + 1])) +
+         (isState ? stateBias : inputBias);
 }
 
 Exprs Direction::step(const Expr &fromInput, const Exprs &states) const {
@@ -90,7 +105,7 @@ Exprs Direction::step(const Expr &fromInput, const Exprs &states) const {
                                             : gate);
   };
   Expr hidden = states[0],
-       fromState = timesTransposed(hidden, stateWeights) + stateBias,
+       fromState = project(hidden, /*isState=*/true),
        gates = fromInput + fromState;
   if (kind == "RNN")
     return {activate(0, gates)};
@@ -120,7 +135,7 @@ Exprs Direction::step(const Expr &fromInput, const Exprs &states) const {
 
 Exprs Direction::runLoop(Exprs states) const {
   Expr time = x.size(0),
-       fromInputs = timesTransposed(x, inputWeights) + inputBias;
+       fromInputs = project(x, /*isState=*/false);
   Exprs sizes = {time, x.size(1), width};
   states.insert(states.begin(), n.full(0, x.type(), {0, x.size(1), width}));
   Exprs last =
@@ -169,7 +184,8 @@ Exprs Direction::runOp(const Exprs &states) const {
 
 static Exprs convertRecurrent(Node &n, ArrayRef<StringRef> usual,
                               int64_t gates) {
-  StringRef kind = onnx::getOpType(n.op);
+  bool isQuantized = isa<onnx::NodeOp>(n.op);
+  StringRef kind = isQuantized ? "LSTM" : onnx::getOpType(n.op);
   size_t direction =
       n.choose("direction", {"forward", "reverse", "bidirectional"});
   int64_t count = direction == 2 ? 2 : 1;
@@ -177,7 +193,9 @@ static Exprs convertRecurrent(Node &n, ArrayRef<StringRef> usual,
   if (count == 2)
     llvm::append_range(defaults, usual);
   ArrayAttr standard = n.b.getBuilder().getStrArrayAttr(defaults),
-            names = n.op->getAttrOfType<ArrayAttr>("activations");
+            names = dyn_cast_if_present<ArrayAttr>(onnx::getNodeAttr(n.op, "activations"));
+  if (names && !llvm::all_of(names, llvm::IsaPred<StringAttr>))
+    return {n.fail("its activations must be names")};
   SmallVector<Activation> activations =
       getActivations(n, names ? names : standard);
   if (activations.size() < defaults.size())
@@ -189,13 +207,18 @@ static Exprs convertRecurrent(Node &n, ArrayRef<StringRef> usual,
   auto read = [&](unsigned input) {
     return isBatchFirst ? n.wide(input).transpose({1, 0, 2}) : n.wide(input);
   };
-  Expr x = read(0), width = n[2].size(2), all = width * toExpr(gates);
+  // Quantized weights have their gates last.
+  auto weights = [&](unsigned input, int64_t direction) {
+    Expr matrix = n.wide(input).at(0, direction);
+    return isQuantized ? matrix.transpose({1, 0}) : matrix;
+  };
+  Expr x = read(0), width = n[2].size(isQuantized ? 1 : 2), all = width * toExpr(gates);
   if (int64_t hidden = n.getStatic(width, "hidden size");
       hidden != n.getInt("hidden_size", hidden) ||
       n.getStatic(n[2].size(0), "weights") != count ||
-      n.getStatic(n[2].size(1), "weights") != hidden * gates)
+      n.getStatic(n[2].size(isQuantized ? 2 : 1), "weights") != hidden * gates)
     return {n.fail("its weights do not fit its hidden_size and direction")};
-  bool isUsual = (!names || names == standard) && !n.has("clip") && !n.has(7) &&
+  bool isUsual = !isQuantized && (!names || names == standard) && !n.has("clip") && !n.has(7) &&
                  !n.getInt("input_forget") &&
                  (kind != "GRU" || n.getInt("linear_before_reset"));
 
@@ -207,12 +230,14 @@ static Exprs convertRecurrent(Node &n, ArrayRef<StringRef> usual,
                   direction == 1 || i == 1,
                   x,
                   width,
-                  n.wide(1).at(0, i),
-                  n.wide(2).at(0, i),
+                  weights(1, i),
+                  weights(2, i),
                   bias.slice(0, 0, all),
                   bias.slice(0, all, all * 2),
                   n.has(7) ? n.wide(7).at(0, i) : Expr(),
                   ArrayRef(activations).slice(i * usual.size(), usual.size())};
+    for (unsigned input = 8; isQuantized && input < 12; ++input)
+      one.quantization.push_back(n[input].at(0, i));
     Exprs states;
     for (unsigned input = 5; input < 4 + columns.size(); ++input)
       states.push_back(n.has(input)
@@ -235,6 +260,10 @@ static Exprs convertRecurrent(Node &n, ArrayRef<StringRef> usual,
   for (Expr &result : results)
     result = n.narrow(result);
   return results;
+}
+
+Exprs from_onnx::buildQuantizedLstm(Node &n) {
+  return convertRecurrent(n, {"Sigmoid", "Tanh", "Tanh"}, 4);
 }
 
 void from_onnx::addRecurrentAdapters(Adapters &adapters) {

@@ -70,6 +70,13 @@ static Expr convolve(Node &n, WindowKind kind, ArrayRef<Expr> operands,
   return {n.b, buildWindowOp(n.b, kind, values, settings)};
 }
 
+SmallVector<Setting> from_onnx::getConvSettings(Node &n, const Expr &filter) {
+  getKernel(n, filter);
+  SmallVector<Setting> settings = Steps(n).getSettings();
+  settings.push_back({"groups", n.getInt("group")});
+  return settings;
+}
+
 Expr from_onnx::buildConv(Node &n, const Expr &x, const Expr &filter,
                           const Expr &bias) {
   Expr y =
@@ -124,14 +131,14 @@ static Expr pool(const Expr &x, ArrayRef<Setting> settings) {
   return x.wrap(buildWindowOp(x.getBuilder(), WindowKind::Pool, {x}, settings));
 }
 
-static Expr convertAveragePool(Node &n) {
+Expr from_onnx::buildAveragePool(Node &n, const Expr &x) {
   bool exclusive = n.getInt("count_include_pad") == 0;
   if (!exclusive && n.getInt("ceil_mode") &&
       llvm::any_of(n.getInts("dilations"),
                    [](int64_t step) { return step > 1; }))
     return n.fail("with dilations, ceil_mode and count_include_pad together, "
                   "ONNX's tests and onnxruntime disagree on the divisor");
-  return pool(n[0], getPoolSettings(n, "avg", exclusive));
+  return pool(x, getPoolSettings(n, "avg", exclusive));
 }
 
 static Exprs convertMaxPool(Node &n) {
@@ -247,7 +254,7 @@ static Expr convertDeformConv(Node &n) {
 }
 
 void from_onnx::addWindowAdapters(Adapters &adapters) {
-  adapters.add("AveragePool", convertAveragePool);
+  adapters.add("AveragePool", [](Node &n) { return buildAveragePool(n, n[0]); });
   adapters.add("Conv", [](Node &n) { return buildConv(n, n[0], n[1], n[2]); });
   adapters.add("ConvTranspose", convertConvTranspose);
   adapters.add("GlobalAveragePool",

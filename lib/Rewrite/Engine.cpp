@@ -15,6 +15,7 @@
 #include "Matcher.h"
 #include "Placement.h"
 #include "Sample.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
@@ -178,6 +179,8 @@ static bool isNodeOnConstants(Operation *op) {
 void Engine::fold(ArrayRef<Operation *> ops) {
   SmallVector<Operation *> folded;
   auto foldOp = [&](Operation *op) {
+    if (dequantizesWeights(op))
+      return;
     // A broadcast of a weight is free where it is used, so it stays.
     std::optional<HostTensor> value =
         evaluate(op, shapes,

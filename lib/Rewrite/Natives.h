@@ -26,10 +26,12 @@ Natives listConstraints();
 Natives listComputations();
 Natives listPartConstraints();
 Natives listLayerConstraints();
+Natives listQuantizationConstraints();
 // Builders.
 Natives listBuilders();
 Natives listPartBuilders();
 Natives listLayerBuilders();
+Natives listQuantizationBuilders();
 
 /// Of the library and of plugins, by name.
 Natives getConstraints();

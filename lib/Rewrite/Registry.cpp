@@ -29,9 +29,9 @@ struct Registry {
 
   std::mutex mutex;
   Natives constraints = join({listConstraints(), listComputations(),
-                              listPartConstraints(), listLayerConstraints()}),
+                              listPartConstraints(), listLayerConstraints(), listQuantizationConstraints()}),
           builders =
-              join({listBuilders(), listPartBuilders(), listLayerBuilders()});
+              join({listBuilders(), listPartBuilders(), listLayerBuilders(), listQuantizationBuilders()});
 };
 } // namespace
 

@@ -14,8 +14,8 @@ template <typename Derived>
 class PatternPass : public PassWrapper<Derived, OperationPass<ModuleOp>> {
 public:
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it is inherited.
-  PatternPass(StringRef flag, StringRef summary, SmallVector<StringRef> files)
-      : flag(flag), summary(summary), files(std::move(files)) {}
+  PatternPass(StringRef flag, StringRef summary, SmallVector<StringRef> files, bool isQuiet = false)
+      : flag(flag), summary(summary), files(std::move(files)), isQuiet(isQuiet) {}
 
   StringRef getName() const override { return flag; }
   StringRef getArgument() const override { return flag; }
@@ -27,9 +27,7 @@ public:
 protected:
   void applyPatterns(ArrayRef<std::string> keptAttrs = {}) {
     ModuleOp module = this->getOperation();
-    // `--fuse-all` stays quiet, since it runs in pipelines that have already
-    // converted every onnx op that they can.
-    if (files.size() == 1 && holdsOpsOf(module, "onnx") &&
+    if (!isQuiet && holdsOpsOf(module, "onnx") &&
         !holdsOpsOf(module, "paddle"))
       emitWarning(module.getLoc())
           << "--" << flag
@@ -47,6 +45,8 @@ protected:
 private:
   StringRef flag, summary;
   SmallVector<StringRef> files;
+  /// Set in pipelines, which have converted every onnx op that they can.
+  bool isQuiet;
 };
 
 struct FusionPass : PatternPass<FusionPass> {
@@ -77,11 +77,13 @@ static bool isOptimization(const BuiltinPatterns &file) {
 }
 
 /// The skip norms are for other back ends. Ours adds in the kernel of the
-/// product before, which costs nothing.
+/// product before, which costs nothing. And a written file is to keep its
+/// quantization as runtimes look for it.
 static SmallVector<StringRef> getFusions() {
   SmallVector<StringRef> files;
   for (const BuiltinPatterns &file : getBuiltinPatterns())
-    if (isOptimization(file) && file.flag != "fuse-skip-norm")
+    if (isOptimization(file) &&
+        file.flag != "fuse-skip-norm" && file.flag != "fuse-quantized")
       files.push_back(file.pdl);
   return files;
 }
@@ -94,7 +96,16 @@ LogicalResult paddle::addFusions(PatternSet &patterns, MLIRContext *context) {
 
 std::unique_ptr<Pass> paddle::createFuseAll() {
   return std::make_unique<FusionPass>(
-      "fuse-all", "Run the built-in fusions together", getFusions());
+      "fuse-all", "Run the built-in fusions together", getFusions(), /*isQuiet=*/true);
+}
+
+std::unique_ptr<Pass> paddle::createPatternPass(StringRef flag) {
+  ArrayRef<BuiltinPatterns> files = getBuiltinPatterns();
+  const BuiltinPatterns &file =
+      *std::ranges::find(files, flag, &BuiltinPatterns::flag);
+  return std::make_unique<FusionPass>(file.flag, file.summary,
+                                      SmallVector<StringRef>{file.pdl},
+                                      /*isQuiet=*/true);
 }
 
 template <typename PassType>

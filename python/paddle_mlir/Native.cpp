@@ -161,10 +161,10 @@ NB_MODULE(_native, m) {
           "compile",
           [](Model &model, std::vector<std::string> shapes, int threads,
              std::string cpu, bool optimize,
-             std::vector<std::string> overridden, bool winograd) {
+             std::vector<std::string> overridden, bool winograd, std::string precision) {
             return Executable{unwrap(model.compile(
                                   {std::move(shapes), threads, std::move(cpu),
-                                   optimize, std::move(overridden), winograd})),
+                                   optimize, std::move(overridden), winograd, {}, std::move(precision)})),
                               threads};
           },
           Released())

@@ -188,11 +188,12 @@ class _Recompile:
     cpu: str
     optimize: bool
     winograd: bool
+    precision: str
 
     def __call__(self, overridden: Sequence[str]) -> _native.Executable:
         with _from_bytecode(self.bytecode)._use() as native:
             return native.compile(
-                self.shapes, self.threads, self.cpu, self.optimize, list(overridden), self.winograd
+                self.shapes, self.threads, self.cpu, self.optimize, list(overridden), self.winograd, self.precision
             )
 
 
@@ -234,16 +235,18 @@ def compile(
     cpu: str = "",
     optimize: bool = True,
     winograd: bool = True,
+    precision: str = "f32",
 ) -> CompiledModel:
     """Optimizes a copy of the model and compiles it for this process.
 
     `shapes` fixes sizes of inputs, where None leaves one dynamic. `cpu` is an LLVM processor
     name. Without `optimize`, nothing is fused and every op runs as plain loops. Without
-    `winograd`, 3x3 convolutions are slower and more exact. The path of a library that
+    `winograd`, 3x3 convolutions are slower and more exact. With a `precision` of "bf16",
+    products may round their operands to that. The path of a library that
     `paddle-mlir compile` wrote is loaded as it is.
     """
     if not isinstance(model, Module) and os.fspath(model).lower().endswith(".so"):
-        if shapes or cpu or not optimize or not winograd:
+        if shapes or cpu or not optimize or not winograd or precision != "f32":
             raise _native.Error(f"error: '{model}' is compiled already, so only threads can be set")
         return CompiledModel(_native.Executable.load(os.fsencode(model), threads))
     module = model if isinstance(model, Module) else load(model)
@@ -253,8 +256,8 @@ def compile(
         for name, shape in (shapes or {}).items()
     ]
     with module._use() as native:
-        executable = native.compile(requests, threads, cpu, optimize, [], winograd)
+        executable = native.compile(requests, threads, cpu, optimize, [], winograd, precision)
         overridable, recompile = native.find_inputs("onnx.default"), None
         if overridable:
-            recompile = _Recompile(native.to_bytecode(), requests, threads, cpu, optimize, winograd)
+            recompile = _Recompile(native.to_bytecode(), requests, threads, cpu, optimize, winograd, precision)
     return CompiledModel(executable, overridable, recompile)

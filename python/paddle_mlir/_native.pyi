@@ -37,6 +37,7 @@ class Model:
         optimize: bool,
         overridden: list[str],
         winograd: bool,
+        precision: str,
         /,
     ) -> Executable: ...
     def cut(self, inputs: list[str], outputs: list[str], /) -> Model: ...

@@ -1,6 +1,7 @@
 // `bench`: times runs, and each kernel.
 
 #include "../Progress.h"
+#include "llvm/ADT/MapVector.h"
 #include "Commands.h"
 
 #include "mlir/Parser/Parser.h"
@@ -45,9 +46,10 @@ static llvm::Expected<double> measurePeak(int threads) {
   return peak;
 }
 
-static void printProfile(ArrayRef<std::string> names,
-                         ArrayRef<runtime::StepProfile> steps, double runs,
-                         double peak) {
+/// The slowest first.
+static void printSteps(StringRef heading, ArrayRef<std::string> names,
+                       ArrayRef<runtime::StepProfile> steps, double runs,
+                       double peak) {
   double total = 0;
   for (const runtime::StepProfile &step : steps)
     total += step.seconds;
@@ -55,8 +57,7 @@ static void printProfile(ArrayRef<std::string> names,
   llvm::sort(order, [&](size_t a, size_t b) {
     return steps[a].seconds > steps[b].seconds;
   });
-  llvm::outs() << llvm::formatv("measured peak: {0:f1} GFLOP/s\n", peak / 1e9)
-               << "       ms   share  GFLOP/s  of peak  kernel and tensor\n";
+  llvm::outs() << "       ms   share  GFLOP/s  of peak  " << heading << "\n";
   for (size_t i : order)
     if (steps[i].seconds > 0)
       llvm::outs() << llvm::formatv(
@@ -64,6 +65,29 @@ static void printProfile(ArrayRef<std::string> names,
           steps[i].seconds / runs * 1e3, steps[i].seconds / total,
           steps[i].operations / steps[i].seconds / 1e9,
           steps[i].operations / steps[i].seconds / peak, names[i]);
+}
+
+/// The name of a step begins with its kind of kernel.
+static void printProfile(ArrayRef<std::string> names,
+                         ArrayRef<runtime::StepProfile> steps, double runs,
+                         double peak) {
+  llvm::MapVector<StringRef, SmallVector<runtime::StepProfile>> byKind;
+  for (auto [name, step] : llvm::zip(names, steps))
+    byKind[StringRef(name).split(' ').first].push_back(step);
+  SmallVector<std::string> kinds;
+  SmallVector<runtime::StepProfile> totals;
+  for (const auto &[kind, launches] : byKind) {
+    kinds.push_back(llvm::formatv("{0} ({1})", kind, launches.size()));
+    runtime::StepProfile &total = totals.emplace_back();
+    for (const runtime::StepProfile &step : launches) {
+      total.seconds += step.seconds;
+      total.operations += step.operations;
+    }
+  }
+  llvm::outs() << llvm::formatv("measured peak: {0:f1} GFLOP/s\n", peak / 1e9);
+  printSteps("kind of kernel, and how many", kinds, totals, runs, peak);
+  llvm::outs() << "\n";
+  printSteps("kernel and tensor", names, steps, runs, peak);
 }
 
 llvm::Expected<std::vector<double>>

@@ -78,6 +78,10 @@ struct CommandLine {
       "no-winograd",
       cl::desc("Take the direct sum in 3x3 convolutions: slower, more exact"),
       all, forCompiler};
+  cl::opt<std::string> precision{
+      "precision",
+      cl::desc("f32, or bf16 to let products round their operands"),
+      cl::value_desc("NAME"), cl::init("f32"), all, forCompiler};
   cl::list<std::string> patterns{
       "patterns", cl::desc("Apply the patterns of a .pdll, .pdl or .py file"),
       cl::value_desc("FILE"), rewriting, forPatterns};

@@ -36,7 +36,7 @@ static llvm::Error runOrBench(MLIRContext *context,
 
 static llvm::Error runLibrary(const CommandLine &line) {
   if ((!line.run && !line.bench) || !line.shapes.empty() || !line.cpu.empty() ||
-      line.plain || line.noWinograd || !line.patterns.empty() ||
+      line.plain || line.noWinograd || line.precision != "f32" || !line.patterns.empty() ||
       !line.from.empty() || !line.to.empty())
     return refuse(
         "'" + line.model +
@@ -57,7 +57,7 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
                             .instrument = [](PassManager &pm) {
                               applyDefaultTimingPassManagerCLOptions(pm);
                               return applyPassManagerCLOptions(pm);
-                            }};
+                            }, .precision = line.precision};
   MLIRContext *context = model.getModule().getContext();
   if (line.compile)
     return withProgress("Compiling", context, [&] {
@@ -104,7 +104,7 @@ static llvm::Error compare(Model &model, const CommandLine &line) {
                        {.threads = line.threads,
                         .cpu = line.cpu,
                         .optimize = !line.plain,
-                        .winograd = !line.noWinograd},
+                        .winograd = !line.noWinograd, .precision = line.precision},
                        line.inputs);
 }
 

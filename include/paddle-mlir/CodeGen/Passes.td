@@ -20,6 +20,18 @@ defvar KernelDialects = [
   "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
 ];
 
+def RoundProducts : Pass<"paddle-round-products", "::mlir::ModuleOp"> {
+  let summary = "Round the operands of products with constant weights to bf16, where that is faster";
+  let description = [{
+    This is `--precision bf16`. The sums stay in f32. On a processor without a dot
+    product of bf16, nothing changes.
+  }];
+  let options = [
+    Option<"cpu", "cpu", "std::string", "\"\"", "An LLVM processor name; by default this machine's">
+  ];
+  let dependentDialects = ["::mlir::paddle::PaddleDialect"];
+}
+
 def FormKernels : KernelStage<"paddle-form-kernels"> {
   let summary = "Wrap the ops that will share a kernel in a `paddle.fused`";
   let description = [{

@@ -32,6 +32,11 @@ struct Target {
   bool isThisArchitecture() const;
   /// Whether an instruction turns a vector of f16 into f32.
   bool widensHalves() const;
+  /// Whether an instruction multiplies pairs of bf16 and sums them in f32.
+  bool multipliesBF16() const;
+  bool isX86() const;
+  /// By LLVM's name for the instruction set.
+  bool has(llvm::StringRef feature) const;
 
   std::string cpu, features;
   /// f32 values per vector.
@@ -41,6 +46,8 @@ struct Target {
   std::string triple = {};
   /// Whether convolutions may use Winograd's method, which rounds differently.
   bool winograd = true;
+  /// What `listFeatures` gave when the target was made.
+  std::vector<std::string> instructionSets = {};
 };
 
 } // namespace mlir::paddle

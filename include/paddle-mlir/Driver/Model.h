@@ -46,6 +46,8 @@ struct CompileOptions {
   bool winograd = true;
   /// Sees the passes before they run, to have them timed or their IR printed.
   std::function<LogicalResult(PassManager &)> instrument = {};
+  /// "f32", or "bf16" to let products round their operands.
+  std::string precision = "f32";
 };
 
 /// For ONNX files.

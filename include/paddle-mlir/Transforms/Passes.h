@@ -16,6 +16,8 @@ namespace mlir::paddle {
 void registerPatternPasses();
 /// One pass with all built-in patterns, so that each can enable the others.
 std::unique_ptr<Pass> createFuseAll();
+/// The pass of one file of built-in patterns, such as "fuse-quantized".
+std::unique_ptr<Pass> createPatternPass(StringRef flag);
 
 class PatternSet;
 /// Adds the patterns of `--fuse-all`.

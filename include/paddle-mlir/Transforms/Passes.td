@@ -27,7 +27,9 @@ def FoldConstants : Pass<"paddle-fold-constants", "::mlir::ModuleOp"> {
     Option<"mayGrow", "may-grow", "bool", "false",
            "Also widen weights and rearrange shared ones, as compiled code wants">,
     Option<"keepNarrowWeights", "keep-narrow-weights", "bool", "false",
-           "But not the 16-bit weights of products and convolutions, which kernels widen as they load them">
+           "But not the 16-bit weights of products and convolutions, which kernels widen as they load them">,
+    Option<"keepQuantized", "keep-quantized", "bool", "false",
+           "Nor quantized weights, which `--fuse-quantized` is yet to see">
   ];
   let dependentDialects = ["::mlir::paddle::PaddleDialect"];
 }

@@ -1,4 +1,5 @@
 #include "Catalog.h"
+#include "Operands.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 
 using namespace mlir;
@@ -38,9 +39,14 @@ static OpType getTunedAnchor(const Group &group) {
 }
 
 static Window getWindow(const Group &group) {
-  return llvm::TypeSwitch<Operation *, Window>(group.anchor)
-      .Case<Conv2dOp, Pool2dOp>(
-          [&](auto op) { return op.getWindow(group.shapes); });
+  return getWindow(group.anchor, group.shapes);
+}
+
+/// The anchor, if it is a convolution of floats or of integers with a kernel.
+static Operation *getTunedConv(const Group &group) {
+  return getTunedAnchor<Conv2dOp>(group) || getTunedAnchor<Conv2dIntegerOp>(group)
+             ? group.anchor
+             : nullptr;
 }
 
 static double countTaps(const Group &group) {
@@ -102,26 +108,34 @@ static double getDepth(MatmulOp op, const Group &group) {
 
 static Cost estimateMatmul(const Group &group) {
   auto op = getTunedAnchor<MatmulOp>(group);
-  if (!op)
+  if (!op && !getTunedAnchor<MatmulIntegerOp>(group))
     return std::nullopt;
-  bool isColumn = getRank(op.getY()) == 1;
+  bool isColumn = getRank(group.anchor->getOperand(1)) == 1;
   return estimateContraction(
-      count(ArrayRef(group.shape).drop_back(isColumn ? 0 : 1)),
-      getDepth(op, group), isColumn ? 1 : group.shape.back().estimate(),
-      group.target);
+             count(ArrayRef(group.shape).drop_back(isColumn ? 0 : 1)),
+             op ? getDepth(op, group) : getOperandShape(group, 0).back().estimate(),
+             isColumn ? 1 : group.shape.back().estimate(), group.target) /
+         chooseDot(group.anchor, group.target).getSpeed();
+}
+
+static Cost estimateMatmulBlocks(const Group &group) {
+  auto op = getTunedAnchor<MatmulBlocksOp>(group);
+  return op ? Cost(count(group.shape) * static_cast<double>(op.getDepth()))
+            : std::nullopt;
 }
 
 static Cost estimateConv(const Group &group) {
-  auto op = getTunedAnchor<Conv2dOp>(group);
+  Operation *op = getTunedConv(group);
   if (!op)
     return std::nullopt;
   Shape filter = getOperandShape(group, 1);
-  auto groups = static_cast<double>(op.getGroups());
+  auto groups = static_cast<double>(getGroups(op));
   double pixels = group.shape[0].estimate() * group.shape[2].estimate() *
                   group.shape[3].estimate();
   return groups *
          estimateContraction(pixels, count(ArrayRef(filter).drop_front()),
-                             filter[0].estimate() / groups, group.target);
+                             filter[0].estimate() / groups, group.target) /
+         chooseDot(op, group.target).getSpeed();
 }
 
 static Cost estimateTransposedConv(const Group &group) {
@@ -142,9 +156,13 @@ static Cost estimateWinogradTile(const Group &group) {
 }
 
 static Cost estimateDepthwise(const Group &group) {
-  auto op = getTunedAnchor<Conv2dOp>(group);
+  Operation *op = getTunedConv(group);
   if (!op || getOperandShape(group, 1)[1] != 1 ||
-      group.shape[1] != op.getGroups())
+      group.shape[1] != getGroups(op) ||
+      (isa<Conv2dIntegerOp>(op) && !findColumnZeros(op)) ||
+      llvm::any_of(getWindow(group), [](const WindowAxis &axis) {
+        return std::max(axis.kernel, axis.stride) > maxWindowSide;
+      }))
     return std::nullopt;
   // Each multiply-add has a load of its own.
   return 2 * count(group.shape) * countTaps(group);
@@ -211,7 +229,7 @@ static SmallVector<Layout> getModelsOfLoops(const Group &group,
 // Generators.
 
 static TensorRef lookupFirst(EntryFunction &entry, const Group &group) {
-  return entry.lookup(group.anchor->getOperand(0));
+  return lookupInput(entry, group.anchor);
 }
 
 static TensorRef lookupImage(EntryFunction &entry, const Group &group) {
@@ -313,7 +331,14 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
        .getOnlyOrder = rowMajor,
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
-             emitMatmul(entry, cast<MatmulOp>(group.anchor), epilogue);
+             emitMatmul(entry, group.anchor, epilogue);
+           }},
+      {.name = "matmul_blocks",
+       .estimateCost = estimateMatmulBlocks,
+       .getOnlyOrder = rowMajor,
+       .emit =
+           [](Entry &entry, const Group &group, const Epilogue &epilogue) {
+             emitMatmulBlocks(entry, cast<MatmulBlocksOp>(group.anchor), epilogue);
            }},
       {.name = "depthwise",
        .estimateCost = estimateDepthwise,
@@ -329,13 +354,13 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
        .estimateCost = estimateConv,
        .readsChannelsTogether =
            [](const Group &group) {
-             return readsChannelsTogether(cast<Conv2dOp>(group.anchor),
+             return readsChannelsTogether(group.anchor,
                                           group.shapes, group.target);
            },
        .getOnlyOrder = imageOrder,
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
-             emitConv(entry, cast<Conv2dOp>(group.anchor), epilogue);
+             emitConv(entry, group.anchor, epilogue);
            }},
       winograd<2>,
       winograd<4>,

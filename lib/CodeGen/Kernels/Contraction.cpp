@@ -82,7 +82,10 @@ ContractionKernel::ContractionKernel(EntryFunction &entry,
       tapColumns(c.rhs.layout.sizes.end()[-3].getOffset()),
       channels(c.lhs.layout.sizes.back()),
       packed(packPanels(entry, c.rhs, panels,
-                        ArrayRef(c.lhs.layout.sizes).drop_back())) {
+                        ArrayRef(c.lhs.layout.sizes).drop_back(), c.dot)) {
+  // Where a row of taps lies together in the image, it is one long tap.
+  if (c.dot.getStep() > 1 && !c.padded && c.tapStrides[1] == channels)
+    channels = channels * std::exchange(tapColumns, 1);
   // All rows that meet the same weights form one long matrix, if the tensors
   // allow. Where only the left side does not, the table makes up for it, unless
   // its rows are long enough as they are.
@@ -120,8 +123,8 @@ ContractionKernel::ContractionKernel(EntryFunction &entry,
     table = k.allocateTable(taps * rowBlock);
   }
   if (c.padded)
-    zeros =
-        k.address(entry.addWeights(c.lhs.elementType, channels.getOffset()));
+    zeros = k.address(
+        makePadding(entry, c.lhs.elementType, channels.getOffset(), c.padding));
   lhsAddress = k.address(c.lhs);
   writer.emplace(k, c.epilogue);
 }
@@ -263,19 +266,19 @@ void ContractionKernel::emitRows(const Task &task, ArrayRef<Span> spans,
       writeRow(distances[i], [&](int64_t j) { return sums[i * vectors + j]; });
     return;
   }
-  Address spill = k.allocateVectors(height * vectors);
+  Address spill = k.allocateVectors(height * vectors, spec.accumulator);
   for (int64_t i = 0; i < height * vectors; ++i)
     k.store(sums[i], spill, {i * k.lanes, k.lanes});
   k.loop(0, distances.back() + 1, 1, [&](Index i) {
     writeRow(i, [&](int64_t j) {
-      return k.load(spill, {(i * vectors + j) * k.lanes, k.lanes});
+      return k.loadStored(spill, {(i * vectors + j) * k.lanes, k.lanes});
     });
   });
 }
 
 TileSpec ContractionKernel::getTallestTile(int64_t vectors) const {
   return TileSpec::getTallest(k.entry.target, c.lhs.elementType,
-                              packed.elementType, vectors);
+                              packed.elementType, vectors, c.dot);
 }
 
 void ContractionKernel::emitTiles(const Task &task, ArrayRef<Span> spans) {

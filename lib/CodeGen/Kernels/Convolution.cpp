@@ -1,24 +1,23 @@
 // Convolutions and pools, as contractions and stencils. Their results are
 // channels-last, so that a 1x1 convolution is a matrix product.
 
-#include "Kernels.h"
+#include "Operands.h"
 
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// Wider windows would be unrolled into too much code.
-constexpr int64_t maxWindowSide = 32;
-
 bool paddle::takesEpilogue(Operation *op, ShapeAnalysis &shapes) {
+  if (isa<MatmulIntegerOp, Conv2dIntegerOp>(op))
+    return true;
   if (!getElementTypeOrSelf(op->getResult(0)).isF32())
     return false;
   auto isSmall = [](const WindowAxis &axis) {
     return axis.kernel <= maxWindowSide && axis.stride <= maxWindowSide;
   };
   return llvm::TypeSwitch<Operation *, bool>(op)
-      .Case([](MatmulOp) { return true; })
+      .Case<MatmulOp, MatmulBlocksOp>([](auto) { return true; })
       .Case<Conv2dOp, Conv2dTransposeOp>([&](auto conv) {
         return llvm::all_of(conv.getWindow(shapes), isSmall);
       })
@@ -48,56 +47,71 @@ static bool padsImageFirst(const Window &window, int64_t channels,
          window[1].padBefore.isNonNegative();
 }
 
-bool paddle::readsChannelsTogether(Conv2dOp op, ShapeAnalysis &shapes,
+Window paddle::getWindow(Operation *op, ShapeAnalysis &shapes) {
+  return llvm::TypeSwitch<Operation *, Window>(op)
+      .Case<Conv2dOp, Conv2dIntegerOp, Pool2dOp>(
+          [&](auto op) { return op.getWindow(shapes); });
+}
+
+int64_t paddle::getGroups(Operation *conv) {
+  return cast<IntegerAttr>(getEffectiveAttr(conv, "groups")).getInt();
+}
+
+bool paddle::readsChannelsTogether(Operation *conv, ShapeAnalysis &shapes,
                                    const Target &target) {
-  Window window = op.getWindow(shapes);
-  int64_t channels = shapes.getShape(op.getFilter())[1].getOffset();
+  Window window = getWindow(conv, shapes);
+  int64_t channels = shapes.getShape(conv->getOperand(1))[1].getOffset();
   return !padsImageFirst(window, channels, target) &&
          (channels >= target.lanes || !staysInside(window));
 }
 
-/// `image` and the epilogue's tensors are NCHW, and `filter` is [groups, tap
-/// rows, tap columns, input channels, output channels].
-static void emitDenseConv(EntryFunction &entry, TensorRef image,
-                          TensorRef filter, Window window,
-                          const Epilogue &epilogue) {
-  int64_t groups = filter.layout.sizes[0].getOffset(),
-          channels = filter.layout.sizes[3].getOffset();
-  bool isPadded = !staysInside(window);
-  if (padsImageFirst(window, channels, entry.target)) {
-    Shape paddings(4), sizes(ArrayRef(image.layout.sizes).take_front(2));
+/// [n, channels, height, width] -> [groups, n, height, width, channels]
+static Layout splitGroups(const Layout &layout, int64_t groups) {
+  return layout.split(1, groups).pick({1, 0, 3, 4, 2});
+}
+
+/// The image by groups. If that is padded here, `window` is changed to fit.
+static TensorRef arrangeImage(Operands &operands, Window &window, int64_t groups,
+                              int64_t channels, const Target &target) {
+  Shape paddings(4);
+  if (padsImageFirst(window, channels, target)) {
     for (WindowAxis &axis : window) {
       Dim reach = (axis.output - 1) * axis.stride +
                   (axis.kernel - 1) * axis.dilation + 1;
       paddings.append(
           {axis.padBefore, Dim::max(reach - axis.padBefore - axis.input, 0)});
-      sizes.push_back(axis.input + axis.padBefore + paddings.back());
+      axis.input = reach;
       axis.padBefore = 0;
     }
-    TensorRef padded =
-        entry.allocate(image.elementType, sizes, image.layout.getOrder());
-    emitPad(entry, image, paddings, 0, padded);
-    image = padded;
-    isPadded = false;
   }
+  return operands.arrangeInput(
+      [&](Layout layout) {
+        layout.sizes[1] = groups * channels;
+        return splitGroups(layout, groups);
+      },
+      paddings);
+}
 
-  Layout lhs = image.layout;
-  lhs.sizes[1] = groups * channels;
+/// `filter` is [groups, tap rows, tap columns, input channels, output
+/// channels], and the epilogue's tensors are NCHW.
+static void emitDenseConv(EntryFunction &entry, const Operands &operands,
+                          TensorRef image, TensorRef filter,
+                          const Window &window, const Epilogue &epilogue) {
   std::array<Dim, 2> tapStrides;
   for (int i = 0; i < 2; ++i) {
-    tapStrides[i] = lhs.strides[2 + i] * window[i].dilation;
-    lhs = lhs.slice(2 + i, 0 - window[i].padBefore, window[i].output,
-                    window[i].stride);
+    tapStrides[i] = image.layout.strides[2 + i] * window[i].dilation;
+    image.layout = image.layout.slice(2 + i, 0 - window[i].padBefore,
+                                      window[i].output, window[i].stride);
   }
-  // [n, channels, height, width] -> [groups, n, height, width, channels]
-  auto byGroup = [&](const Layout &layout) {
-    return layout.split(1, groups).pick({1, 0, 3, 4, 2});
-  };
-  filter.layout =
-      filter.layout.insertAxis(1, window[0].output).insertAxis(1, lhs.sizes[0]);
+  filter.layout = filter.layout.insertAxis(1, window[0].output)
+                      .insertAxis(1, image.layout.sizes[1]);
+  Epilogue grouped = epilogue.map([&](const Layout &layout) {
+    return splitGroups(layout, image.layout.sizes[0].getOffset());
+  });
   emitContraction(entry,
-                  {image.with(byGroup(lhs)), filter, epilogue.map(byGroup),
-                   tapStrides, isPadded ? std::optional(window) : std::nullopt},
+                  {image, filter, grouped, tapStrides,
+                   staysInside(window) ? std::nullopt : std::optional(window),
+                   operands.dot, operands.padding},
                   "conv");
 }
 
@@ -130,7 +144,8 @@ struct Phase {
 
 void paddle::emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
                                 const Epilogue &epilogue) {
-  TensorRef image = entry.lookup(op.getX()), filter = lookupWeights(entry, op);
+  Operands operands(entry, op);
+  TensorRef filter = lookupWeights(entry, op);
   Layout grouped = filter.layout.split(0, op.getGroups()).pick({0, 3, 4, 1, 2});
   Window window = op.getWindow(entry.shapes);
   for (int64_t y = 0; y < window[0].stride; ++y) {
@@ -140,8 +155,11 @@ void paddle::emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
           grouped.slice(1, rows.lastTap, rows.window.kernel, -rows.tapStep)
               .slice(2, columns.lastTap, columns.window.kernel,
                      -columns.tapStep);
+      Window phase = {rows.window, columns.window};
+      TensorRef image = arrangeImage(operands, phase, op.getGroups(),
+                                     taps.sizes[3].getOffset(), entry.target);
       emitDenseConv(
-          entry, image, filter.with(taps), {rows.window, columns.window},
+          entry, operands, image, filter.with(taps), phase,
           epilogue.map([&](const Layout &layout) {
             return layout.slice(2, y, rows.window.output, window[0].stride)
                 .slice(3, x, columns.window.output, window[1].stride);
@@ -150,10 +168,17 @@ void paddle::emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
   }
 }
 
-void paddle::emitConv(EntryFunction &entry, Conv2dOp op,
+void paddle::emitConv(EntryFunction &entry, Operation *conv,
                       const Epilogue &epilogue) {
-  TensorRef filter = lookupWeights(entry, op);
-  filter.layout = filter.layout.split(0, op.getGroups()).pick({0, 3, 4, 2, 1});
-  emitDenseConv(entry, entry.lookup(op.getX()), filter,
-                op.getWindow(entry.shapes), epilogue);
+  Operands operands(entry, conv);
+  Window window = getWindow(conv, entry.shapes);
+  int64_t groups = getGroups(conv);
+  TensorRef image = arrangeImage(
+      operands, window, groups,
+      entry.shapes.getShape(conv->getOperand(1))[1].getOffset(), entry.target);
+  operands.run(epilogue, [&](const TensorRef &filter, const Epilogue &epilogue) {
+    emitDenseConv(entry, operands, image,
+                  filter.with(filter.layout.split(0, groups).pick({0, 3, 4, 2, 1})),
+                  window, epilogue);
+  });
 }

@@ -30,6 +30,18 @@ void paddle::emitPad(EntryFunction &entry, const TensorRef &from,
   emitCopy(entry, from, padded.with(interior));
 }
 
+TensorRef paddle::makePadding(EntryFunction &entry, Type type, int64_t count,
+                              const std::optional<TensorRef> &value) {
+  if (!value)
+    return entry.addWeights(type, count);
+  if (!value->isConstant())
+    return emitDenseCopy(entry, value->with(value->layout.broadcastTo({count})));
+  HostTensor row(RankedTensorType::get({count}, type));
+  for (int64_t i = 0; i < count; ++i)
+    row.copy(i, *value->buffer->constant, value->layout.offset.getOffset());
+  return entry.addConstant(row);
+}
+
 void paddle::emitConcat(EntryFunction &entry, ConcatOp op,
                         const TensorRef &result) {
   auto parts = llvm::map_to_vector(

@@ -5,7 +5,9 @@
 #define PADDLE_MLIR_LIB_CODEGEN_KERNELS_KERNELS_H
 
 #include "../EntryFunction.h"
+#include "Dot.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 
 namespace mlir::paddle {
 
@@ -15,6 +17,8 @@ struct Epilogue {
   Formula formula;
   /// The output, and then what the formula reads. All have the same sizes.
   SmallVector<TensorRef, 3> tensors;
+  /// If set, it is applied first, and gives input 0 of the formula.
+  std::optional<Formula> correction = {};
 
   /// Stores the value as it is.
   static Epilogue store(const TensorRef &output) {
@@ -53,6 +57,9 @@ TensorRef emitDenseCopy(EntryFunction &entry, const TensorRef &from,
 /// `paddings` holds the amounts before and after each axis in turn.
 void emitPad(EntryFunction &entry, const TensorRef &from,
              ArrayRef<Dim> paddings, double value, const TensorRef &padded);
+/// A vector of zeros, or of the one element of `value`.
+TensorRef makePadding(EntryFunction &entry, Type type, int64_t count,
+                      const std::optional<TensorRef> &value);
 void emitConcat(EntryFunction &entry, ConcatOp op, const TensorRef &result);
 /// How often a resize repeats each row and each column, if that is all it does.
 std::optional<std::array<int64_t, 2>> findRepeats(NearestInterpOp op,
@@ -64,28 +71,41 @@ void emitRepeat(EntryFunction &entry, const TensorRef &image,
 void emitLinalg(EntryFunction &entry, Operation *op, const TensorRef &output);
 void emitLinalgMap(EntryFunction &entry, const Epilogue &epilogue);
 
-// The weights of a product or convolution, which are its second operand.
-/// The constant of 16-bit floats that they are cast from, or else themselves.
-Value getStoredWeights(Operation *op);
+// A kernel widens some operands as it loads them: 16-bit weights, the bf16 input
+// of a product, and the bytes of a pool. Their casts are in its group.
+/// What an operand of a group's anchor is cast from, or else itself.
+Value getStored(Operation *anchor, unsigned operand);
+inline TensorRef lookupInput(EntryFunction &entry, Operation *op) {
+  return entry.lookup(getStored(op, 0));
+}
 inline TensorRef lookupWeights(EntryFunction &entry, Operation *op) {
-  return entry.lookup(getStoredWeights(op));
+  return entry.lookup(getStored(op, 1));
 }
 /// The same weights in f32, for a kernel that cannot widen them as it runs.
 TensorRef widenWeights(EntryFunction &entry, const TensorRef &weights);
 
+/// Wider windows would be unrolled into too much code.
+inline constexpr int64_t maxWindowSide = 32;
 /// Whether `op` has a tuned kernel that applies an epilogue.
 bool takesEpilogue(Operation *op, ShapeAnalysis &shapes);
-/// The output is row-major.
-void emitMatmul(EntryFunction &entry, MatmulOp op, Epilogue epilogue);
+/// The dot that the kernel of a group's product or convolution uses.
+Dot chooseDot(Operation *anchor, const Target &target);
+/// Of a matmul or a matmul_integer. The output is row-major.
+void emitMatmul(EntryFunction &entry, Operation *op, const Epilogue &epilogue);
+void emitMatmulBlocks(EntryFunction &entry, MatmulBlocksOp op,
+                      const Epilogue &epilogue);
 
 // Convolutions and pools write their output in this order.
 inline constexpr std::array<int64_t, 4> channelsLast = {0, 2, 3, 1};
 Layout toChannelsLast(const Layout &layout);
 /// Whether `emitConv` needs an image with contiguous channels, as the others
 /// always do.
-bool readsChannelsTogether(Conv2dOp op, ShapeAnalysis &shapes,
+bool readsChannelsTogether(Operation *conv, ShapeAnalysis &shapes,
                            const Target &target);
-void emitConv(EntryFunction &entry, Conv2dOp op, const Epilogue &epilogue);
+/// Of a conv2d, conv2d_integer or pool2d.
+Window getWindow(Operation *op, ShapeAnalysis &shapes);
+int64_t getGroups(Operation *conv);
+void emitConv(EntryFunction &entry, Operation *conv, const Epilogue &epilogue);
 void emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
                         const Epilogue &epilogue);
 
@@ -105,6 +125,11 @@ struct Contraction {
   /// two axes before the channels are then the output's height and width, and
   /// the channels are contiguous.
   std::optional<Window> padded = {};
+  /// If it takes several steps at once, the channels of `lhs` are contiguous and
+  /// a multiple of those. They may then be more than those of `rhs`.
+  Dot dot = {};
+  /// The one element that padding holds, if that is not 0.
+  std::optional<TensorRef> padding = {};
 };
 void emitContraction(EntryFunction &entry, Contraction contraction,
                      StringRef kind);

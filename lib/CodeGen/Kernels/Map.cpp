@@ -21,10 +21,20 @@ void paddle::collapseTensors(MutableArrayRef<TensorRef> tensors, int64_t keep,
     *place = layout;
 }
 
+/// No conversion from floats fills a vector of ui32.
+static bool fitsLane(Type type) {
+  return type.isF32() || type.isBF16() || type.isInteger(8) ||
+         type.isInteger(16) || type.isSignlessInteger(32);
+}
+
 bool paddle::canVectorize(const Formula &formula) {
-  return formula->type.isF32() &&
+  return fitsLane(formula->type) &&
          llvm::all_of(formula.getNodes(), [](const Formula::Node *node) {
-           return node->type.isF32() ||
+           // A division of integers may have a fault to report.
+           if (node->kind == Formula::Divide ||
+               node->kind == Formula::FloorDivide)
+             return node->type.isF32();
+           return fitsLane(node->type) ||
                   (node->type.isInteger(1) && node->kind != Formula::Input);
          });
 }
@@ -34,7 +44,7 @@ static bool fitsVectors(const Epilogue &epilogue) {
   return output.isContiguous(output.getRank() - 1) &&
          canVectorize(epilogue.formula) &&
          llvm::all_of(epilogue.tensors, [](const TensorRef &tensor) {
-           return tensor.elementType.isF32();
+           return fitsLane(tensor.elementType);
          });
 }
 

@@ -1,17 +1,15 @@
 #include "Packing.h"
-#include "paddle-mlir/Dialect/Paddle/Fold.h"
 
 #include <cstring>
 
 using namespace mlir;
 using namespace mlir::paddle;
 
-Value paddle::getStoredWeights(Operation *op) {
-  Operation *source = op->getOperand(1).getDefiningOp();
+Value paddle::getStored(Operation *anchor, unsigned operand) {
   // A cast outside the op's group has a kernel of its own, and is then seen
   // here as an argument.
-  return source && widensWeights(source) ? source->getOperand(0)
-                                         : op->getOperand(1);
+  auto cast = anchor->getOperand(operand).getDefiningOp<CastOp>();
+  return cast ? cast.getX() : anchor->getOperand(operand);
 }
 
 TensorRef paddle::widenWeights(EntryFunction &entry, const TensorRef &weights) {
@@ -25,24 +23,42 @@ TensorRef paddle::widenWeights(EntryFunction &entry, const TensorRef &weights) {
 }
 
 /// Elements per packed matrix. `sizes` is that of `Contraction::rhs`.
-static Dim getPackedSize(ArrayRef<Dim> sizes, const Panels &panels) {
-  return Dim::product(sizes.take_back(4).drop_back()) *
+static Dim getPackedSize(ArrayRef<Dim> sizes, const Panels &panels,
+                         int64_t step = 1) {
+  return sizes.end()[-4] * sizes.end()[-3] *
+         (Dim::ceilDiv(sizes.end()[-2], step) * step) *
          ((panels.count - 1) * panels.getWidth() +
           panels.lastVectors * panels.lanes);
 }
 
+template <size_t bytes>
+static void copyStrided(char *to, int64_t toStride, const char *from,
+                        int64_t fromStride, int64_t count) {
+  if (toStride == 1 && fromStride == 1)
+    std::memcpy(to, from, count * bytes);
+  else
+    for (int64_t i = 0; i < count; ++i)
+      std::memcpy(to + i * toStride * bytes, from + i * fromStride * bytes,
+                  bytes);
+}
+
 static TensorRef packNow(EntryFunction &entry, const TensorRef &rhs,
-                         const Panels &panels) {
+                         const Panels &panels, int64_t step) {
   const Layout &layout = rhs.layout;
   int64_t batchRank = layout.getRank() - 4;
   Layout batch = layout.pick(llvm::to_vector(llvm::seq(batchRank)));
-  Layout depth = layout.pick({batchRank, batchRank + 1, batchRank + 2});
-  Dim count = batch.getCount() * getPackedSize(layout.sizes, panels);
-  int64_t bytes = getByteWidth(rhs.elementType);
+  Layout taps = layout.pick({batchRank, batchRank + 1});
+  Dim count = batch.getCount() * getPackedSize(layout.sizes, panels, step);
+  int64_t bytes = getByteWidth(rhs.elementType),
+          channels = layout.sizes.end()[-2].getOffset(),
+          channelStride = layout.strides.end()[-2].getOffset(),
+          stride = layout.strides.back().getOffset();
+  auto *copy = bytes == 1   ? copyStrided<1>
+               : bytes == 2 ? copyStrided<2>
+                            : copyStrided<4>;
   return entry.addWeights(
       rhs.elementType, count.getOffset(),
-      [=, data = *rhs.buffer->constant,
-       stride = layout.strides.back().getOffset()](char *next) mutable {
+      [=, data = *rhs.buffer->constant](char *next) mutable {
         batch.forEachOffset([&](int64_t matrix) {
           for (int64_t panel = 0; panel < panels.count.getOffset(); ++panel) {
             int64_t first = panel * panels.getWidth();
@@ -51,15 +67,12 @@ static TensorRef packNow(EntryFunction &entry, const TensorRef &rhs,
                                                           : panels.vectors);
             int64_t columns =
                 std::min(width, panels.length.getOffset() - first);
-            depth.offset = matrix + first * stride;
-            depth.forEachOffset([&](int64_t row) {
-              if (stride == 1)
-                std::memcpy(next, data.getAddress(row), columns * bytes);
-              else
-                for (int64_t column = 0; column < columns; ++column)
-                  std::memcpy(next + column * bytes,
-                              data.getAddress(row + column * stride), bytes);
-              next += width * bytes;
+            taps.offset = matrix + first * stride;
+            taps.forEachOffset([&](int64_t tap) {
+              for (int64_t c = 0; c < channels; ++c)
+                copy(next + ((c - c % step) * width + c % step) * bytes, step,
+                     data.getAddress(tap + c * channelStride), stride, columns);
+              next += llvm::alignTo(channels, step) * width * bytes;
             });
           }
         });
@@ -73,8 +86,10 @@ static TensorRef packAtRunTime(EntryFunction &entry, const TensorRef &rhs,
   Shape grid(sizes.drop_back(4)), shape = grid;
   grid.push_back(panels.count);
   shape.push_back(getPackedSize(sizes, panels));
-  TensorRef packed =
-      entry.allocate(Float32Type::get(entry.getContext()), shape);
+  TensorRef packed = entry.allocate(isa<FloatType>(rhs.elementType)
+                                        ? Float32Type::get(entry.getContext())
+                                        : rhs.elementType,
+                                    shape);
 
   VectorKernel k(entry, "pack");
   Address from = k.address(rhs), to = k.address(packed);
@@ -88,7 +103,7 @@ static TensorRef packAtRunTime(EntryFunction &entry, const TensorRef &rhs,
         llvm::append_range(at, k.delinearize(row, depth));
         Address source = k.advance(from, k.offset(rhs.layout, at));
         for (int64_t i = 0; i < std::ssize(spans); ++i)
-          k.store(k.load(source, spans[i], rhs.layout.strides.back()), target,
+          k.store(k.loadAs(packed.elementType, source, spans[i], rhs.layout.strides.back()), target,
                   {(row * std::ssize(spans) + i) * k.lanes, k.lanes});
       });
     });
@@ -98,17 +113,17 @@ static TensorRef packAtRunTime(EntryFunction &entry, const TensorRef &rhs,
 }
 
 TensorRef paddle::packPanels(EntryFunction &entry, TensorRef rhs,
-                             const Panels &panels, ArrayRef<Dim> rows) {
+                             const Panels &panels, ArrayRef<Dim> rows, Dot dot) {
   if (rhs.elementType.isF16() && !entry.target.widensHalves())
     rhs = widenWeights(entry, rhs);
   Layout &layout = rhs.layout;
   for (int64_t axis = 0; axis < layout.getRank() - 4; ++axis)
     if (layout.strides[axis] == 0)
       layout.sizes[axis] = 1;
-  TensorRef packed = rhs.isConstant() ? packNow(entry, rhs, panels)
+  TensorRef packed = rhs.isConstant() ? packNow(entry, rhs, panels, dot.getStep())
                                       : packAtRunTime(entry, rhs, panels);
   Shape sizes(ArrayRef(layout.sizes).drop_back(4)), target(rows);
-  sizes.append({1, getPackedSize(layout.sizes, panels)});
+  sizes.append({1, getPackedSize(layout.sizes, panels, dot.getStep())});
   target.push_back(sizes.back());
   return packed.with(Layout::dense(sizes).broadcastTo(target));
 }

@@ -1,5 +1,6 @@
 // Packs the right side of a contraction in the order that a register tile reads
 // it: [panel][tap row][tap column][channel][panel width].
+// For a dot of several steps, those are a last axis, and zeros fill them up.
 
 #ifndef PADDLE_MLIR_LIB_CODEGEN_KERNELS_PACKING_H
 #define PADDLE_MLIR_LIB_CODEGEN_KERNELS_PACKING_H
@@ -13,7 +14,7 @@ namespace mlir::paddle {
 /// time. The result is laid out as [rows..., the elements of one matrix].
 /// Constants of 16-bit floats stay so, if the target can widen them on load.
 TensorRef packPanels(EntryFunction &entry, TensorRef rhs, const Panels &panels,
-                     ArrayRef<Dim> rows);
+                     ArrayRef<Dim> rows, Dot dot = {});
 
 } // namespace mlir::paddle
 

@@ -56,7 +56,7 @@ void paddle::emitReduce(EntryFunction &entry, ReduceOpInterface op,
                 k.reduceRow(k.size(reduced.sizes.back()), op.getStart(), step,
                             [&](Span span) {
                               return k.load(row, span, reduced.strides.back());
-                            });
+                            }, reduced.strides.back() == 1 ? 4 : 1);
             return {k.apply(step, {total[0], part})};
           });
       k.store(k.apply(finish, {total[0], count}), to,

@@ -1,6 +1,7 @@
 // Depthwise convolutions and pools: one vector of channels by a few output
 // pixels of a row, with each input loaded once per window row.
 
+#include "Operands.h"
 #include "Vectors.h"
 
 #include <cfloat>
@@ -28,6 +29,24 @@ static TensorRef arrangeFilter(EntryFunction &entry, const TensorRef &filter) {
   return arranged.with(Layout::dense(layout.sizes));
 }
 
+/// The same for bytes, as i32 with their zero points taken off. For a dot of
+/// pairs, each is the first of a pair whose second is 0.
+static TensorRef arrangeIntegerFilter(EntryFunction &entry, Operation *conv,
+                                      Dot dot) {
+  TensorRef filter = lookupWeights(entry, conv);
+  Layout layout = filter.layout.pick({2, 3, 0});
+  SmallVector<int64_t> zeros = *findColumnZeros(conv);
+  HostTensor arranged(RankedTensorType::get(
+      {layout.getCount().getOffset()}, IntegerType::get(entry.getContext(), 32)));
+  int64_t next = 0;
+  layout.forEachOffset([&](int64_t offset) {
+    int64_t tap = (*filter.buffer->constant)[offset].integer -
+                  zeros[next % std::ssize(zeros)];
+    arranged.set(next++, {.integer = dot.kind == Dot::Pairs ? tap & 0xffff : tap});
+  });
+  return entry.addConstant(arranged);
+}
+
 namespace {
 class StencilKernel {
 public:
@@ -53,6 +72,10 @@ private:
   /// What the padding holds, which is also where a window's result starts.
   float neutral;
   Address pixels, filter, padding;
+  Dot dot;
+  /// The type of the sums, and the zero point of integers unless it is 0.
+  Type sumType;
+  Value zero;
 };
 } // namespace
 
@@ -65,15 +88,22 @@ StencilKernel::StencilKernel(EntryFunction &entry, Operation *op,
       down(window[0]), across(window[1]), epilogue(epilogue),
       writer(k, epilogue),
       channels(epilogue.output().layout.sizes.back().getOffset()),
-      neutral(isMax ? -FLT_MAX : 0), pixels(k.address(image)) {
-  if (!pool)
+      neutral(isMax ? -FLT_MAX : 0), pixels(k.address(image)),
+      sumType(getElementTypeOrSelf(op->getResult(0))) {
+  HostTensor outside(RankedTensorType::get({}, image.elementType));
+  outside.set(0, Number::get(static_cast<double>(neutral), image.elementType));
+  TensorRef padValue = entry.addConstant(outside);
+  if (isa<Conv2dIntegerOp>(op)) {
+    dot = Dot::forWords(entry.target);
+    filter = k.address(arrangeIntegerFilter(entry, op, dot));
+    padValue = entry.lookup(op->getOperand(2));
+    if (!padValue.isConstant() || (*padValue.buffer->constant)[0].integer != 0)
+      zero = k.loadAs(sumType, k.address(padValue), {}, /*stride=*/0);
+  } else if (!pool) {
     filter = k.address(
         arrangeFilter(entry, widenWeights(entry, lookupWeights(entry, op))));
-  padding = k.address(entry.addWeights(
-      image.elementType, channels,
-      [count = channels, value = neutral](char *row) {
-        std::fill_n(reinterpret_cast<float *>(row), count, value);
-      }));
+  }
+  padding = k.address(makePadding(entry, image.elementType, channels, padValue));
 }
 
 Index StencilKernel::countCells(const WindowAxis &axis, Index output) {
@@ -89,7 +119,7 @@ Values StencilKernel::addWindowRow(ArrayRef<Address> columns, Address weights,
                                    Span span, Values sums) {
   Values taps;
   for (int64_t x = 0; x < across.kernel && !pool; ++x)
-    taps.push_back(k.load(k.advance(weights, x * channels), span));
+    taps.push_back(k.loadStored(k.advance(weights, x * channels), span));
   Formula step = isMax ? select(k.input(0) < k.input(1), k.input(1), k.input(0))
                        : k.input(0) + k.input(1);
   for (int64_t column = 0; column < std::ssize(columns); ++column) {
@@ -99,10 +129,13 @@ Values StencilKernel::addWindowRow(ArrayRef<Address> columns, Address weights,
       if (reach < 0 || reach % across.dilation != 0 ||
           reach / across.dilation >= across.kernel)
         continue;
-      if (!pixel)
-        pixel = k.load(columns[column], span);
+      if (!pixel) {
+        pixel = k.loadAs(sumType, columns[column], span);
+        if (zero)
+          pixel = arith::SubIOp::create(k.b, pixel, zero);
+      }
       sums[i] = pool ? k.apply(step, {sums[i], pixel})
-                     : k.fma(pixel, taps[reach / across.dilation], sums[i]);
+                     : dot.emit(k.b, k.entry.target, pixel, taps[reach / across.dilation], sums[i]);
     }
   }
   return sums;
@@ -171,7 +204,7 @@ void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
                  count};
     Values sums =
         k.loop(firstTap, endTap, 1,
-               Values(width, k.splat(static_cast<double>(neutral))),
+               Values(width, k.apply(Formula::literal(Number::get(static_cast<double>(neutral), sumType), sumType), {})),
                [&](Index y, Values sums) {
                  return addWindowRow(
                      getColumns(y),

@@ -8,7 +8,8 @@
 //   row0[d]    s00 += row0[d]*w0  s01 += row0[d]*w1
 //   row1[d]    s10 += row1[d]*w0  s11 += row1[d]*w1
 //
-// So the left side needs no packing, and its rows may lie anywhere.
+// So the left side needs no packing, and its rows may lie anywhere. For narrow
+// types, read "a group of steps that fills 32 bits" for each element (Dot.h).
 
 #ifndef PADDLE_MLIR_LIB_CODEGEN_KERNELS_TILE_H
 #define PADDLE_MLIR_LIB_CODEGEN_KERNELS_TILE_H
@@ -22,6 +23,7 @@ namespace mlir::paddle {
 struct TileSpec {
   Type lhs, rhs, accumulator;
   int64_t rows, vectors;
+  Dot dot = {};
 
   /// Every height that `getTallest` gives divides this.
   static constexpr int64_t rowQuantum = 24;
@@ -29,7 +31,7 @@ struct TileSpec {
   static int64_t getBestVectors(const Target &target);
   /// The tallest tile of this width that the registers hold.
   static TileSpec getTallest(const Target &target, Type lhs, Type rhs,
-                             int64_t vectors);
+                             int64_t vectors, Dot dot = {});
 };
 
 /// Memory that a tile asks the cache for while it computes. The address moves
@@ -44,7 +46,7 @@ struct TileOperands {
   /// The first element of each row, and the distance to its next.
   Addresses rows;
   Dim stride;
-  /// [depth][vectors * lanes], as Packing.h leaves it.
+  /// [depth / step][vectors * lanes][step], as Packing.h leaves it.
   Address panel;
   Dim depth;
   Prefetch prefetch = {};

@@ -42,26 +42,11 @@ Value VectorKernel::splat(Index value) {
       b, type, arith::SIToFPOp::create(b, b.getF32Type(), get(value)));
 }
 
-/// A bf16 is held as an i16, and is the upper half of the f32 that it equals.
-Value VectorKernel::widen(Value stored, Type element) {
-  if (element.isF16())
-    return arith::ExtFOp::create(b, type, stored);
-  if (!element.isBF16())
-    return stored;
-  VectorType bits = type.clone(b.getI32Type());
-  Value sixteen =
-      arith::ConstantOp::create(b, DenseElementsAttr::get(bits, 16));
-  Value wide = arith::ExtUIOp::create(b, bits, stored);
-  return arith::BitcastOp::create(b, type,
-                                  arith::ShLIOp::create(b, wide, sixteen));
-}
-
-Value VectorKernel::broadcastFrom(Address address) {
-  Type element = getSignlessType(address.element);
-  Value scalar =
-      LLVM::LoadOp::create(b, element, address.pointer, getAlignment(address));
-  return widen(vector::BroadcastOp::create(b, type.clone(element), scalar),
-               address.element);
+Value VectorKernel::broadcastWord(Address address) {
+  return vector::BroadcastOp::create(
+      b, type.clone(b.getI32Type()),
+      LLVM::LoadOp::create(b, b.getI32Type(), address.pointer,
+                           getAlignment(address)));
 }
 
 Value VectorKernel::getMask(Index count) {
@@ -85,12 +70,18 @@ static Value resize(ImplicitLocOpBuilder &b, Value vector, int64_t count,
   return LLVM::ShuffleVectorOp::create(b, vector, vector, order);
 }
 
-Value VectorKernel::load(Address row, Span span, Dim stride) {
-  if (stride == 0)
-    return broadcastFrom(row);
+Value VectorKernel::loadAs(Type element, Address row, Span span, Dim stride) {
+  return apply(convert(Formula::input(0, row.element), element),
+               loadStored(row, span, stride));
+}
+
+Value VectorKernel::loadStored(Address row, Span span, Dim stride) {
   Type element = getSignlessType(row.element);
   VectorType stored = type.clone(element);
   unsigned alignment = getAlignment(row);
+  if (stride == 0)
+    return vector::BroadcastOp::create(
+        b, stored, LLVM::LoadOp::create(b, element, row.pointer, alignment));
   auto zeros = [&]() -> Value {
     return arith::ConstantOp::create(b, b.getZeroAttr(stored));
   };
@@ -120,8 +111,7 @@ Value VectorKernel::load(Address row, Span span, Dim stride) {
     return {result};
   };
   Value isContiguous = within(size(stride) - 1, 1);
-  return widen(when(isContiguous, stored, contiguous, gathered).front(),
-               row.element);
+  return when(isContiguous, stored, contiguous, gathered).front();
 }
 
 void VectorKernel::store(Value vector, Address row, Span span) {
@@ -236,17 +226,29 @@ void VectorKernel::forEachSpan(Index begin, Index end,
 }
 
 Value VectorKernel::reduceRow(Index length, double start, const Formula &step,
-                              function_ref<Value(Span)> map) {
+                              function_ref<Value(Span)> map, int64_t chains) {
+  auto reduceBlock = [&](Index begin, Index end) {
+    Index rest = chains == 1 ? begin : end - (end - begin) % (chains * lanes);
+    Values parts = loop(begin, rest, chains * lanes, Values(chains, splat(start)),
+                        [&](Index at, Values parts) {
+                          for (int64_t i = 0; i < chains; ++i)
+                            parts[i] = apply(
+                                step, {parts[i], map({at + i * lanes, lanes})});
+                          return parts;
+                        });
+    for (Value part : ArrayRef(parts).drop_front())
+      parts[0] = apply(step, {parts[0], part});
+    return forEachSpan(
+        rest, end, {parts[0]}, [&](Span span, const Values &part) -> Values {
+          return {apply(step, {part[0], fillPast(map(span), span, start)})};
+        })[0];
+  };
   int64_t block = stepsPerBlock * lanes;
   Values total = loop(
       0, length, block, {splat(start)},
       [&](Index first, const Values &total) -> Values {
-        Values part = forEachSpan(
-            first, min(first + block, length), {splat(start)},
-            [&](Span span, const Values &part) -> Values {
-              return {apply(step, {part[0], fillPast(map(span), span, start)})};
-            });
-        return {apply(step, {total[0], part[0]})};
+        return {apply(
+            step, {total[0], reduceBlock(first, min(first + block, length))})};
       });
   return reduceLanes(total[0], step);
 }
@@ -295,6 +297,8 @@ void EpilogueWriter::write(const Addresses &rows, Span span, Value value) {
   Values inputs = {value};
   for (size_t i = 1; i < rows.size(); ++i)
     inputs.push_back(
-        k.load(rows[i], span, epilogue.tensors[i].layout.strides.back()));
+        k.loadStored(rows[i], span, epilogue.tensors[i].layout.strides.back()));
+  if (epilogue.correction)
+    inputs[0] = k.apply(*epilogue.correction, inputs);
   k.store(k.apply(epilogue.formula, inputs), rows.front(), span);
 }

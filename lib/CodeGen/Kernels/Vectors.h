@@ -1,5 +1,5 @@
-// f32 vectors of the target's width. A wider vector type would be split into
-// scalars where a loop carries it.
+// Vectors with as many lanes as the target has for f32. A wider vector type
+// would be split into scalars where a loop carries it.
 
 #ifndef PADDLE_MLIR_LIB_CODEGEN_KERNELS_VECTORS_H
 #define PADDLE_MLIR_LIB_CODEGEN_KERNELS_VECTORS_H
@@ -32,13 +32,19 @@ public:
 
   Value splat(double value);
   Value splat(Index value);
-  /// Loads widen f16 and bf16 elements.
-  Value broadcastFrom(Address address);
-  /// Lanes past the span hold zero or a copy of another lane.
-  Value load(Address row, Span span, Dim stride = 1);
+  /// In the row's own type. Lanes past the span hold zero or a copy of another
+  /// lane, and a stride of 0 broadcasts.
+  Value loadStored(Address row, Span span, Dim stride = 1);
+  Value loadAs(Type element, Address row, Span span, Dim stride = 1);
+  Value load(Address row, Span span, Dim stride = 1) {
+    return loadAs(b.getF32Type(), row, span, stride);
+  }
+  Value broadcastFrom(Address address) { return load(address, {}, 0); }
+  /// The 32 bits at an address of any type, as an i32 in every lane.
+  Value broadcastWord(Address address);
   void store(Value vector, Address row, Span span);
-  Address allocateVectors(int64_t count) {
-    return allocateOnStack(type.getElementType(), count * lanes);
+  Address allocateVectors(int64_t count, Type element = {}) {
+    return allocateOnStack(element ? element : b.getF32Type(), count * lanes);
   }
   /// Sets the lanes past the span to `filler`.
   Value fillPast(Value vector, Span span, double filler);
@@ -55,9 +61,10 @@ public:
   Values forEachSpan(Index begin, Index end, const Values &start,
                      function_ref<Values(Span, Values)> body);
   void forEachSpan(Index begin, Index end, function_ref<void(Span)> body);
-  /// Folds `step` over `map` of each span of a row, into every lane.
+  /// Folds `step` over `map` of each span of a row, into every lane. With
+  /// several `chains`, a step need not wait for the one before.
   Value reduceRow(Index length, double start, const Formula &step,
-                  function_ref<Value(Span)> map);
+                  function_ref<Value(Span)> map, int64_t chains = 1);
   /// Generates `body` once for full panels and once for a different last one.
   void inPanel(const Panels &panels, Index panel,
                function_ref<void(ArrayRef<Span>)> body);
@@ -70,7 +77,6 @@ public:
   VectorType type;
 
 private:
-  Value widen(Value stored, Type element);
   Value getMask(Index count);
   Value polynomial(Value x, ArrayRef<double> coefficients);
   Value exp(Value x);

@@ -23,7 +23,7 @@ std::optional<double> paddle::estimateWinograd(Conv2dOp op, int64_t m,
                                                const Target &target) {
   Window window = op.getWindow(shapes);
   if (!target.winograd || op.getGroups() != 1 ||
-      !HostTensor::get(getStoredWeights(op)) ||
+      !HostTensor::get(getStored(op, 1)) ||
       !llvm::all_of(window, [](const WindowAxis &axis) {
         return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
       }))
@@ -244,9 +244,10 @@ void paddle::emitWinograd(EntryFunction &entry, const TensorRef &image,
                           int64_t m, const Epilogue &epilogue) {
   Shape grid = {image.layout.sizes[0], Dim::ceilDiv(window[0].output, m),
                 Dim::ceilDiv(window[1].output, m)};
-  TensorRef inputs = allocatePlanes(entry, image.elementType, m + 2, grid,
+  Type f32 = Float32Type::get(entry.getContext());
+  TensorRef inputs = allocatePlanes(entry, f32, m + 2, grid,
                                     filter.layout.sizes[1]);
-  TensorRef products = allocatePlanes(entry, image.elementType, m + 2, grid,
+  TensorRef products = allocatePlanes(entry, f32, m + 2, grid,
                                       filter.layout.sizes[0]);
   if (Dim::product(grid) == 0)
     return;

@@ -152,7 +152,7 @@ void LayoutAssigner::visitGroup(FusedOp op) {
     return;
   }
   if (kind.readsChannelsTogether && kind.readsChannelsTogether(group)) {
-    auto image = cast<BlockArgument>(group.anchor->getOperand(0));
+    auto image = cast<BlockArgument>(getStored(group.anchor, 0));
     if (!lookup(image).layout.isContiguous(1))
       copyOperand(op->getOpOperand(image.getArgNumber()), channelsLast);
   }

@@ -37,8 +37,9 @@ struct NewGroup {
   /// From the last to the first.
   SmallVector<Operation *> ops;
   Operation *anchor = nullptr;
-  /// Each group that shares the anchor's weights has a copy of their cast.
-  Operation *weightCast = nullptr;
+  /// The casts that the anchor's kernel does as it loads its operands. Each
+  /// group that shares one has a copy.
+  SmallVector<Operation *, 2> casts;
 };
 } // namespace
 
@@ -78,11 +79,13 @@ static LogicalResult checkModel(func::FuncOp model) {
   return failure(walk.wasInterrupted());
 }
 
-static bool isAllF32(Operation *op) {
-  return llvm::all_of(
-             op->getOperandTypes(),
-             [](Type type) { return getElementTypeOrSelf(type).isF32(); }) &&
-         getElementTypeOrSelf(op->getResult(0)).isF32();
+/// Whether the epilogue of a tuned kernel can hold an elementwise op.
+static bool fitsEpilogue(Operation *op) {
+  SmallVector<Formula> inputs;
+  for (Value operand : op->getOperands())
+    inputs.push_back(Formula::input(0, getElementTypeOrSelf(operand)));
+  return llvm::all_of(inputs, canVectorize) &&
+         canVectorize(applyFormula(op, inputs));
 }
 
 static bool canJoin(Operation *op, const NewGroup &group,
@@ -92,19 +95,32 @@ static bool canJoin(Operation *op, const NewGroup &group,
       op->getBlock() != root->getBlock() || group.ops.size() >= maxGroupSize ||
       shapes.getShape(op->getResult(0)) != shapes.getShape(root->getResult(0)))
     return false;
+  // Of two quantized terms of a sum, only one can bring its product along. The
+  // other had better be stored as bytes.
+  if (isa<QuantizeOp>(op) &&
+      (group.anchor || llvm::any_of(ArrayRef(group.ops).drop_front(),
+                                    llvm::IsaPred<QuantizeOp>)))
+    return false;
   if (isa<ElementwiseOpInterface>(op))
-    return !group.anchor || isAllF32(op);
+    return !group.anchor || fitsEpilogue(op);
   return !group.anchor && takesEpilogue(op, shapes) &&
-         llvm::all_of(group.ops, isAllF32);
+         llvm::all_of(group.ops, fitsEpilogue);
 }
 
-/// The cast of 16-bit weights that the kernel of `op` can do as it loads them.
-static Operation *findWeightCast(Operation *op, const StageContext &context) {
-  if (!context.tuned || op->getNumOperands() != 2 ||
-      !takesEpilogue(op, context.shapes))
+/// The cast of an operand that the kernel of `op` can do as it loads that.
+static Operation *findLoadCast(Operation *op, unsigned operand,
+                               const StageContext &context) {
+  auto cast = op->getOperand(operand).getDefiningOp<CastOp>();
+  if (!cast || !context.tuned || !takesEpilogue(op, context.shapes) ||
+      llvm::any_of(cast->getUsers(), llvm::IsaPred<ElementwiseOpInterface>))
     return nullptr;
-  Operation *source = op->getOperand(1).getDefiningOp();
-  return source && widensWeights(source) ? source : nullptr;
+  Type stored = getElementTypeOrSelf(cast.getX());
+  bool loads =
+      operand == 1 ? widensWeights(cast)
+      : isByte(stored)
+          ? fillsEveryWindow(op)
+          : stored.isBF16() && isa<MatmulOp, Conv2dOp, Conv2dTransposeOp>(op);
+  return loads ? cast : nullptr;
 }
 
 /// The groups by their last op, from the last to the first.
@@ -136,12 +152,13 @@ findGroups(const StageContext &context, const GivenGroups &given) {
     bool isElementwise = isa<ElementwiseOpInterface>(op);
     if (!isElementwise)
       group.anchor = op;
-    OperandRange operands = getDataOperands(op);
-    if (Operation *cast = findWeightCast(op, context)) {
-      group.weightCast = cast;
-      operands = operands.drop_back();
-    }
-    for (Value operand : operands) {
+    for (auto [position, given] : llvm::enumerate(getDataOperands(op))) {
+      Value operand = given;
+      if (Operation *cast = findLoadCast(op, position, context)) {
+        if (!llvm::is_contained(group.casts, cast))
+          group.casts.push_back(cast);
+        operand = cast->getOperand(0);
+      }
       Operation *&other = readers.try_emplace(operand, root).first->second;
       if (other != root || !isElementwise)
         other = nullptr;
@@ -155,8 +172,7 @@ findGroups(const StageContext &context, const GivenGroups &given) {
 static void wrap(const NewGroup &group, const GivenGroup *given) {
   Operation *root = group.ops.front();
   SmallVector<Operation *> ops(llvm::reverse(group.ops));
-  if (group.weightCast)
-    ops.insert(ops.begin(), group.weightCast);
+  ops.insert(ops.begin(), group.casts.begin(), group.casts.end());
   // Messages and profiles name the first place.
   SmallVector<Location> places = {
       (group.anchor ? group.anchor : root)->getLoc()};

@@ -1,5 +1,6 @@
 // Makes a pass of each stage.
 
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/CodeGen/Passes.h"
 #include "Stages.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
@@ -35,7 +36,7 @@ static bool holdsMoreThanPrimitives(ModuleOp module, bool tuned) {
          module
              .walk([&](Operation *op) {
                bool hasKernel =
-                   isPrimitive(op) || (tuned && normalizesRows(op));
+                   isPrimitive(op) || (tuned && hasOwnKernel(op));
                return hasKernel && !isa<func::CallOp>(op)
                           ? WalkResult::advance()
                           : WalkResult::interrupt();

@@ -123,6 +123,18 @@ Value Emitter::convert(Value x, Type from, Type to) {
                             : arith::SIToFPOp::create(b, type, x);
   if (isa<FloatType>(from) && options.portable)
     return convert(truncatePortably(x, from, to), b.getI64Type(), to);
+  if (isa<FloatType>(from) && options.lanes) {
+    // Vectors convert to 32 bits, and can round as they do.
+    Type i32 = b.getI32Type();
+    auto round = x.getDefiningOp<math::RoundEvenOp>();
+    Value whole =
+        round ? LLVM::CallIntrinsicOp::create(b, lower(i32),
+                                              b.getStringAttr("llvm.lrint"),
+                                              round.getOperand())
+                    .getResult(0)
+              : LLVM::FreezeOp::create(b, arith::FPToSIOp::create(b, lower(i32), x));
+    return convert(whole, i32, to);
+  }
   if (isa<FloatType>(from)) {
     // Out of range, the result is any one number, where LLVM's would be poison.
     Type wide = lower(b.getI64Type());

@@ -1,6 +1,7 @@
 // Writes matrix products, norms, attention and recurrence.
 
 #include "Writer.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 
@@ -40,7 +41,8 @@ bool to_onnx::lacksNode(Operation *op, int64_t opset, ShapeAnalysis &shapes) {
           .Case([](RnnOp) { return "LSTM"; })
           .Default(StringRef());
   if (name.empty())
-    return op->hasTrait<OnlyDecomposed>();
+    return op->hasTrait<OnlyDecomposed>() &&
+           !isa<QuantizeOp, DequantizeOp>(op);
   Type type = getElementTypeOrSelf(op->getResult(0));
   auto attention = dyn_cast<AttentionOp>(op);
   // Before opset 21, a group norm has one weight for each group.

@@ -285,7 +285,7 @@ struct ConvertPaddleToOnnxPass
     DeclaredRules rules(&getContext(), populateWithGenerated);
     Handlers handlers;
     for (auto add : {addIndexHandlers, addMathHandlers, addNetworkHandlers,
-                     addShapeHandlers, addWindowHandlers})
+                     addQuantizeHandlers, addShapeHandlers, addWindowHandlers})
       add(handlers);
     std::optional<Refusal> refusal;
     for (int64_t next = first; next == first || (opset == 0 && next <= newest);

@@ -84,6 +84,7 @@ public:
 void addIndexHandlers(Handlers &handlers);
 void addMathHandlers(Handlers &handlers);
 void addNetworkHandlers(Handlers &handlers);
+void addQuantizeHandlers(Handlers &handlers);
 void addShapeHandlers(Handlers &handlers);
 void addWindowHandlers(Handlers &handlers);
 

@@ -1,5 +1,6 @@
 // The dialect's part in MLIR's own `--canonicalize` and `--inline`.
 
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
@@ -33,7 +34,7 @@ OpFoldResult paddle::foldOp(Operation *op) {
   if (isIdentity(op, shapes))
     return op->getOperand(0);
   if (std::optional<HostTensor> value =
-          wouldGrow(op) ? std::nullopt : evaluate(op, shapes))
+          wouldGrow(op) || dequantizesWeights(op) ? std::nullopt : evaluate(op, shapes))
     return value->toAttribute(getTensorName(op->getLoc()));
   return {};
 }

@@ -1,3 +1,4 @@
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Dialect/Version.h"
 
@@ -18,6 +19,7 @@ void PaddleDialect::initialize() {
   addNetworkOps();
   addControlOps();
   addCompositeOps();
+  addQuantizeOps(*this);
   addInliner();
 }
 

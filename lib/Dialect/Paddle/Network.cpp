@@ -1,3 +1,4 @@
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -19,19 +20,34 @@ static Shape transposed(Shape shape) {
   return shape;
 }
 
-LogicalResult MatmulOp::infer(Adaptor op, Inference &in) {
-  Shape x = in.getShape(op.getX()), y = in.getShape(op.getY());
+static LogicalResult inferProduct(ValueRange operands, bool transposeX,
+                                  bool transposeY, Type type, Inference &in) {
+  Shape x = in.getShape(operands[0]), y = in.getShape(operands[1]);
   if (x.empty() || y.empty())
     return in.fail("cannot multiply a scalar");
   bool isRow = x.size() == 1, isColumn = y.size() == 1;
-  x = isRow ? Shape{1, x[0]} : op.getTransposeX() ? transposed(x) : x;
-  y = isColumn ? Shape{y[0], 1} : op.getTransposeY() ? transposed(y) : y;
+  x = isRow ? Shape{1, x[0]} : transposeX ? transposed(x) : x;
+  y = isColumn ? Shape{y[0], 1} : transposeY ? transposed(y) : y;
   Shape result = multiplyShapes(x, y, in);
   if (isRow)
     result.erase(result.end() - 2);
   if (isColumn)
     result.pop_back();
-  return in.setResult(result, op.getX());
+  return in.setResult(result, type);
+}
+
+LogicalResult MatmulOp::infer(Adaptor op, Inference &in) {
+  return inferProduct(op.getOperands(), op.getTransposeX(), op.getTransposeY(),
+                      getElementTypeOrSelf(op.getX()), in);
+}
+
+LogicalResult MatmulIntegerOp::infer(Adaptor op, Inference &in) {
+  in.requireBroadcast(in.getShape(op.getXZero()), in.getShape(op.getX()),
+                      "a zero point");
+  in.requireBroadcast(in.getShape(op.getYZero()), in.getShape(op.getY()),
+                      "a zero point");
+  return inferProduct(op.getOperands(), false, op.getTransposeY(),
+                      IntegerType::get(op.getX().getContext(), 32), in);
 }
 
 LogicalResult LinearOp::infer(Adaptor op, Inference &in) {

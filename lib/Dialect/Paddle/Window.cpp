@@ -1,3 +1,4 @@
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
@@ -139,6 +140,26 @@ static LogicalResult inferConv(Adaptor op, Inference &in) {
   requireRoom(window, in);
   ArrayRef<int64_t> filter = getFilterShape(op.getFilter());
   return finishConv(op, window, filter[1] * op.getGroups(), filter[0], in);
+}
+
+LogicalResult Conv2dIntegerOp::infer(Adaptor op, Inference &in) {
+  if (failed(checkConv<2>(op, in)))
+    return failure();
+  if (getRank(op.getXZero()) != 0)
+    return in.fail("needs one zero point for all of its input");
+  Shape input = in.getShape(op.getX()), filter = in.getShape(op.getFilter());
+  in.requireBroadcast(in.getShape(op.getFilterZero()), filter, "a zero point");
+  Window window = getConvWindow<2>(op, input);
+  requireRoom(window, in);
+  in.requireEqual(
+      input[1], filter[1] * op.getGroups(),
+      "has an input of {0} channels, but its filter and groups take {1}");
+  return in.setResult({input[0], filter[0], window[0].output, window[1].output},
+                      IntegerType::get(op.getX().getContext(), 32));
+}
+
+Window Conv2dIntegerOp::getWindow(ShapeAnalysis &shapes) {
+  return getConvWindow<2>(Adaptor(*this), shapes.getShape(getX()));
 }
 
 /// Here the window slides over the output: tap k of input i goes to output

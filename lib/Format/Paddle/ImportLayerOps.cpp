@@ -125,26 +125,6 @@ static void importEmbedding(OpReader &op, const Expr &ids) {
   op.output("Out", rows);
 }
 
-/// Quantized numbers stay floats, and Paddle pays no heed to the zero point.
-static void importQuantization(OpReader &op, bool quantizes) {
-  op.ignore({"ZeroPoint", "InAccum", "InState", "moving_rate", "qmin"});
-  Expr scale = op.input("Scale"), x = scale.like(op.input("X"));
-  int64_t axis = op.getInt("quant_axis", 0), bits = op.getInt("bit_length", 8);
-  double most =
-      op.getReal("qmax", std::exp2(static_cast<double>(bits) - 1) - 1);
-  bool roundsAway = op.getInt("round_type", 0) != 0;
-  if (!op.getBool("is_test", true) || most == 448 || most == 57344)
-    op.refuse("is_test = false or 8-bit floats");
-  scale = axis < 0 ? scale.reshape({}) : scale.alignAt(axis, x.rank());
-  if (op.getBool("only_observer", false))
-    return op.output("Y", x);
-  if (!quantizes)
-    return op.output("Y", x * scale / most);
-  Expr steps = most * (1 / where(scale <= 1e-30, scale + 1e-6, scale)) * x;
-  op.output("Y", clamp(steps.apply<RoundOp>({}, {{"half_away", roundsAway}}),
-                       roundsAway ? -most : -most - 1, most));
-}
-
 static void importRnn(OpReader &op) {
   op.ignore({"dropout_prob", "input_size", "hidden_size", "seed"});
   if (!op.getBool("is_test", false) && op.getReal("dropout_prob", 0) != 0)
@@ -240,12 +220,6 @@ void paddle::addLayerImporters(OpImporters &importers) {
         op.getString("data_layout", "AnyLayout") == "NCHW" ? 1 : x.rank() - 1;
     op.output("Out", x * op.input("Scale").alignAt(axis, x.rank()) +
                          op.input("Bias").alignAt(axis, x.rank()));
-  };
-  importers["dequantize_linear"] = [](OpReader &op) {
-    importQuantization(op, /*quantizes=*/false);
-  };
-  importers["quantize_linear"] = [](OpReader &op) {
-    importQuantization(op, /*quantizes=*/true);
   };
   importers["log_softmax"] = [](OpReader &op) {
     Expr x = op.input("X");

@@ -12,7 +12,7 @@ const OpImporters &paddle::getImporters() {
   static const OpImporters importers = [] {
     OpImporters all;
     for (auto add : {addElementwiseImporters, addMathImporters,
-                     addLayerImporters, addShapeImporters, addCreationImporters,
+                     addLayerImporters, addQuantizeImporters, addShapeImporters, addCreationImporters,
                      addIndexImporters, addWindowImporters, addImageImporters,
                      addBoxImporters, addNmsImporters, addArrayImporters})
       add(all);
@@ -307,10 +307,16 @@ static bool isIrrelevant(StringRef name) {
       "place", "place_type", "force_fp32_output", "with_quant_attr",
       "out_threshold", "skip_quant", "x_data_format", "y_data_format",
       "scale_x", "scale_y", "scale_out", "stop_gradient", "persistable",
-      "chunk_id", "origin_id", "inplace", "name",
+      "chunk_id", "origin_id", "inplace", "name", "quantization_type", "bit_length",
+      "activation_bits", "weight_bits", "enable_int8", "support_int8",
       // Parameters of fusions whose switches must be off.
       "fuse_alpha", "fuse_beta", "fuse_brelu_threshold"};
-  return names.contains(name) || name.starts_with("Scale_");
+  // As "Out0_threshold": the largest value that calibration saw in a slot.
+  if (StringRef slot = name; slot.consume_back("_threshold") && !slot.empty() &&
+                             llvm::isDigit(slot.back()))
+    return true;
+  return names.contains(name) || name.starts_with("Scale_") ||
+         name.ends_with("_quant_scale");
 }
 
 static bool isSwitchedOff(const OpDesc::Attr &attr) {

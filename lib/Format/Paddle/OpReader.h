@@ -156,6 +156,7 @@ const OpImporters &getImporters();
 void addElementwiseImporters(OpImporters &importers);
 void addMathImporters(OpImporters &importers);
 void addLayerImporters(OpImporters &importers);
+void addQuantizeImporters(OpImporters &importers);
 void addShapeImporters(OpImporters &importers);
 void addCreationImporters(OpImporters &importers);
 void addIndexImporters(OpImporters &importers);

@@ -1,3 +1,4 @@
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Transforms/Decompose.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Dialect/Paddle/RewriteOps.h"
@@ -70,7 +71,7 @@ struct DecomposePass : paddle::impl::DecomposeBase<DecomposePass> {
 
   void runOnOperation() override {
     if (failed(decomposeInPlace(getOperation(), [&](Operation *op) {
-          return keepTuned && normalizesRows(op);
+          return keepTuned && hasOwnKernel(op);
         })))
       signalPassFailure();
   }

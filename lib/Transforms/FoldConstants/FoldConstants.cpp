@@ -1,3 +1,4 @@
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
@@ -33,6 +34,7 @@ static LogicalResult foldBlock(Block &block, ShapeAnalysis &shapes,
     bool stays = options.mayGrow
                      ? options.keepNarrowWeights && widensWeights(op)
                      : wouldGrow(op);
+    stays |= (!options.mayGrow || options.keepQuantized) && dequantizesWeights(op);
     // The body of a defined op is written as a function of its operands.
     stays |= isDefinedOp(op->getParentOp());
     if (std::optional<HostTensor> value =
@@ -68,7 +70,7 @@ struct FoldConstantsPass : paddle::impl::FoldConstantsBase<FoldConstantsPass> {
 
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>())
-      if (failed(foldFunction(function, {mayGrow, keepNarrowWeights})))
+      if (failed(foldFunction(function, {mayGrow, keepNarrowWeights, keepQuantized})))
         return signalPassFailure();
   }
 };

@@ -14,6 +14,9 @@ enum class WindowKind : uint8_t { Conv, ConvTranspose, Pool };
 Value buildWindowOp(GraphBuilder &b, WindowKind kind, ArrayRef<Value> operands,
                     ArrayRef<Setting> settings);
 
+/// Makes the settings for a line those for an image of one row.
+void addRowAxis(MutableArrayRef<Setting> settings);
+
 /// Where the max pool with these settings finds each result, as an i64 that
 /// counts through the spatial axes in row-major order. The first maximum wins.
 Value buildMaxPoolIndices(GraphBuilder &b, Value x, ArrayRef<Setting> settings);

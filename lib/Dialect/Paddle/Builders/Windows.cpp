@@ -7,16 +7,20 @@ using namespace mlir;
 using namespace mlir::paddle;
 using Ints = SmallVector<int64_t>;
 
+void paddle::addRowAxis(MutableArrayRef<Setting> settings) {
+  for (Setting &setting : settings)
+    if (auto *list = std::get_if<Ints>(&setting.value))
+      list->insert(list->begin(), setting.name == "paddings" ? 2 : 1,
+                   setting.name.contains("padding") ? 0 : 1);
+}
+
 /// A line is an image of one row.
 static Value buildOnLine(GraphBuilder &b, WindowKind kind,
                          ArrayRef<Value> lines, SmallVector<Setting> settings) {
   SmallVector<Value> operands(lines);
   for (Value &operand : MutableArrayRef(operands).take_front(2))
     operand = b.create<UnsqueezeOp>({operand}, {{"axis", Ints{2}}});
-  for (Setting &setting : settings)
-    if (auto *list = std::get_if<Ints>(&setting.value))
-      list->insert(list->begin(), setting.name == "paddings" ? 2 : 1,
-                   setting.name.contains("padding") ? 0 : 1);
+  addRowAxis(settings);
   return b.create<SqueezeOp>({buildWindowOp(b, kind, operands, settings)},
                              {{"axis", Ints{2}}});
 }
