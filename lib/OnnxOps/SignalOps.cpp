@@ -66,8 +66,9 @@ static Expr convertDft(Node &n) {
 }
 
 static Expr convertStft(Node &n) {
-  n.requireRank(0, {3});
-  Expr x = toF64(n, n[0]), step = getSize(n, 1), length = x.size(1);
+  // onnxruntime also takes a real signal without its last axis.
+  n.requireRank(0, {2, 3});
+  Expr x = toF64(n, n[0].rank() == 2 ? n[0].unsqueeze({2}) : n[0]), step = getSize(n, 1), length = x.size(1);
   if (n.has(2) || n.has(3))
     length = n.has(2) ? n[2].size(0) : getSize(n, 3);
   Expr starts = n.iota(floorDivide(x.size(1) - length, step) + 1) * step;

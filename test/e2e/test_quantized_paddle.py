@@ -21,7 +21,7 @@ CASES = {
         "conv2d_integer",
     ),
     "trained_product": (
-        f"P.matmul(op('fake_quantize_dequantize_moving_average_abs_max', {STORED}, round_type=0),"
+        f"op('matmul_v2', op('fake_quantize_dequantize_moving_average_abs_max', {STORED}, round_type=0),"
         " op('fake_channel_wise_quantize_dequantize_abs_max', w(7, 9), quant_axis=1))",
         "matmul_integer",
     ),
@@ -38,7 +38,7 @@ CASES = {
     ),
     "calibrated_product": (
         "op('fake_channel_wise_dequantize_max_abs',"
-        f" P.matmul(op('fake_quantize_moving_average_abs_max', {STORED}), {WHOLE.format('7, 3')}),"
+        f" op('matmul_v2', op('fake_quantize_moving_average_abs_max', {STORED}), {WHOLE.format('7, 3')}),"
         " [c([0.5, 1, 2]), c([2.5])], quant_bits=[8, 8], x_num_col_dims=3)",
         "matmul_integer",
     ),
@@ -54,11 +54,11 @@ CASES = {
         "conv2d_integer",
     ),
     "weights_only": (
-        f"P.matmul(X, op('fake_channel_wise_dequantize_max_abs', {WHOLE.format('7, 3')},"
+        f"op('matmul_v2', X, op('fake_channel_wise_dequantize_max_abs', {WHOLE.format('7, 3')},"
         " [c([0.5, 1, 2])], quant_bits=[8], quant_axis=1))",
         "matmul_blocks",
     ),
-    "scales": ("op('fake_channel_wise_quantize_abs_max', X, out='Out OutScale')", None),
+    "scales": ("op('fake_quantize_abs_max', X, out='Out OutScale')", None),
     "four_bits": ("op('fake_quantize_dequantize_abs_max', X, bit_length=4)", None),
     "observer": ("op('moving_average_abs_max_scale', X * 2, out='Out', is_test=True)", None),
 }

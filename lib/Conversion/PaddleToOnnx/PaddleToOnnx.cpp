@@ -1,4 +1,5 @@
 #include "Writer.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
@@ -96,7 +97,9 @@ SmallVector<Value> Converter::build(Operation *op, Writer &w) {
     return handler != handlers.end() ? handler->second(op, w) : Value();
   };
   auto applyFormula = [&] {
-    return isa<ElementwiseOpInterface>(op) ? writeFormula(op, w) : Value();
+    // Opset 13 has nodes for these, which runtimes know how to fuse.
+    bool waits = isa<QuantizeOp, DequantizeOp>(op) && !isFixed && opset < 13;
+    return isa<ElementwiseOpInterface>(op) && !waits ? writeFormula(op, w) : Value();
   };
   std::string reason = "ONNX has no such op";
   for (Remedy remedy :
@@ -210,7 +213,7 @@ static void warnOfMissingKernels(func::FuncOp function, int64_t opset) {
   llvm::StringSet<> reported;
   function.walk([&](Operation *op) {
     StringRef name = onnx::getOpType(op);
-    if (opset >= onnx::oldestOpset && onnx::findSchema(name, opset) &&
+    if (opset >= onnx::oldestOpset && name != "Constant" && onnx::findSchema(name, opset) &&
         !onnx::hasRuntimeKernel(op, opset) && reported.insert(name).second)
       emitWarning(op->getLoc()) << "the file is valid, but onnxruntime cannot "
                                    "run it: it has no kernel for "

@@ -107,6 +107,9 @@ static void importFakeQuantize(OpReader &op) {
       op.refuse("is_test = false (save the model in eval mode)");
     scale = alignScale(op, op.input("InScale"), x, -1);
   } else {
+    // Paddle then reads the scales from where it would have written them.
+    if (name == "fake_channel_wise_quantize_abs_max" && op.getBool("is_test", false))
+      op.refuse("is_test = true");
     auto axes = llvm::to_vector(llvm::seq(x.rank()));
     if (isByChannel)
       llvm::erase(axes, x.axis(op.getInt("quant_axis", 0)));
@@ -127,7 +130,7 @@ static void importFakeQuantize(OpReader &op) {
 static Expr belowViews(const Expr &value,
                        function_ref<Expr(const Expr &)> replace) {
   Operation *view = Value(value).getDefiningOp();
-  if (!isa_and_present<ReshapeOp, SqueezeOp, UnsqueezeOp>(view))
+  if (!isa_and_present<FlattenOp, ReshapeOp, SqueezeOp, UnsqueezeOp>(view))
     return replace(value);
   Expr source = belowViews(value.wrap(view->getOperand(0)), replace);
   if (!source)

@@ -118,7 +118,14 @@ static llvm::Expected<HostTensor> readRecord(const MappedFile &file,
   // as f32.
   if (stored.getNumElements() == 0)
     stored = stored.clone(declared.getElementType());
-  if (stored.getElementType() != declared.getElementType() ||
+  // Calibration stores a scale with rank 0, and declares it as a vector.
+  if (stored.getNumElements() == 1 && declared.hasStaticShape() &&
+      declared.getNumElements() == 1 && stored.getRank() + declared.getRank() == 1)
+    stored = stored.clone(declared.getShape());
+  // And it stores quantized weights as bytes, which it declares as floats.
+  bool isQuantized =
+      stored.getElementType().isSignlessInteger(8) && declared.getElementType().isF32();
+  if ((stored.getElementType() != declared.getElementType() && !isQuantized) ||
       failed(verifyCompatibleShape(stored, declared)))
     return refuse("does not match the program: the weight '" + name + "' is " +
                   describeType(stored) + " in the file, but " +
