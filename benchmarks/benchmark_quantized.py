@@ -60,6 +60,8 @@ def compare(name: str, model: Quantized, threads: int, options: argparse.Namespa
     runners["onnxruntime"] = peers.onnxruntime_runner(model.path, tuned=True, threads=threads)
     try:
         runners["OpenVINO"] = peers.openvino_runner(model.path, shapes, threads, precision)
+        if "q4" in name and "level4" not in name:
+            runners["exact"] = peers.openvino_runner(model.path, shapes, threads, rounds_inputs=False)
     except RuntimeError as failure:
         print(f"OpenVINO cannot run {name}: {str(failure).strip()[-160:]!r}", file=sys.stderr)
     want = peers.onnxruntime_runner(model.path)(model.inputs)
@@ -70,7 +72,7 @@ def compare(name: str, model: Quantized, threads: int, options: argparse.Namespa
         name,
         threads,
         statistics.median(row.times["ours"]) * 1e3,
-        *map(row.ratio, [*PEERS, "f32"]),
+        *map(row.ratio, [*PEERS, "exact", "f32"]),
         seconds[0] / seconds[1],
         measure_library(model) if options.sizes else "",
         f"{error:.1%} of {limit:.1%}",
@@ -105,7 +107,7 @@ def main() -> bool:
     if unknown := set(options.names) - set(models):
         parser.error(f"unknown model '{min(unknown)}'; choose from {', '.join(models)}")
     print(f"One thread reads {measure_bandwidth() / 1e9:.1f} GB/s.\n")
-    ratios = [f"/ {other}" for other in [*PEERS, "our f32"]]
+    ratios = [f"/ {other}" for other in [*PEERS, "OpenVINO, not rounding", "our f32"]]
     columns = ["Model", "Threads", "Ours, ms", *ratios, "Compile / f32", "Library / model", "Error"]
     print_line(*columns)
     print("|---" * len(columns) + "|")

@@ -66,7 +66,8 @@ def onnxruntime_runner(path: Path | bytes, *, tuned: bool = False, threads: int 
     return lambda inputs: dict(zip(names, session.run(None, inputs), strict=True))
 
 
-def openvino_runner(path: Path, shapes: dict[str, tuple[int, ...]], threads: int, precision: str = "f32") -> Runner:
+def openvino_runner(path: Path, shapes: dict[str, tuple[int, ...]], threads: int, precision: str = "f32", rounds_inputs: bool = True) -> Runner:
+    """By default it rounds to bytes what it multiplies with packed weights, whatever the file says."""
     import openvino
 
     core = openvino.Core()
@@ -79,6 +80,8 @@ def openvino_runner(path: Path, shapes: dict[str, tuple[int, ...]], threads: int
         # Pinning would outlast the call and hold the other runtimes to one core.
         "ENABLE_CPU_PINNING": False,
     }
+    if not rounds_inputs:
+        settings["DYNAMIC_QUANTIZATION_GROUP_SIZE"] = 0
     request = core.compile_model(model, "CPU", settings).create_infer_request()
     return lambda inputs: {
         port.get_any_name(): array

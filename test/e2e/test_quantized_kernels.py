@@ -110,11 +110,11 @@ def add_requantization(b, is_static):
 
 def add_block_product(b, is_static):
     bits, block = b.pick(2, 4, 4, 8), b.pick(16, 32, 128)
-    depth, columns = b.pick(5, 32, 100, 256), b.pick(*SIZES, 100)
+    depth, columns = b.pick(5, 32, 100, 600), b.pick(*SIZES, 100)
     blocks = -(-depth // block)
     weights = pack(b.random.integers(0, 2**bits, (columns, blocks, block)), bits)
     zeros = b.random.integers(0, 2**bits, (columns, blocks))
-    x = b.floats(*b.pick((), (1,), (2, 3), (13,), (55,)), depth)
+    x = b.floats(*b.pick((), (1,), (2, 3), (13,), (55,), (200,)), depth)
     return b.node(
         "com.microsoft.MatMulNBits",
         b.feed(x, () if is_static or x.ndim == 1 else b.pick((), (0,))),

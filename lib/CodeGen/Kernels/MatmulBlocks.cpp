@@ -5,10 +5,14 @@
 // to its totals times the block's scale. So each weight is read once for each
 // tile of rows, and a product of one row runs at the speed of memory.
 //
+// Many rows would take the same words apart again and again. For those, a task
+// first writes a part of its panel to the stack as floats, for the usual tile.
+//
 // Where the op rounds its input, a first kernel turns that into bytes, and the
 // blocks are summed in integers.
 
 #include "Packing.h"
+#include "Tile.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -17,7 +21,10 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-constexpr int64_t panelVectors = 2, rowBlock = 48;
+constexpr int64_t panelVectors = 2, rowBlock = 192;
+/// From this many rows on, weights are widened first, this many steps of the
+/// depth at a time.
+constexpr int64_t manyRows = 16, chunkDepth = 256;
 /// How far ahead a tile of few rows asks for its weights.
 constexpr int64_t prefetchBytes = 2048, cacheLineBytes = 64;
 
@@ -46,6 +53,14 @@ private:
 
   Address pack(const HostTensor &columns);
   Value integers(int64_t value);
+  void forEachNumber(const Tile &tile, Index word, ValueRange zeros,
+                     function_ref<void(int64_t, const Values &)> visit);
+  Values loadEach(const Tile &tile, Address first, Index block);
+  Values loadZeros(const Tile &tile, Index block);
+  Tile locatePanel(Index panel, int64_t vectors);
+  void writeRows(Address totals, ArrayRef<Span> spans, Index first, Index count);
+  void emitFewRows(Index panel, ArrayRef<Span> spans, Index first, Index end);
+  void emitManyRows(Index panel, ArrayRef<Span> spans, Index first, Index end);
   Values addFloatWord(const Tile &tile, Index word, ValueRange zeros,
                       Values sums);
   Values addByteWord(const Tile &tile, Index word, Values sums);
@@ -197,8 +212,8 @@ Value BlockKernel::loadWord(const Tile &tile, Index word, int64_t vector) {
 
 /// A number at bit p of a word, under the exponent of 2^(23 - p), is the float
 /// 2^(23 - p) + number. That takes no shift and no conversion.
-Values BlockKernel::addFloatWord(const Tile &tile, Index word, ValueRange zeros,
-                                 Values sums) {
+void BlockKernel::forEachNumber(const Tile &tile, Index word, ValueRange zeros,
+                                function_ref<void(int64_t, const Values &)> visit) {
   Values packed;
   for (int64_t j = 0; j < tile.vectors; ++j)
     packed.push_back(loadWord(tile, word, j));
@@ -218,6 +233,13 @@ Values BlockKernel::addFloatWord(const Tile &tile, Index word, ValueRange zeros,
       weights.push_back(k.apply(
           center, {arith::BitcastOp::create(k.b, k.type, field), zeros[j]}));
     }
+    visit(number, weights);
+  }
+}
+
+Values BlockKernel::addFloatWord(const Tile &tile, Index word, ValueRange zeros,
+                                 Values sums) {
+  forEachNumber(tile, word, zeros, [&](int64_t number, const Values &weights) {
     for (auto [i, row] : llvm::enumerate(tile.rows)) {
       Value element = k.broadcastFrom(k.advance(row, word * perWord + number));
       for (int64_t j = 0; j < tile.vectors; ++j) {
@@ -225,7 +247,7 @@ Values BlockKernel::addFloatWord(const Tile &tile, Index word, ValueRange zeros,
         sum = k.fma(element, weights[j], sum);
       }
     }
-  }
+  });
   return sums;
 }
 
@@ -250,14 +272,19 @@ Values BlockKernel::addByteWord(const Tile &tile, Index word, Values sums) {
   return sums;
 }
 
+Values BlockKernel::loadEach(const Tile &tile, Address first, Index block) {
+  return llvm::map_to_vector(llvm::seq(tile.vectors), [&](int64_t j) {
+    return k.load(first, {(block * tile.vectors + j) * k.lanes, k.lanes});
+  });
+}
+
+Values BlockKernel::loadZeros(const Tile &tile, Index block) {
+  return commonZero ? Values(tile.vectors, k.splat(*commonZero))
+                    : loadEach(tile, tile.zeros, block);
+}
+
 Values BlockKernel::addBlock(const Tile &tile, Index block, Values totals) {
-  auto loadEach = [&](Address first) {
-    return llvm::map_to_vector(llvm::seq(tile.vectors), [&](int64_t j) {
-      return k.load(first, {(block * tile.vectors + j) * k.lanes, k.lanes});
-    });
-  };
-  Values zero =
-      commonZero ? Values(tile.vectors, k.splat(*commonZero)) : loadEach(tile.zeros);
+  Values zero = loadZeros(tile, block);
   Values sums = k.loop(
       0, blockWords, 1, Values(totals.size(), steps ? integers(0) : k.splat(0.0)),
       [&](Index i, const Values &sums) {
@@ -265,7 +292,7 @@ Values BlockKernel::addBlock(const Tile &tile, Index block, Values totals) {
         return steps ? addByteWord(tile, word, sums)
                      : addFloatWord(tile, word, zero, sums);
       });
-  Values scale = loadEach(tile.scales);
+  Values scale = loadEach(tile, tile.scales, block);
   for (size_t i = 0; i < tile.rows.size(); ++i) {
     for (int64_t j = 0; j < tile.vectors; ++j) {
       Value sum = sums[i * tile.vectors + j], factor = scale[j];
@@ -283,15 +310,29 @@ Values BlockKernel::addBlock(const Tile &tile, Index block, Values totals) {
   return totals;
 }
 
+BlockKernel::Tile BlockKernel::locatePanel(Index panel, int64_t vectors) {
+  Index column = panel * panels.getWidth();
+  return {.rows = {},
+          .steps = {},
+          .words = k.advance(words, column * (blocks * blockWords)),
+          .scales = k.advance(scales, column * blocks),
+          .zeros = zeros ? k.advance(zeros, column * blocks) : zeros,
+          .vectors = vectors};
+}
+
+void BlockKernel::writeRows(Address totals, ArrayRef<Span> spans, Index first,
+                            Index count) {
+  k.loop(0, count, 1, [&](Index i) {
+    Addresses outputs = writer.locate({first + i});
+    for (int64_t j = 0; j < std::ssize(spans); ++j)
+      writer.write(outputs, spans[j],
+                   k.load(totals, {(i * std::ssize(spans) + j) * k.lanes, k.lanes}));
+  });
+}
+
 void BlockKernel::emitTile(Index panel, ArrayRef<Span> spans, Index first,
                            int64_t height) {
-  Index column = panel * panels.getWidth();
-  Tile tile = {.rows = {},
-               .steps = {},
-               .words = k.advance(words, column * (blocks * blockWords)),
-               .scales = k.advance(scales, column * blocks),
-               .zeros = zeros ? k.advance(zeros, column * blocks) : zeros,
-               .vectors = std::ssize(spans)};
+  Tile tile = locatePanel(panel, std::ssize(spans));
   for (int64_t i = 0; i < height; ++i) {
     tile.rows.push_back(k.advance(values, k.offset(input.values.layout, {first + i})));
     if (steps)
@@ -304,30 +345,78 @@ void BlockKernel::emitTile(Index panel, ArrayRef<Span> spans, Index first,
   Address spill = k.allocateVectors(std::ssize(totals));
   for (int64_t i = 0; i < std::ssize(totals); ++i)
     k.store(totals[i], spill, {i * k.lanes, k.lanes});
-  k.loop(0, height, 1, [&](Index i) {
-    Addresses outputs = writer.locate({first + i});
-    for (int64_t j = 0; j < tile.vectors; ++j)
-      writer.write(outputs, spans[j],
-                   k.load(spill, {(i * tile.vectors + j) * k.lanes, k.lanes}));
+  writeRows(spill, spans, first, height);
+}
+
+void BlockKernel::emitFewRows(Index panel, ArrayRef<Span> spans, Index first,
+                              Index end) {
+  // Each row has a block's sums and the totals in registers.
+  int64_t height = (k.entry.target.vectorRegisters / 2 - 4) / std::ssize(spans);
+  height = std::min<int64_t>(height, 6);
+  Index whole = end - (end - first) % height;
+  if (!rows.isConstant() || rows.getOffset() >= height)
+    k.loop(first, whole, height,
+           [&](Index row) { emitTile(panel, spans, row, height); });
+  if (!rows.isConstant())
+    k.loop(whole, end, 1, [&](Index row) { emitTile(panel, spans, row, 1); });
+  else if (int64_t rest = rows.getOffset() % height)
+    k.when(k.less(whole, end), [&] { emitTile(panel, spans, whole, rest); });
+}
+
+void BlockKernel::emitManyRows(Index panel, ArrayRef<Span> spans, Index first,
+                               Index end) {
+  Tile tile = locatePanel(panel, std::ssize(spans));
+  Type f32 = k.b.getF32Type();
+  TileSpec spec = TileSpec::getTallest(k.entry.target, f32, f32, tile.vectors);
+  int64_t allWords = blocks * blockWords,
+          chunkWords = std::min(allWords, chunkDepth / perWord);
+  while (allWords % chunkWords != 0)
+    --chunkWords;
+  Address wide = k.allocateVectors(chunkWords * perWord * tile.vectors),
+          totals = k.allocateVectors(rowBlock * tile.vectors);
+  k.loop(0, allWords, chunkWords, [&](Index chunk) {
+    k.loop(0, chunkWords, 1, [&](Index i) {
+      Index block = (chunk + i) / blockWords;
+      Values scale = loadEach(tile, tile.scales, block);
+      forEachNumber(tile, chunk + i, loadZeros(tile, block),
+                    [&](int64_t number, const Values &weights) {
+        for (int64_t j = 0; j < tile.vectors; ++j)
+          k.store(k.apply(k.input(0) * k.input(1), {weights[j], scale[j]}), wide,
+                  {((i * perWord + number) * tile.vectors + j) * k.lanes, k.lanes});
+      });
+    });
+    k.loop(first, end, spec.rows, [&](Index row) {
+      // The last tile repeats the last row rather than run past it.
+      Addresses lines;
+      for (int64_t i = 0; i < spec.rows; ++i)
+        lines.push_back(k.advance(
+            values, k.offset(input.values.layout,
+                             {min(row + i, end - 1), chunk * perWord})));
+      Address place = k.advance(totals, (row - first) * (tile.vectors * k.lanes));
+      Values zeros = getZeroSums(k, spec);
+      Values sums = k.when(
+          k.less(0, chunk), ValueRange(zeros).getTypes(),
+          [&] {
+            return llvm::map_to_vector(llvm::seq(std::ssize(zeros)), [&](int64_t i) {
+              return k.load(place, {i * k.lanes, k.lanes});
+            });
+          },
+          [&] { return zeros; });
+      sums = paddle::emitTile(k, spec, {lines, 1, wide, chunkWords * perWord}, sums);
+      for (int64_t i = 0; i < std::ssize(sums); ++i)
+        k.store(sums[i], place, {i * k.lanes, k.lanes});
+    });
   });
+  writeRows(totals, spans, first, end - first);
 }
 
 void BlockKernel::emit() {
   k.forEachTask({Dim::ceilDiv(rows, rowBlock), panels.count}, [&](const Indices &task) {
     Index first = task[0] * rowBlock, end = min(first + rowBlock, k.size(rows));
     k.inPanel(panels, task[1], [&](ArrayRef<Span> spans) {
-      // Each row has a block's sums and the totals in registers.
-      int64_t height = k.entry.target.vectorRegisters / 4 - 2;
-      if (std::ssize(spans) > panelVectors)
-        height = height * panelVectors / std::ssize(spans);
-      Index whole = end - (end - first) % height;
-      if (!rows.isConstant() || rows.getOffset() >= height)
-        k.loop(first, whole, height,
-               [&](Index row) { emitTile(task[1], spans, row, height); });
-      if (!rows.isConstant())
-        k.loop(whole, end, 1, [&](Index row) { emitTile(task[1], spans, row, 1); });
-      else if (int64_t rest = rows.getOffset() % height)
-        k.when(k.less(whole, end), [&] { emitTile(task[1], spans, whole, rest); });
+      k.when(k.less(steps ? 0 : k.size(rows), manyRows),
+             [&] { emitFewRows(task[1], spans, first, end); },
+             [&] { emitManyRows(task[1], spans, first, end); });
     });
   });
   k.launch(rows * panels.length * (blocks * blockWords * perWord * 2));

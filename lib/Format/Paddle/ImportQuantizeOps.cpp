@@ -155,7 +155,7 @@ static Expr scaleSums(const Expr &y, const Expr &inputStep,
                              product == Value(y).getDefiningOp();
     if (!product || product->getNumOperands() != 2 || !fits)
       return {};
-    Expr weights = findBytes(y.wrap(product->getOperand(1))),
+    Expr weights = belowViews(y.wrap(product->getOperand(1)), findBytes),
          x = belowViews(y.wrap(product->getOperand(0)), findBytes);
     if (!weights || !x)
       return {};

@@ -118,9 +118,11 @@ static llvm::Expected<HostTensor> readRecord(const MappedFile &file,
   // as f32.
   if (stored.getNumElements() == 0)
     stored = stored.clone(declared.getElementType());
-  // Calibration stores a scale with rank 0, and declares it as a vector.
-  if (stored.getNumElements() == 1 && declared.hasStaticShape() &&
-      declared.getNumElements() == 1 && stored.getRank() + declared.getRank() == 1)
+  // Calibration declares its scales as vectors, and stores them as a scalar or
+  // as one row.
+  if (declared.getRank() == 1 && declared.hasStaticShape() &&
+      declared.getNumElements() == stored.getNumElements() &&
+      (stored.getRank() == 0 || (stored.getRank() == 2 && stored.getDimSize(0) == 1)))
     stored = stored.clone(declared.getShape());
   // And it stores quantized weights as bytes, which it declares as floats.
   bool isQuantized =
