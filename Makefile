@@ -10,7 +10,7 @@ MODELS ?= build/models
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
 .PHONY: sweep fuzz bench bench-builds bench-convert bench-import bench-patterns
-.PHONY: bench-quantized transformers models
+.PHONY: bench-quantized bench-ops transformers models
 
 build:
 	scripts/setup.sh build
@@ -93,6 +93,10 @@ bench-patterns: build transformers
 bench-quantized: build models
 	scripts/setup.sh bench
 	$(PYTHON) benchmarks/benchmark_quantized.py --models $(MODELS) --transformers $(TRANSFORMERS) $(ARGS)
+
+bench-ops: build
+	scripts/setup.sh test
+	$(PYTHON) benchmarks/benchmark_ops.py $(ARGS)
 
 models: $(MODELS)/smollm2/model.onnx
 

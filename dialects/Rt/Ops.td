@@ -30,10 +30,17 @@ def Rt_AllocOp : Rt_Op<"alloc", "A reference to a new buffer"> {
 }
 
 def Rt_ExtendOp : Rt_Op<"extend", "A reference to a larger buffer that begins with the bytes of another"> {
-  let description = "It is the same memory if that has room which no other reference sees. Else the room doubles.";
+  let description = "It is the same memory if that has room which no other reference sees. Else the room grows by a factor.";
   let arguments = (ins Rt_Address:$head, I64:$bytes, Variadic<I64>:$sizes, Rt_ElementType:$element);
   let results = (outs Rt_Address:$address);
   let assemblyFormat = "$head `keeping` $bytes `to` `[` $sizes `]` `of` $element attr-dict";
+}
+
+def Rt_JournalOp : Rt_Op<"journal", "Room to note `count` elements of a state before they are overwritten"> {
+  let description = "An entry is two i64: the element's offset and its bytes. A run that fails puts them back.";
+  let arguments = (ins Rt_Address:$state, I64:$count, Rt_ElementType:$element);
+  let results = (outs Rt_Address:$address);
+  let assemblyFormat = "$count `of` $element `in` $state attr-dict";
 }
 
 def Rt_RetainOp : Rt_Op<"retain", "Another reference to a buffer, for a branch or loop to take over"> {

@@ -5,6 +5,9 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
+/// The input, the output and the axis of each.
+constexpr StringLiteral statesAttrName = "paddle.states";
+
 static Attribute toAttribute(Builder &b, ArrayRef<std::string> strings) {
   return b.getStrArrayAttr(llvm::to_vector_of<StringRef>(strings));
 }
@@ -28,6 +31,18 @@ void paddle::setDescription(ModuleOp module,
   module->setAttr("paddle.outputs", toAttribute(b, description.outputs));
   module->setAttr("paddle.messages", toAttribute(b, description.messages));
   module->setAttr("paddle.steps", toAttribute(b, description.steps));
+  SmallVector<int64_t> states;
+  for (const runtime::State &state : description.states)
+    states.append({state.input, state.output, state.axis});
+  if (!states.empty())
+    module->setAttr(statesAttrName, b.getDenseI64ArrayAttr(states));
+}
+
+static std::vector<runtime::State> toStates(DenseI64ArrayAttr list) {
+  std::vector<runtime::State> states;
+  for (int64_t i = 0; list && i + 2 < list.size(); i += 3)
+    states.push_back({list[i], list[i + 1], list[i + 2]});
+  return states;
 }
 
 static std::vector<std::string> toStrings(Attribute list) {
@@ -76,5 +91,6 @@ runtime::Description paddle::getDescription(ModuleOp module) {
   return {toPorts(module->getAttr("paddle.inputs")),
           toPorts(module->getAttr("paddle.outputs")),
           toStrings(module->getAttr("paddle.messages")),
-          toStrings(module->getAttr("paddle.steps"))};
+          toStrings(module->getAttr("paddle.steps")),
+ toStates(module->getAttrOfType<DenseI64ArrayAttr>(statesAttrName))};
 }

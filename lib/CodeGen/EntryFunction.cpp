@@ -1,4 +1,5 @@
 #include "EntryFunction.h"
+#include "State.h"
 #include "Description.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
@@ -32,7 +33,9 @@ EntryFunction::EntryFunction(ModuleOp module, func::FuncOp model,
   for (BlockArgument input : model.getArguments()) {
     unsigned position = input.getArgNumber();
     setLoc(input.getLoc());
-    bindAddress(input, rt::InputOp::create(builder, position));
+    bindAddress(input, rt::InputOp::create(builder, position), getStateOrder(input));
+    if (std::optional<runtime::State> state = findState(input))
+      description.states.push_back(*state);
     runtime::Port &port = description.inputs.emplace_back(
         makePort(getInputName(model, position), input));
     for (auto [axis, size] : llvm::enumerate(shapes.getShape(input))) {
@@ -46,9 +49,9 @@ EntryFunction::EntryFunction(ModuleOp module, func::FuncOp model,
   }
 }
 
-void EntryFunction::bindAddress(Value value, Value address) {
+void EntryFunction::bindAddress(Value value, Value address, ArrayRef<int64_t> order) {
   TensorRef tensor =
-      allocate(getElementTypeOrSelf(value), shapes.getShape(value));
+      allocate(getElementTypeOrSelf(value), shapes.getShape(value), order);
   tensor.buffer->address = address;
   bind(value, tensor);
 }
@@ -82,6 +85,22 @@ TensorRef EntryFunction::addWeights(Type elementType, int64_t count,
   TensorRef tensor = allocate(elementType, {count});
   tensor.buffer->fill = std::move(fill);
   return tensor;
+}
+
+TensorRef EntryFunction::deriveOnce(const TensorRef &constant, StringRef purpose,
+                                    ArrayRef<int64_t> settings,
+                                    function_ref<TensorRef()> derive) {
+  const Layout &layout = constant.layout;
+  std::vector<int64_t> numbers = settings;
+  numbers.insert(numbers.end(),
+                 {layout.offset.getOffset(), getByteWidth(constant.elementType)});
+  for (auto [size, stride] : llvm::zip_equal(layout.sizes, layout.strides))
+    numbers.insert(numbers.end(), {size.getOffset(), size == 1 ? 0 : stride.getOffset()});
+  std::tuple key(static_cast<const void *>(constant.buffer->constant->getAddress(0)),
+                 purpose, numbers);
+  auto found = derived.find(key);
+  return found != derived.end() ? found->second
+                                : derived.emplace(key, derive()).first->second;
 }
 
 SmallVector<Value> EntryFunction::emitSizes(ArrayRef<Dim> shape) {

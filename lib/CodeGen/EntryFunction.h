@@ -32,6 +32,7 @@ public:
 
   /// Where a value of the model is.
   TensorRef lookup(Value value);
+  bool isBound(Value value) const { return tensors.contains(value); }
   void bind(Value value, TensorRef tensor) {
     tensors.try_emplace(value, std::move(tensor));
   }
@@ -43,14 +44,21 @@ public:
   TensorRef addWeights(
       Type elementType, int64_t count,
       std::function<void(char *)> fill = [](char *) {});
+  /// What `derive` makes of a constant. That runs once for the same elements,
+  /// `purpose` and `settings`, however many ops use them.
+  TensorRef deriveOnce(const TensorRef &constant, StringRef purpose,
+                       ArrayRef<int64_t> settings, function_ref<TensorRef()> derive);
   /// Sets the tensor's memory aside, if no launch has yet.
   Value getAddress(const TensorRef &tensor);
 
   /// Whether `tensor` is a value of a loop, or begins with the same elements.
   static bool isCarriedByLoop(const TensorRef &tensor);
   /// Gives `grown`, which has no memory yet, a buffer that begins with the
-  /// elements of the carried tensor `head`, and has room to grow further.
+  /// elements of `head`, and has room to grow further. That is a tensor that a
+  /// loop carries, or a state.
   void extend(const TensorRef &head, const TensorRef &grown);
+  /// Room to note `count` updates of `state`, which a failed run takes back.
+  TensorRef addJournal(const TensorRef &state, Dim count);
 
   void check(Operation *op, const ShapeCheck &check);
   /// For a `paddle.if` or `paddle.while`, whose results they bind.
@@ -77,8 +85,8 @@ private:
   Value loadCondition(Value condition);
   SmallVector<Value> send(ValueRange values, ValueRange receivers);
   void receive(ValueRange receivers, ValueRange fields);
-  /// Binds `value` to row-major memory that is already there.
-  void bindAddress(Value value, Value address);
+  /// Binds `value` to dense memory that is already there.
+  void bindAddress(Value value, Value address, ArrayRef<int64_t> order = {});
   /// Runs `body` at the end of `block`, and then forgets what it computed.
   void inBlock(Block &block, function_ref<void()> body);
 
@@ -91,6 +99,7 @@ private:
   runtime::Description description;
   std::deque<Buffer> buffers;
   DenseMap<Value, TensorRef> tensors;
+  std::map<std::tuple<const void *, StringRef, std::vector<int64_t>>, TensorRef> derived;
   DenseSet<std::pair<const void *, int64_t>> checked;
 };
 

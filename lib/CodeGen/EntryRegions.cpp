@@ -117,3 +117,10 @@ void EntryFunction::extend(const TensorRef &head, const TensorRef &grown) {
       rt::ExtendOp::create(builder, head.buffer->address, kept,
                            emitSizes(grown.buffer->sizes), grown.elementType);
 }
+
+TensorRef EntryFunction::addJournal(const TensorRef &state, Dim count) {
+  TensorRef journal = allocate(builder.getI64Type(), {count, 2});
+  journal.buffer->address = rt::JournalOp::create(builder, getAddress(state),
+                                                  sizes.emit(count), state.elementType);
+  return journal;
+}

@@ -27,10 +27,16 @@ Group::Group(FusedOp op, const StageContext &context)
   for (Operation &inner : op.getBody()->without_terminator())
     if (!isa<ElementwiseOpInterface>(inner))
       anchor = &inner;
+  bool reduces = isa_and_present<ReduceOpInterface>(anchor);
+  formulaShape = reduces ? shapes.getShape(anchor->getOperand(0)) : shape;
   for (Operation &inner : op.getBody()->without_terminator()) {
     Value result = inner.getResult(0);
+    if (reduces && &inner == anchor) {
+      formula = read(anchor->getOperand(0));
+      break;
+    }
     // The anchor's kernel widens its operands by itself.
-    if (anchor && llvm::is_contained(anchor->getOperands(), result))
+    if (anchor && !reduces && llvm::is_contained(anchor->getOperands(), result))
       continue;
     formula = &inner == anchor
                   ? Formula::input(0, getElementTypeOrSelf(result))

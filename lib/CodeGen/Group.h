@@ -18,7 +18,8 @@ struct StageContext {
 };
 
 /// At most one op that is not elementwise, and then elementwise ops on its
-/// result, all of one shape. Only the last result is stored.
+/// result, all of one shape. Only the last result is stored. For a reduction, the
+/// elementwise ops come before it, and `formula` gives its operand.
 struct Group : StageContext {
   Group(FusedOp op, const StageContext &context);
 
@@ -34,7 +35,8 @@ struct Group : StageContext {
   FusedOp op;
   /// The op that is not elementwise, or null.
   Operation *anchor = nullptr;
-  Shape shape;
+  /// Of the result, and of what the formula computes.
+  Shape shape, formulaShape;
   /// The elementwise ops. Input 0 is the anchor's value, and input i + 1 an
   /// element of `sources[i]`, which is a value from outside.
   Formula formula;

@@ -87,9 +87,13 @@ void Kernel::reportFault(Value condition) {
     LLVM::StoreOp::create(
         prologue, arith::ConstantIntOp::create(prologue, 0, 32), status);
   }
-  when(condition, [&] {
-    LLVM::StoreOp::create(b, arith::ConstantIntOp::create(b, 1, 32), status);
-  });
+  // Without a branch, so that a loop around it can be vectorized.
+  Type i32 = b.getI32Type();
+  LLVM::StoreOp::create(
+      b,
+      arith::OrIOp::create(b, LLVM::LoadOp::create(b, i32, status),
+                           arith::ExtUIOp::create(b, i32, condition)),
+      status);
 }
 
 Value Kernel::addArgument(KernelArgument argument, Type type) {
@@ -221,6 +225,10 @@ Value Kernel::both(Value a, Value b) {
 }
 Value Kernel::either(Value a, Value b) {
   return this->b.createOrFold<arith::OrIOp>(a, b);
+}
+
+Value Kernel::isSame(Address a, Address b) {
+  return LLVM::ICmpOp::create(this->b, LLVM::ICmpPredicate::eq, a.pointer, b.pointer);
 }
 
 Address Kernel::choose(Value condition, Address a, Address b) {

@@ -91,6 +91,7 @@ public:
   Value within(Index index, Index size);
   Value both(Value a, Value b);
   Value either(Value a, Value b);
+  Value isSame(Address a, Address b);
   Address choose(Value condition, Address a, Address b);
   static bool isNever(Value condition);
   void when(Value condition, function_ref<void()> then,

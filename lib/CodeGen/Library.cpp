@@ -22,7 +22,7 @@ constexpr StringLiteral header =
     ;
 constexpr StringLiteral functions[] = {
     "input_count", "output_count", "input",         "output", "create",
-    "destroy",     "run",          "set_interrupt", "error"};
+    "destroy",     "run",          "set_interrupt", "error", "run_into", "state_source", "step", "get_state"};
 
 /// "m" for libm.so.
 static std::string getPrefix(StringRef path) {

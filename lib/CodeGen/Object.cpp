@@ -5,6 +5,9 @@
 #include "mlir/IR/Threading.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
@@ -21,6 +24,33 @@ constexpr StringLiteral cleanup =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-"
     "mssa(loop-rotate,licm),"
     "early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// Plain loops come scalar.
+constexpr StringLiteral vectorization =
+    "loop(indvars),loop-mssa(licm),loop-vectorize,early-cse,"
+    "instcombine<no-verify-fixpoint>,simplifycfg";
+
+/// No kernel writes a buffer that it also reads through another argument. LLVM
+/// needs to know that to vectorize or to hoist a load.
+static void separateWrittenBuffers(llvm::Function &kernel) {
+  SmallPtrSet<const llvm::Value *, 4> written;
+  for (llvm::Instruction &instruction : llvm::instructions(kernel))
+    if (auto *store = dyn_cast<llvm::StoreInst>(&instruction))
+      written.insert(llvm::getUnderlyingObject(store->getPointerOperand(), 0));
+  llvm::MDBuilder builder(kernel.getContext());
+  llvm::MDNode *scope = llvm::MDNode::get(
+      kernel.getContext(),
+      builder.createAnonymousAliasScope(builder.createAnonymousAliasScopeDomain()));
+  for (llvm::Instruction &instruction : llvm::instructions(kernel)) {
+    const llvm::Value *pointer = llvm::getLoadStorePointerOperand(&instruction);
+    const llvm::Value *buffer = pointer ? llvm::getUnderlyingObject(pointer, 0) : nullptr;
+    if (isa_and_present<llvm::LoadInst, llvm::Argument>(buffer))
+      instruction.setMetadata(written.contains(buffer)
+                                  ? llvm::LLVMContext::MD_alias_scope
+                                  : llvm::LLVMContext::MD_noalias,
+                              scope);
+  }
+}
 
 /// Deals the functions out to modules that each declare what they refer to.
 /// The first holds the entry function alone.
@@ -76,6 +106,15 @@ static std::unique_ptr<llvm::MemoryBuffer> compileObject(ModuleOp part,
     llvm::ModulePassManager passes;
     llvm::cantFail(builder.parsePassPipeline(passes, cleanup));
     passes.run(*module, modules);
+    llvm::FunctionPassManager vectorize;
+    llvm::cantFail(builder.parsePassPipeline(vectorize, vectorization));
+    for (llvm::Function &function : *module) {
+      if (function.isDeclaration() || !function.getName().starts_with("linalg_"))
+        continue;
+      separateWrittenBuffers(function);
+      functions.invalidate(function, llvm::PreservedAnalyses::none());
+      vectorize.run(function, functions);
+    }
   } else {
     machine->setOptLevel(llvm::CodeGenOptLevel::None);
   }

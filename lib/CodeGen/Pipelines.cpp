@@ -23,6 +23,8 @@ void paddle::buildPrimitivesPipeline(OpPassManager &pm, bool tuned) {
   pm.addPass(createInlineCalls());
   pm.addPass(createInlineDefinedOps());
   pm.addPass(createConvertOnnxToPaddle());
+  if (tuned)
+    pm.addPass(createReformulate());
   pm.addPass(createDecompose({.keepTuned = tuned}));
   pm.addPass(
       createFoldConstants({.mayGrow = true, .keepNarrowWeights = tuned}));

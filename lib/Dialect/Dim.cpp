@@ -13,6 +13,8 @@ using namespace mlir::paddle;
 /// A batch on a CPU is mostly 1, but a stride times it must count as larger.
 constexpr double usualBatch = 1.01;
 
+constexpr size_t maxFactorTerms = 16;
+
 // Files may hold any integers, so coefficients wrap as compiled code does.
 static int64_t wrappingAdd(int64_t a, int64_t b) {
   return static_cast<int64_t>(static_cast<uint64_t>(a) +
@@ -208,6 +210,15 @@ Dim operator*(Dim a, Dim b) {
     return wrappingMul(a.offset, b.offset);
   if (b == 1)
     return a;
+  // Multiplied out, a product of sums has exponentially many terms. So a long
+  // factor becomes an atom, as its own quotient by 1.
+  if (a.getTerms().size() < b.getTerms().size())
+    std::swap(a, b);
+  if (!b.isConstant() && a.getTerms().size() > maxFactorTerms)
+    a = a.getContext()->getAtom({.kind = DimAtom::FloorDiv,
+                                 .operands = {a, 1},
+                                 .nonNegative = a.isNonNegative(),
+                                 .estimate = a.estimate()});
   SmallVector<Dim::Term> left(a.getTerms()), right(b.getTerms()), terms;
   left.push_back({a.offset, {}});
   right.push_back({b.offset, {}});

@@ -47,7 +47,10 @@ void ShapeAnalysis::enterLoop(Operation *op) {
     // that this iteration does not take.
     bool isValid =
         !body.walk<WalkOrder::PreOrder>([&](Operation *nested) -> WalkResult {
-               return add(nested, error);
+               if (failed(add(nested, error)))
+                 return WalkResult::interrupt();
+               // Adding an inner loop has settled its results.
+               return isa<WhileOp>(nested) ? WalkResult::skip() : WalkResult::advance();
              })
              .wasInterrupted();
     llvm::erase_if(guesses, [&](const Guess &guess) {

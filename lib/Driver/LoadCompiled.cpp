@@ -27,18 +27,23 @@ struct Handle {
   decltype(&paddle_mlir_error) error = nullptr;
   /// Null in a library of the first release.
   decltype(&paddle_mlir_set_interrupt) setInterrupt = nullptr;
+  decltype(&paddle_mlir_state_source) stateSource = nullptr;
+  decltype(&paddle_mlir_step) step = nullptr;
+  decltype(&paddle_mlir_get_state) getState = nullptr;
 };
 
 class LoadedLibrary : public runtime::Executable {
 public:
   LoadedLibrary(Handle opened, int threads)
-      : Executable({describe(opened.input), describe(opened.output), {}, {}},
+      : Executable({describe(opened.input), describe(opened.output), {}, {}, listStates(opened)},
                    nullptr, nullptr, threads),
         handle(std::move(opened)), threads(threads) {}
 
   std::string run(std::span<const runtime::Input> inputs,
                   std::vector<runtime::Output> &outputs,
                   std::vector<runtime::StepProfile> *profile) const override;
+
+  std::unique_ptr<runtime::Session> createSession() const override;
 
   std::vector<std::string_view> serialize() const override {
     return {handle.library->getBytes()};
@@ -61,8 +66,20 @@ public:
   using Context = std::unique_ptr<paddle_mlir_context, Destroyer>;
   /// Null if the library refuses.
   Context takeContext() const;
+  /// With `function`, which is the library's `run` or `step`.
+  std::string call(decltype(&paddle_mlir_run) function, const Context &context,
+                   std::span<const runtime::Input> inputs,
+                   std::vector<runtime::Output> &outputs) const;
 
 private:
+  friend class LibrarySession;
+  static std::vector<runtime::State> listStates(const Handle &handle) {
+    std::vector<runtime::State> states;
+    for (int32_t i = 0; handle.stateSource && handle.input(i); ++i)
+      if (int32_t output = handle.stateSource(i); output >= 0)
+        states.push_back({i, output});
+    return states;
+  }
   static std::vector<runtime::Port> describe(decltype(&paddle_mlir_input) get) {
     std::vector<runtime::Port> ports;
     while (const paddle_mlir_tensor *port =
@@ -76,7 +93,54 @@ private:
   int threads;
   mutable std::vector<Context> idle;
 };
+
+constexpr const char *noProfile = "a compiled library cannot be profiled: profile "
+                                  "the model that it was compiled from";
+
+/// The state is that of a context of its own.
+class LibrarySession : public runtime::Session {
+public:
+  LibrarySession(const LoadedLibrary &library, LoadedLibrary::Context context)
+      : library(library), context(std::move(context)) {}
+
+  std::string run(std::span<const runtime::Input> inputs,
+                  std::vector<runtime::Output> &outputs,
+                  std::vector<runtime::StepProfile> *profile) override {
+    if (library.getDescription().states.empty())
+      return library.run(inputs, outputs, profile);
+    return profile ? noProfile : library.call(library.handle.step, context, inputs, outputs);
+  }
+  runtime::Output getState(int64_t position) const override;
+
+private:
+  const LoadedLibrary &library;
+  LoadedLibrary::Context context;
+};
 } // namespace
+
+/// Without data if the tensor has none, or memory is short.
+static runtime::Output copyOut(const paddle_mlir_tensor &tensor) {
+  if (!tensor.data)
+    return {};
+  size_t bytes = runtime::countBytes(tensor.dtype, std::span(tensor.shape, tensor.rank));
+  runtime::Output copy = {runtime::allocateAligned(bytes),
+                          {tensor.shape, tensor.shape + tensor.rank}};
+  if (copy.data)
+    std::memcpy(copy.data.get(), tensor.data, bytes);
+  return copy;
+}
+
+runtime::Output LibrarySession::getState(int64_t position) const {
+  paddle_mlir_tensor state = {};
+  if (library.handle.getState)
+    library.handle.getState(context.get(), static_cast<int32_t>(position), &state);
+  return copyOut(state);
+}
+
+std::unique_ptr<runtime::Session> LoadedLibrary::createSession() const {
+  Context context = takeContext();
+  return context ? std::make_unique<LibrarySession>(*this, std::move(context)) : nullptr;
+}
 
 LoadedLibrary::Context LoadedLibrary::takeContext() const {
   for (auto lock = runtime::lockAgainstFork(); !idle.empty();) {
@@ -95,40 +159,41 @@ LoadedLibrary::run(std::span<const runtime::Input> inputs,
                    std::vector<runtime::Output> &outputs,
                    std::vector<runtime::StepProfile> *profile) const {
   if (profile)
-    return "a compiled library cannot be profiled: profile the model that it "
-           "was compiled from";
+    return noProfile;
   std::vector<runtime::Input> prepared(inputs.begin(), inputs.end());
   std::vector<std::shared_ptr<void>> copies;
   if (std::string error = prepareInputs(prepared, copies); !error.empty())
     return error;
-  std::vector<paddle_mlir_tensor> given,
-      results(getDescription().outputs.size() + 1);
-  for (const runtime::Input &input : prepared)
-    given.push_back({nullptr, input.dtype.c_str(),
-                     static_cast<int32_t>(input.shape.size()),
-                     input.shape.data(), input.data});
   Context context = takeContext();
   if (!context)
     return handle.error();
+  std::string error = call(handle.run, context, prepared, outputs);
+  if (auto lock = runtime::lockAgainstFork(); error.empty())
+    idle.push_back(std::move(context));
+  return error;
+}
+
+std::string LoadedLibrary::call(decltype(&paddle_mlir_run) function, const Context &context,
+                                std::span<const runtime::Input> inputs,
+                                std::vector<runtime::Output> &outputs) const {
+  if (inputs.size() != getDescription().inputs.size())
+    return "the model takes " + std::to_string(getDescription().inputs.size()) + " inputs";
+  std::vector<paddle_mlir_tensor> given, results(getDescription().outputs.size() + 1);
+  for (const runtime::Input &input : inputs)
+    given.push_back({nullptr, input.dtype.empty() ? nullptr : input.dtype.c_str(),
+                     static_cast<int32_t>(input.shape.size()), input.shape.data(),
+                     input.data});
   // The library has a runtime of its own, which does not see our scopes.
   if (const auto *scope = runtime::InterruptScope::getCurrent();
       handle.setInterrupt)
     handle.setInterrupt(context.get(), scope ? scope->shouldStop : nullptr,
                         scope ? scope->data : nullptr);
-  if (handle.run(context.get(), given.data(), results.data()) != paddle_mlir_ok)
+  if (function(context.get(), given.data(), results.data()) != paddle_mlir_ok)
     return handle.error();
   outputs.clear();
-  for (const paddle_mlir_tensor &result : ArrayRef(results).drop_back()) {
-    size_t bytes =
-        runtime::countBytes(result.dtype, std::span(result.shape, result.rank));
-    outputs.push_back({runtime::allocateAligned(bytes),
-                       {result.shape, result.shape + result.rank}});
-    if (!outputs.back().data)
+  for (const paddle_mlir_tensor &result : ArrayRef(results).drop_back())
+    if (!outputs.emplace_back(copyOut(result)).data && result.data)
       return "there is not enough memory for the outputs";
-    std::memcpy(outputs.back().data.get(), result.data, bytes);
-  }
-  auto lock = runtime::lockAgainstFork();
-  idle.push_back(std::move(context));
   return "";
 }
 
@@ -150,6 +215,9 @@ loadFromBytes(StringRef bytes, int threads) {
       !find(handle.error, "paddle_mlir_error"))
     return llvm::createStringError("this library is not a compiled model");
   find(handle.setInterrupt, "paddle_mlir_set_interrupt");
+  find(handle.stateSource, "paddle_mlir_state_source");
+  find(handle.step, "paddle_mlir_step");
+  find(handle.getState, "paddle_mlir_get_state");
   auto loaded = std::make_shared<LoadedLibrary>(handle, threads);
   if (!loaded->takeContext())
     return llvm::createStringError(Twine(handle.error()));

@@ -140,9 +140,13 @@ Model::lower(const CompileOptions &options, ModuleOp source) {
         // large.
         pm.enableVerifier(std::getenv("PADDLE_MLIR_VERIFY_PASSES") != nullptr);
         addShapes(pm, options.shapes);
-        pm.addPass(
-            createBindOnnxDefaults({llvm::to_vector(options.overridden)}));
+        auto overridden = llvm::to_vector(options.overridden);
+        for (StringRef pair : options.state)
+          overridden.push_back(pair.split('=').first.str());
+        pm.addPass(createBindOnnxDefaults({overridden}));
         buildOptimizePipeline(pm, options.optimize);
+        if (!options.state.empty())
+          pm.addPass(createMarkState({llvm::to_vector(options.state)}));
         if (options.precision == "bf16" && options.optimize)
           pm.addPass(createRoundProducts({options.cpu}));
         buildLowerToLLVMPipeline(pm, options.optimize, options.cpu,

@@ -253,6 +253,13 @@ SmallVector<Value> Converter::inlineGraph(Region &graph, ValueRange inputs,
   mapping.map(graph.getArguments(), inputs);
   for (Operation &op : graph.front())
     b.getBuilder().clone(op, mapping);
+  // While a loop is being built, its ops cannot see the module and its opset.
+  graph.walk([&](Operation *op) {
+    if (int64_t opset = onnx::getOpset(op);
+        opset != INT64_MAX && !onnx::getOpType(op).empty())
+      mapping.lookup(op)->setDiscardableAttr(onnx::opsetAttrName,
+                                             b.getBuilder().getI64IntegerAttr(opset));
+  });
   Operation *yield = mapping.lookup(&graph.front().back());
   std::string error;
   if (convertFrom(mapping.lookup(&graph.front().front()), error))

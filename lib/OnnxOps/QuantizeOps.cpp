@@ -127,8 +127,11 @@ Expr from_onnx::convertDequantize(Node &n) {
 
 static Exprs quantizeDynamically(const Expr &x) {
   GraphBuilder &b = x.getBuilder();
-  OperationName name(DynamicQuantizeOp::getOperationName(), b.getContext());
-  return llvm::map_to_vector<4>(b.createAll(name, {x}, {}, 3),
+  StringRef name = DynamicQuantizeOp::getOperationName();
+  // Only an op of one result folds.
+  bool isConstant = !b.hasFailed() && HostTensor::get(Value(x));
+  return llvm::map_to_vector<4>(isConstant ? b.expand(name, {x}, {}, 3)
+                                    : b.createAll({name, b.getContext()}, {x}, {}, 3),
                                 [&](Value value) { return x.wrap(value); });
 }
 

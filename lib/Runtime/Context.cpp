@@ -1,6 +1,7 @@
 // The functions that generated code calls. Each argument is 64 bits wide.
 
 #include "Context.h"
+#include "Session.h"
 #include "paddle-mlir/Runtime/Fork.h"
 #include "paddle-mlir/Runtime/Interrupt.h"
 
@@ -73,7 +74,25 @@ extern "C" void *paddle_mlir_extend(Context *context, void *address,
                                     int64_t used, const int64_t *factors,
                                     int64_t count) {
   return obtainMemory(context, std::span(factors, count), [&](int64_t bytes) {
+    if (const auto *head = context->state ? context->state->find(address) : nullptr)
+      return context->outputMemory
+          .emplace_back(context->state->extend(*head, used, bytes).data)
+          .get();
     return context->arena.extend(address, used, bytes);
+  });
+}
+
+extern "C" void *paddle_mlir_journal(Context *context, char *state, int64_t width,
+                                     int64_t count) {
+  return obtainMemory(context, std::span(&count, 1), [&](int64_t) -> void * {
+    try {
+      return context->state->journals
+          .emplace_back(StateMemory::Journal{state, static_cast<size_t>(width),
+                                             std::vector<StateMemory::Entry>(count + 1)})
+          .entries.data();
+    } catch (const std::exception &) {
+      return nullptr;
+    }
   });
 }
 
@@ -115,9 +134,12 @@ extern "C" void paddle_mlir_launch(Context *context, int64_t step,
                         : kernel(arguments, 0, tasks) == 0;
   paddle_mlir_check(context, !succeeded, faultMessage, 0, 0);
   if (context->profile) {
-    (*context->profile)[step].seconds +=
-        std::chrono::duration<double>(Clock::now() - start).count();
-    (*context->profile)[step].operations += static_cast<double>(work);
+    using Seconds = std::chrono::duration<double>;
+    StepProfile &profile = (*context->profile)[step];
+    profile.lastStart = Seconds(start.time_since_epoch()).count();
+    profile.lastSeconds = Seconds(Clock::now() - start).count();
+    profile.seconds += profile.lastSeconds;
+    profile.operations += static_cast<double>(work);
   }
 }
 
@@ -137,6 +159,7 @@ std::span<const Symbol> runtime::getSymbols() {
       {"paddle_mlir_check", reinterpret_cast<void *>(paddle_mlir_check)},
       {"paddle_mlir_allocate", reinterpret_cast<void *>(paddle_mlir_allocate)},
       {"paddle_mlir_extend", reinterpret_cast<void *>(paddle_mlir_extend)},
+      {"paddle_mlir_journal", reinterpret_cast<void *>(paddle_mlir_journal)},
       {"paddle_mlir_retain", reinterpret_cast<void *>(paddle_mlir_retain)},
       {"paddle_mlir_release", reinterpret_cast<void *>(paddle_mlir_release)},
       {"paddle_mlir_load", reinterpret_cast<void *>(paddle_mlir_load)},

@@ -39,6 +39,8 @@ public:
   std::vector<std::shared_ptr<void>> outputMemory;
   std::vector<Output> outputs;
   std::vector<StepProfile> *profile = nullptr;
+  /// Null for a model without states.
+  StateMemory *state = nullptr;
 
 private:
   void abandonInheritedPool();

@@ -1,5 +1,6 @@
 #include "paddle-mlir/Runtime/Executable.h"
 #include "Context.h"
+#include "Session.h"
 #include "paddle-mlir/Runtime/Dtype.h"
 #include "paddle-mlir/Runtime/Fork.h"
 
@@ -127,16 +128,37 @@ static void squeeze(std::vector<int64_t> &shape,
       shape.erase(shape.begin() + axis);
 }
 
+std::unique_ptr<Session> Executable::createSession() const {
+  return std::make_unique<InPlaceSession>(*this);
+}
+
 std::string Executable::run(std::span<const Input> inputs,
                             std::vector<Output> &outputs,
                             std::vector<StepProfile> *profile) const {
+  // The code may write to its states, so it gets copies of those.
+  if (!description.states.empty()) {
+    InPlaceSession session(*this);
+    std::string error = checkInputs(inputs);
+    if (error.empty())
+      error = session.run(inputs, outputs, profile);
+    for (const State &state : description.states)
+      if (error.empty() && !(outputs[state.output] = session.getState(state.input)).data)
+        error = "there is not enough memory for the outputs";
+    return error;
+  }
   std::vector<Input> prepared(inputs.begin(), inputs.end());
   std::vector<std::shared_ptr<void>> copies;
   if (std::string error = prepareInputs(prepared, copies); !error.empty())
     return error;
+  return launch(prepared, outputs, profile, nullptr);
+}
+
+std::string Executable::launch(std::span<const Input> inputs, std::vector<Output> &outputs,
+                               std::vector<StepProfile> *profile,
+                               StateMemory *state) const {
   std::vector<InputDescriptor> descriptors;
-  descriptors.reserve(prepared.size());
-  for (const Input &input : prepared)
+  descriptors.reserve(inputs.size());
+  for (const Input &input : inputs)
     descriptors.push_back({input.data, input.shape.data()});
   if (profile)
     profile->resize(description.steps.size());
@@ -149,6 +171,7 @@ std::string Executable::run(std::span<const Input> inputs,
   if (!context)
     context = std::make_unique<Context>(threads);
   context->profile = profile;
+  context->state = state;
   context->arena.reset();
   entry(context.get(), weights, descriptors.data());
 

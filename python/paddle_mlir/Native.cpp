@@ -30,6 +30,12 @@ struct Executable {
   int threads;
 };
 
+struct StateHolder {
+  /// Declared first, since it must outlive the state.
+  std::shared_ptr<const runtime::Executable> code;
+  std::unique_ptr<runtime::Session> state;
+};
+
 /// The address, dtype and shape of a row-major array.
 using Array = std::tuple<uintptr_t, std::string, std::vector<int64_t>>;
 } // namespace
@@ -68,9 +74,24 @@ static nb::list describePorts(const std::vector<runtime::Port> &ports) {
   return result;
 }
 
-/// Returns the bytes and the shape of each output. `widths` has their element
-/// sizes. Only the main thread `handlesSignals`.
-static nb::list run(const Executable &executable,
+/// The bytes and the shape, or None without data. `width` is an element's size.
+static nb::object toPython(const runtime::Output &output, size_t width) {
+  if (!output.data)
+    return nb::none();
+  using Owner = std::shared_ptr<void>;
+  nb::capsule owner(new Owner(output.data), [](void *held) noexcept {
+    delete static_cast<Owner *>(held);
+  });
+  size_t bytes = std::accumulate(output.shape.begin(), output.shape.end(), width,
+                                 std::multiplies());
+  return nb::make_tuple(
+      nb::ndarray<nb::numpy, uint8_t>(output.data.get(), {bytes}, owner), output.shape);
+}
+
+/// Of an executable or a session. `widths` has the element sizes of the outputs.
+/// Only the main thread `handlesSignals`.
+template <typename Runner>
+static nb::list run(const Runner &runner,
                     const std::vector<Array> &arrays,
                     const std::vector<size_t> &widths, bool handlesSignals) {
   std::vector<runtime::Input> inputs;
@@ -83,24 +104,18 @@ static nb::list run(const Executable &executable,
     ReleasedGil released;
     runtime::InterruptScope interrupt(handlesSignals ? checkSignals : nullptr,
                                       &released);
-    error = executable.code->run(inputs, outputs);
+    if constexpr (std::is_same_v<Runner, StateHolder>)
+      error = runner.state->run(inputs, outputs);
+    else
+      error = runner.code->run(inputs, outputs);
   }
   if (PyErr_Occurred())
     throw nb::python_error();
   if (!error.empty())
     throw Refusal{"error: " + error};
   nb::list result;
-  for (auto [output, width] : llvm::zip(outputs, widths)) {
-    using Owner = std::shared_ptr<void>;
-    nb::capsule owner(new Owner(output.data), [](void *held) noexcept {
-      delete static_cast<Owner *>(held);
-    });
-    size_t bytes = std::accumulate(output.shape.begin(), output.shape.end(),
-                                   width, std::multiplies());
-    result.append(nb::make_tuple(
-        nb::ndarray<nb::numpy, uint8_t>(output.data.get(), {bytes}, owner),
-        output.shape));
-  }
+  for (auto [output, width] : llvm::zip(outputs, widths))
+    result.append(toPython(output, width));
   return result;
 }
 
@@ -161,10 +176,10 @@ NB_MODULE(_native, m) {
           "compile",
           [](Model &model, std::vector<std::string> shapes, int threads,
              std::string cpu, bool optimize,
-             std::vector<std::string> overridden, bool winograd, std::string precision) {
+             std::vector<std::string> overridden, bool winograd, std::string precision, std::vector<std::string> state) {
             return Executable{unwrap(model.compile(
                                   {std::move(shapes), threads, std::move(cpu),
-                                   optimize, std::move(overridden), winograd, {}, std::move(precision)})),
+                                   optimize, std::move(overridden), winograd, {}, std::move(precision), std::move(state)})),
                               threads};
           },
           Released())
@@ -256,5 +271,25 @@ NB_MODULE(_native, m) {
            [](const Executable &self) {
              return describePorts(self.code->getDescription().outputs);
            })
-      .def("run", run);
+      .def("states",
+           [](const Executable &self) {
+             std::vector<std::pair<int64_t, int64_t>> pairs;
+             for (const runtime::State &state : self.code->getDescription().states)
+               pairs.emplace_back(state.input, state.output);
+             return pairs;
+           })
+      .def("session",
+           [](const Executable &self) {
+             StateHolder session = {self.code, self.code->createSession()};
+             if (!session.state)
+               throw Refusal{"error: the system refused the memory for a session"};
+             return session;
+           })
+      .def("run", run<Executable>);
+
+  nb::class_<StateHolder>(m, "Session")
+      .def("run", run<StateHolder>)
+      .def("get_state", [](const StateHolder &self, int64_t position, size_t width) {
+        return toPython(self.state->getState(position), width);
+      });
 }

@@ -10,13 +10,14 @@ except ImportError as error:
 
     raise explain(error) from None
 
-from paddle_mlir._compiled import CompiledModel, TensorSpec
+from paddle_mlir._compiled import CompiledModel, Session, TensorSpec
 from paddle_mlir._module import Module, compile, import_dygraph, load, to_static
 
 __all__ = [
     "CompiledModel",
     "Error",
     "Module",
+    "Session",
     "TensorSpec",
     "compile",
     "import_dygraph",

@@ -58,6 +58,8 @@ class CompiledModel:
         self._native = native
         self.inputs = _specs(native.inputs())
         self.outputs = _specs(native.outputs())
+        #: For each input that carries a state, the output that feeds it.
+        self.state = {self.inputs[i].name: self.outputs[o].name for i, o in native.states()}
         self.overridable = list(overridable)
         self._build = build
         self._variants: dict[tuple[str, ...], CompiledModel] = {}
@@ -76,22 +78,61 @@ class CompiledModel:
             if given not in self._variants:
                 self._variants[given] = CompiledModel(self._build(given))
             return self._variants[given].run(inputs)
-        names = [spec.name for spec in self.inputs]
+        return self._run(self._native, inputs)
+
+    def session(self) -> "Session":
+        """Runs with a state of their own, which is kept in place. Any number may exist."""
+        return Session(self)
+
+    def _run(
+        self, runner: _native.Executable | _native.Session, inputs: Mapping[str, ArrayLike]
+    ) -> dict[str, NDArray[Any]]:
+        names = dict.fromkeys(spec.name for spec in self.inputs)
         for name in inputs:
             if name not in names:
                 raise _native.Error(
                     f"error: the model has no input '{name}'; its inputs are: {', '.join(names)}"
                 )
+        carried = self.state if isinstance(runner, _native.Session) else {}
         for name in names:
-            if name not in inputs:
+            if name not in inputs and name not in carried:
                 raise _native.Error(f"error: input '{name}' is missing")
-        arrays = [_row_major(inputs[name]) for name in names]
-        results = self._native.run(
-            [(array.ctypes.data, array.dtype.name, array.shape) for array in arrays],
+        arrays = [_row_major(inputs[name]) if name in inputs else None for name in names]
+        results = runner.run(
+            [(0, "", ()) if x is None else (x.ctypes.data, x.dtype.name, x.shape) for x in arrays],
             [spec.dtype.itemsize for spec in self.outputs],
             threading.get_ident() == threading.main_thread().ident,
         )
         return {
-            spec.name: data.view(spec.dtype).reshape(shape)
-            for spec, (data, shape) in zip(self.outputs, results, strict=True)
+            spec.name: result[0].view(spec.dtype).reshape(result[1])
+            for spec, result in zip(self.outputs, results, strict=True)
+            if result
         }
+
+
+class Session:
+    """The state of a model that was compiled with `state`. Its runs take turns."""
+
+    def __init__(self, model: CompiledModel) -> None:
+        self._model = model
+        self._native = model._native.session()
+        self._lock = threading.Lock()
+
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+        """As the model's `run`, but the state outputs are kept and not returned.
+
+        A state input that is given replaces the state. One that is left out carries on, at first
+        from zeros or empty. A run that fails leaves the state as it was.
+        """
+        with self._lock:
+            return self._model._run(self._native, inputs)
+
+    def get_state(self) -> dict[str, NDArray[Any]]:
+        """Copies, by the name of the input. Before the first run there are none."""
+        with self._lock:
+            return {
+                spec.name: held[0].view(spec.dtype).reshape(held[1])
+                for position, spec in enumerate(self._model.inputs)
+                if spec.name in self._model.state
+                and (held := self._native.get_state(position, spec.dtype.itemsize))
+            }

@@ -189,11 +189,12 @@ class _Recompile:
     optimize: bool
     winograd: bool
     precision: str
+    state: list[str]
 
     def __call__(self, overridden: Sequence[str]) -> _native.Executable:
         with _from_bytecode(self.bytecode)._use() as native:
             return native.compile(
-                self.shapes, self.threads, self.cpu, self.optimize, list(overridden), self.winograd, self.precision
+                self.shapes, self.threads, self.cpu, self.optimize, list(overridden), self.winograd, self.precision, self.state
             )
 
 
@@ -236,17 +237,19 @@ def compile(
     optimize: bool = True,
     winograd: bool = True,
     precision: str = "f32",
+    state: Mapping[str, str] | None = None,
 ) -> CompiledModel:
     """Optimizes a copy of the model and compiles it for this process.
 
     `shapes` fixes sizes of inputs, where None leaves one dynamic. `cpu` is an LLVM processor
     name. Without `optimize`, nothing is fused and every op runs as plain loops. Without
     `winograd`, 3x3 convolutions are slower and more exact. With a `precision` of "bf16",
-    products may round their operands to that. The path of a library that
+    products may round their operands to that. `state` maps an input to the output that feeds it
+    on the next run of a session. The path of a library that
     `paddle-mlir compile` wrote is loaded as it is.
     """
     if not isinstance(model, Module) and os.fspath(model).lower().endswith(".so"):
-        if shapes or cpu or not optimize or not winograd or precision != "f32":
+        if shapes or cpu or not optimize or not winograd or precision != "f32" or state:
             raise _native.Error(f"error: '{model}' is compiled already, so only threads can be set")
         return CompiledModel(_native.Executable.load(os.fsencode(model), threads))
     module = model if isinstance(model, Module) else load(model)
@@ -255,9 +258,11 @@ def compile(
         f"{name}={'x'.join('?' if size is None else str(size) for size in shape)}"
         for name, shape in (shapes or {}).items()
     ]
+    pairs = [f"{source}={result}" for source, result in (state or {}).items()]
     with module._use() as native:
-        executable = native.compile(requests, threads, cpu, optimize, [], winograd, precision)
-        overridable, recompile = native.find_inputs("onnx.default"), None
+        executable = native.compile(requests, threads, cpu, optimize, [], winograd, precision, pairs)
+        overridable = [n for n in native.find_inputs("onnx.default") if n not in (state or {})]
+        recompile = None
         if overridable:
-            recompile = _Recompile(native.to_bytecode(), requests, threads, cpu, optimize, winograd, precision)
+            recompile = _Recompile(native.to_bytecode(), requests, threads, cpu, optimize, winograd, precision, pairs)
     return CompiledModel(executable, overridable, recompile)

@@ -17,7 +17,19 @@ class Executable:
         widths: list[int],
         handles_signals: bool,
         /,
-    ) -> list[tuple[NDArray[np.uint8], list[int]]]: ...
+    ) -> list[tuple[NDArray[np.uint8], list[int]] | None]: ...
+    def states(self) -> list[tuple[int, int]]: ...
+    def session(self) -> Session: ...
+
+class Session:
+    def run(
+        self,
+        arrays: list[tuple[int, str, tuple[int, ...]]],
+        widths: list[int],
+        handles_signals: bool,
+        /,
+    ) -> list[tuple[NDArray[np.uint8], list[int]] | None]: ...
+    def get_state(self, position: int, width: int, /) -> tuple[NDArray[np.uint8], list[int]] | None: ...
 
 class Model:
     @staticmethod
@@ -38,6 +50,7 @@ class Model:
         overridden: list[str],
         winograd: bool,
         precision: str,
+        state: list[str],
         /,
     ) -> Executable: ...
     def cut(self, inputs: list[str], outputs: list[str], /) -> Model: ...

@@ -179,6 +179,18 @@ LAYERS = [
         for size, axis, more in [(1, -1, ""), (4, 1, ", round_type=1")]
     ),
     *(
+        f"op('fake_{kind}_abs_max', x)"
+        for kind in ["quantize", "quantize_dequantize", "channel_wise_quantize_dequantize"]
+    ),
+    *(
+        f"op('fake_quantize_{kind}_abs_max', x, c([2.5]), is_test=True, round_type={rounding})"
+        for kind in ["range", "moving_average", "dequantize_moving_average"]
+        for rounding in (0, 1)
+    ),
+    "op('fake_dequantize_max_abs', f(i), c([2.5]), max_range=127.0)",
+    "op('fake_channel_wise_dequantize_max_abs', f(i), [w(4)], quant_bits=[8], quant_axis=1)",
+    "op('moving_average_abs_max_scale', x * 2, out='Out', is_test=True)",
+    *(
         f"rnn('{mode}', x[0], {layers}, {both}, {lengths})"
         for mode, layers, both, lengths in [
             ("LSTM", 2, True, None),

@@ -271,6 +271,8 @@ def test_every_builtin_fusion_fires_in_these_tests(tmp_path, recwarn):
         paddle_mlir.load(save_onnx(tmp_path, *graph)).optimize(explain_misses=True)
     paddle_mlir.load(ROOT / "test/Transforms/paddle-spellings.mlir").optimize(explain_misses=True)
     fired = set(re.findall(r"(\w+): \d+ hit", " ".join(str(w.message) for w in recwarn)))
-    sources = "".join(path.read_text() for path in ROOT.glob("lib/Transforms/*/*.pdll"))
+    # Only compiling runs those of FuseQuantized, which test_quantized_onnx.py covers.
+    files = set(ROOT.glob("lib/Transforms/*/*.pdll")) - set(ROOT.glob("lib/*/FuseQuantized/*"))
+    sources = "".join(path.read_text() for path in files)
     no_fusions = {"RemoveDefaultAttrs", "CollapseUniformLists"}
     assert set(re.findall(r"^Pattern (\w+)", sources, re.M)) - fired == no_fusions

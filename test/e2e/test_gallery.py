@@ -42,5 +42,5 @@ def test_paddle_runs_an_op_of_its_own_that_a_pattern_made(suffix, tmp_path):
     graph = Graph(tmp_path, CASES["paddle_fc"]["graph"])
     graph.load().apply_patterns(GALLERY / f"paddle_fc.{suffix}").save(tmp_path / "m.pdmodel")
     assert b"in_num_col_dims" in (tmp_path / "m.pdmodel").read_bytes()
-    (got,) = peers.paddle_runner(tmp_path / "m.pdmodel")(graph.feed)
+    (got,) = peers.paddle_runner(tmp_path / "m.pdmodel")(graph.feed).values()
     graph.assert_matches({"y": got})

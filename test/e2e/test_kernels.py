@@ -145,7 +145,7 @@ def test_vector_math_over_the_whole_range(tmp_path, op, exact, relative, absolut
 
 def count_kernels(path, kind, *flags):
     profile = tool("paddle-mlir", "bench", path, "--profile", "--seconds", 0, *flags).stdout
-    return profile.count(f" {kind} ")
+    return profile.partition("kernel and tensor")[2].count(f" {kind} ")
 
 
 @pytest.mark.parametrize("seed", range(30))

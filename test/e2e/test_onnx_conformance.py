@@ -176,13 +176,13 @@ def test_node_on_constants_folds(name, tmp_path):
     del model.graph.input[:]
     onnx.save(model, tmp_path / "m.onnx")
     module = paddle_mlir.load(tmp_path / "m.onnx").run_passes(
-        "convert-onnx-to-paddle,paddle-fold-constants"
+        "convert-onnx-to-paddle,paddle-fold-constants{may-grow=true}"
     )
     left = {op.removeprefix("paddle.") for op in module.count_ops()} - {"constant", "full"}
     if left:
         # A loop is not run, and a large result that merely repeats elements is not stored.
         assert left & {"while", "rnn", "nms"} or (
-            left & {"expand", "gather"} and max(a.size for a in to_arrays(inputs + outputs)) > 100
+            left & {"expand", "gather"} and max(a.size for a in to_arrays(inputs + outputs)) >= 100
         )
         return
     tensors = module.tensors()

@@ -317,6 +317,24 @@ def quantize(n):
     n.set(quant_axis=axis, round_type=n.integer(0, 1), only_observer=n.chance(0.1))
 
 
+@recipe(
+    "fake_quantize_range_abs_max fake_quantize_moving_average_abs_max"
+    " fake_quantize_dequantize_moving_average_abs_max"
+)
+def fake_quantize(n):
+    n.use_floats()
+    n.give("X", n.shape(2))
+    n.put("InScale", n.uniform((1,), 0.5, 3))
+    n.set(is_test=True, round_type=n.integer(0, 1), bit_length=n.choice([8, 8, 4]))
+
+
+@recipe("moving_average_abs_max_scale")
+def observe(n):
+    n.use_floats()
+    n.give("X", n.shape(2))
+    n.set(is_test=True)
+
+
 @recipe("rnn")
 def rnn(n):
     mode, layers, sides = n.choice(["LSTM", "GRU", "RNN_TANH", "RNN_RELU"]), *n.integers(2, 1, 2)

@@ -1,6 +1,8 @@
 // `bench`: times runs, and each kernel.
 
 #include "../Progress.h"
+#include "paddle-mlir/Format/Output.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/ADT/MapVector.h"
 #include "Commands.h"
 
@@ -90,6 +92,25 @@ static void printProfile(ArrayRef<std::string> names,
   printSteps("kernel and tensor", names, steps, runs, peak);
 }
 
+/// The last launch of each kernel, in Chrome's trace event format.
+static llvm::Error writeTrace(ArrayRef<std::string> names,
+                              ArrayRef<runtime::StepProfile> steps, StringRef path) {
+  double origin = HUGE_VAL;
+  for (const runtime::StepProfile &step : steps)
+    if (step.seconds > 0)
+      origin = std::min(origin, step.lastStart);
+  llvm::json::Array events;
+  for (auto [name, step] : llvm::zip(names, steps))
+    if (step.seconds > 0)
+      events.push_back(llvm::json::Object{{"name", llvm::json::isUTF8(name) ? name : llvm::json::fixUTF8(name)},
+                                          {"cat", StringRef(name).split(' ').first},
+                                          {"ph", "X"}, {"pid", 0}, {"tid", 0},
+                                          {"ts", (step.lastStart - origin) * 1e6},
+                                          {"dur", step.lastSeconds * 1e6}});
+  llvm::json::Value trace = llvm::json::Object{{"traceEvents", std::move(events)}};
+  return writeFile(path, llvm::formatv("{0}\n", trace).str());
+}
+
 llvm::Expected<std::vector<double>>
 paddle::timeRuns(const runtime::Executable &executable, const Inputs &inputs,
                  double seconds, std::vector<runtime::StepProfile> *steps) {
@@ -113,14 +134,17 @@ paddle::timeRuns(const runtime::Executable &executable, const Inputs &inputs,
 
 llvm::Error paddle::bench(const runtime::Executable &executable,
                           const Inputs &inputs, double seconds, bool profile,
-                          int threads) {
+                          int threads, StringRef tracePath) {
   std::vector<runtime::StepProfile> steps;
   std::vector<double> times;
   if (llvm::Error error = withProgress("Measuring", nullptr, [&] {
-        return timeRuns(executable, inputs, seconds, profile ? &steps : nullptr)
+        return timeRuns(executable, inputs, seconds, profile || !tracePath.empty() ? &steps : nullptr)
             .moveInto(times);
       }))
     return error;
+  if (!tracePath.empty())
+    if (llvm::Error error = writeTrace(executable.getDescription().steps, steps, tracePath))
+      return refuse("cannot write " + llvm::toString(std::move(error)));
   if (profile) {
     llvm::Expected<double> peak = measurePeak(threads);
     if (!peak)

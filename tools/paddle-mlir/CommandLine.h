@@ -82,6 +82,9 @@ struct CommandLine {
       "precision",
       cl::desc("f32, or bf16 to let products round their operands"),
       cl::value_desc("NAME"), cl::init("f32"), all, forCompiler};
+  cl::list<std::string> state{
+      "state", cl::desc("An input, and the output that feeds it on the next run"),
+      cl::value_desc("IN=OUT"), all, forCompiler};
   cl::list<std::string> patterns{
       "patterns", cl::desc("Apply the patterns of a .pdll, .pdl or .py file"),
       cl::value_desc("FILE"), rewriting, forPatterns};
@@ -134,6 +137,8 @@ struct CommandLine {
       ours};
   cl::opt<bool> profile{"profile", cl::desc("Show the time of each kernel"),
                         cl::sub(bench), ours};
+  cl::opt<std::string> trace{"trace", cl::desc("Write the kernels of one run as a Chrome trace"),
+                             cl::value_desc("FILE.json"), cl::sub(bench), ours};
   cl::opt<double> seconds{
       "seconds",           cl::desc("How long to measure; 2 by default"),
       cl::value_desc("S"), cl::init(2),

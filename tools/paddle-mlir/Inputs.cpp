@@ -14,13 +14,25 @@ using namespace mlir::paddle;
 /// networks that halve and double an image.
 constexpr int64_t defaultSize = 64;
 
+/// The size that a name stands for. Exporters write sums such as "past + new",
+/// whose parts count as names or numbers of their own.
+static int64_t chooseSize(StringRef name, int64_t usual, llvm::StringMap<int64_t> &sizes) {
+  if (int64_t number = 0; !name.getAsInteger(10, number))
+    return std::clamp<int64_t>(number, 0, INT32_MAX);
+  if (auto [first, rest] = name.split('+'); !rest.empty() && !sizes.contains(name))
+    return chooseSize(first.trim(), usual, sizes) + chooseSize(rest.trim(), usual, sizes);
+  return name.empty() ? usual : sizes.try_emplace(name, usual).first->second;
+}
+
 /// Floats are normal. Integers are 0 or 1, which serve as indices and as masks.
 static HostTensor makeRandom(MLIRContext *context, const runtime::Port &port,
+                             llvm::StringMap<int64_t> &namedSizes,
                              std::mt19937 &random, bool isQuiet) {
   std::vector<int64_t> shape = port.shape;
   for (auto [axis, size] : llvm::enumerate(shape))
     if (size == runtime::dynamicSize)
-      size = axis == 0 ? 1 : defaultSize;
+      size = chooseSize(axis < port.dimNames.size() ? port.dimNames[axis] : "",
+                        axis == 0 ? 1 : defaultSize, namedSizes);
   if (shape != port.shape && !isQuiet)
     llvm::errs() << "note: the random input '" << port.name << "' has shape "
                  << describeShape(shape) << "; --shape sets another\n";
@@ -49,7 +61,7 @@ void Inputs::add(const HostTensor &tensor) {
 llvm::Expected<Inputs> Inputs::gather(MLIRContext *context,
                                       ArrayRef<runtime::Port> ports,
                                       ArrayRef<std::string> files,
-                                      bool fillRandomly, unsigned draw) {
+                                      bool fillRandomly, unsigned draw, ArrayRef<runtime::State> states) {
   auto names = llvm::map_to_vector(
       ports, [](const runtime::Port &port) { return port.name; });
   llvm::StringMap<StringRef> paths;
@@ -63,18 +75,40 @@ llvm::Expected<Inputs> Inputs::gather(MLIRContext *context,
     if (!paths.try_emplace(name, path).second)
       return refuse("input '" + name + "' is given twice");
   }
-  Inputs result;
-  std::mt19937 random(std::mt19937::default_seed + draw);
+  // The files come first, since their sizes bind the names.
+  llvm::StringMap<int64_t> namedSizes;
+  llvm::StringMap<HostTensor> given;
   for (const runtime::Port &port : ports) {
-    if (!paths.contains(port.name) && !fillRandomly)
-      return refuse("input '" + port.name + "' is missing: give --input " +
-                    port.name + "=FILE.npy, or --random-inputs");
-    llvm::Expected<HostTensor> tensor =
-        paths.contains(port.name) ? readNpy(context, paths[port.name])
-                                  : makeRandom(context, port, random, draw > 0);
+    if (!paths.contains(port.name))
+      continue;
+    llvm::Expected<HostTensor> tensor = readNpy(context, paths[port.name]);
     if (!tensor)
       return refuse(llvm::toString(tensor.takeError()));
-    result.add(*tensor);
+    given.try_emplace(port.name, *tensor);
+    for (auto [name, size] : llvm::zip(port.dimNames, tensor->getType().getShape()))
+      namedSizes.try_emplace(name, size);
+  }
+  auto isState = [&](size_t position) {
+    return llvm::any_of(states, [&](const runtime::State &state) {
+      return std::cmp_equal(state.input, position);
+    });
+  };
+  for (const runtime::State &state : states)
+    if (const auto &names = ports[state.input].dimNames;
+        state.axis >= 0 && state.axis < std::ssize(names))
+      namedSizes.try_emplace(names[state.axis], 0);
+  Inputs result;
+  std::mt19937 random(std::mt19937::default_seed + draw);
+  for (auto [position, port] : llvm::enumerate(ports)) {
+    if (auto file = given.find(port.name); file != given.end())
+      result.add(file->second);
+    else if (isState(position))
+      result.inputs.emplace_back();
+    else if (fillRandomly)
+      result.add(makeRandom(context, port, namedSizes, random, draw > 0));
+    else
+      return refuse("input '" + port.name + "' is missing: give --input " +
+                    port.name + "=FILE.npy, or --random-inputs");
   }
   return result;
 }
@@ -83,8 +117,15 @@ llvm::Expected<std::vector<runtime::Output>>
 Inputs::run(const runtime::Executable &executable,
             std::vector<runtime::StepProfile> *profile) const {
   std::vector<runtime::Output> outputs;
-  if (std::string error = executable.run(inputs, outputs, profile);
+  ArrayRef<runtime::State> states = executable.getDescription().states;
+  std::unique_ptr<runtime::Session> session =
+      states.empty() ? nullptr : executable.createSession();
+  if (std::string error = session ? session->run(inputs, outputs, profile)
+                                  : executable.run(inputs, outputs, profile);
       !error.empty())
     return refuse(error);
+  for (const runtime::State &state : states)
+    if (session && !(outputs[state.output] = session->getState(state.input)).data)
+      return refuse("there is not enough memory for the outputs");
   return outputs;
 }

@@ -14,11 +14,13 @@ namespace mlir::paddle {
 class Inputs {
 public:
   /// Reads each "name=file.npy". With `fillRandomly`, the others are seeded
-  /// random values, which differ from one `draw` to the next.
+  /// random values, which differ from one `draw` to the next. Of the `states`,
+  /// those that no file gives start from zeros or empty.
   static llvm::Expected<Inputs> gather(MLIRContext *context,
                                        ArrayRef<runtime::Port> ports,
                                        ArrayRef<std::string> files,
-                                       bool fillRandomly, unsigned draw = 0);
+                                       bool fillRandomly, unsigned draw = 0,
+ ArrayRef<runtime::State> states = {});
 
   llvm::Expected<std::vector<runtime::Output>>
   run(const runtime::Executable &executable,

@@ -26,17 +26,17 @@ static llvm::Error runOrBench(MLIRContext *context,
                               const CommandLine &line) {
   llvm::Expected<Inputs> inputs =
       Inputs::gather(context, executable.getDescription().inputs, line.inputs,
-                     line.randomInputs || line.bench);
+                     line.randomInputs || line.bench, 0, executable.getDescription().states);
   if (!inputs)
     return inputs.takeError();
   return line.run ? runOnce(context, executable, *inputs, line.outputFolder)
                   : bench(executable, *inputs, line.seconds, line.profile,
-                          line.threads);
+                          line.threads, line.trace);
 }
 
 static llvm::Error runLibrary(const CommandLine &line) {
   if ((!line.run && !line.bench) || !line.shapes.empty() || !line.cpu.empty() ||
-      line.plain || line.noWinograd || line.precision != "f32" || !line.patterns.empty() ||
+      line.plain || line.noWinograd || line.precision != "f32" || !line.patterns.empty() || !line.state.empty() ||
       !line.from.empty() || !line.to.empty())
     return refuse(
         "'" + line.model +
@@ -57,7 +57,7 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
                             .instrument = [](PassManager &pm) {
                               applyDefaultTimingPassManagerCLOptions(pm);
                               return applyPassManagerCLOptions(pm);
-                            }, .precision = line.precision};
+                            }, .precision = line.precision, .state = {line.state.begin(), line.state.end()}};
   MLIRContext *context = model.getModule().getContext();
   if (line.compile)
     return withProgress("Compiling", context, [&] {

@@ -32,6 +32,21 @@ def RoundProducts : Pass<"paddle-round-products", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::paddle::PaddleDialect"];
 }
 
+def MarkState : Pass<"paddle-mark-state", "::mlir::ModuleOp"> {
+  let summary = "Mark the inputs that outputs feed on the next run, as `--state` does";
+  let description = [{
+    `paddle.state` on an input is the position of that output. Where the output is a
+    concat that begins with the input, or a scatter that is its only reader, the
+    kernel works in the input's memory.
+  }];
+  let options = [ListOption<"pairs", "pairs", "std::string", "Each as INPUT=OUTPUT">];
+}
+
+def Reformulate : Pass<"paddle-reformulate", "::mlir::ModuleOp"> {
+  let summary = "Say 3-D windows, even adaptive pools and group norms in ops that have tuned kernels";
+  let dependentDialects = ["::mlir::paddle::PaddleDialect"];
+}
+
 def FormKernels : KernelStage<"paddle-form-kernels"> {
   let summary = "Wrap the ops that will share a kernel in a `paddle.fused`";
   let description = [{

@@ -19,6 +19,8 @@ struct FormulaOptions {
   /// For code that another compiler takes on: values have `getPortableType`,
   /// and no op is of the llvm dialect.
   bool portable = false;
+  /// As `emitFunction`, for a power.
+  function_ref<Value(Value, Value)> emitPower = nullptr;
 };
 
 /// Arith has no unsigned types. A bf16 is held as its bits, because LLVM would

@@ -57,12 +57,35 @@ int32_t paddle_mlir_run(paddle_mlir_context *context,
                         const paddle_mlir_tensor *inputs,
                         paddle_mlir_tensor *outputs);
 
+/* As `run`, but each output is written to the `data` that it comes with, which
+   must have room for the bytes in `capacities`. One that has not gets only its
+   shape, and the result is `bad_argument`. */
+int32_t paddle_mlir_run_into(paddle_mlir_context *context,
+                             const paddle_mlir_tensor *inputs,
+                             paddle_mlir_tensor *outputs,
+                             const int64_t *capacities);
+
+/* For a model that was compiled with --state: the position of the output that
+   feeds this input on the next step, or -1. */
+int32_t paddle_mlir_state_source(int32_t position);
+
+/* As `run`, but the context keeps the state in place. A state input without a
+   `dtype` carries on, at first from zeros or empty, and any other replaces the
+   state. State outputs get no data. A failure leaves the state as it was. */
+int32_t paddle_mlir_step(paddle_mlir_context *context,
+                         const paddle_mlir_tensor *inputs,
+                         paddle_mlir_tensor *outputs);
+/* A copy of the state that this input will get, without data before the first
+   step. It is valid until the next call of this, or the context's end. */
+int32_t paddle_mlir_get_state(paddle_mlir_context *context, int32_t position,
+                              paddle_mlir_tensor *state);
+
 /* From now on a run calls `should_stop(data)` on the caller's thread about
    every 50 ms, between kernels, and ends if that is not 0. Null undoes this. */
 void paddle_mlir_set_interrupt(paddle_mlir_context *context,
                                int32_t (*should_stop)(void *data), void *data);
 
-/* Why this thread's last call of `create` or `run` failed. */
+/* Why this thread's last call that can fail did so. */
 const char *paddle_mlir_error(void);
 
 /* NOLINTEND */

@@ -14,6 +14,8 @@
 namespace mlir::paddle::runtime {
 
 class Context;
+class Session;
+struct StateMemory;
 
 inline constexpr int64_t dynamicSize = -1;
 
@@ -45,6 +47,9 @@ struct Output {
 struct StepProfile {
   double seconds = 0;
   double operations = 0;
+  /// When its last launch began, in seconds of the steady clock, and how long
+  /// that took.
+  double lastStart = 0, lastSeconds = 0;
 };
 
 /// What the generated entry function takes for each input.
@@ -55,6 +60,14 @@ struct InputDescriptor {
 using EntryFunction = void (*)(Context *, const void *weights,
                                const InputDescriptor *);
 
+/// An output that is an input of the next run.
+struct State {
+  int64_t input, output;
+  /// The axis along which the output appends to the input, or -1. In memory it
+  /// is the outermost, so that appending moves nothing.
+  int64_t axis = -1;
+};
+
 /// What the compiler says about the code beside the code itself.
 struct Description {
   std::vector<Port> inputs, outputs;
@@ -62,6 +75,7 @@ struct Description {
   std::vector<std::string> messages;
   /// A name for each kernel launch.
   std::vector<std::string> steps;
+  std::vector<State> states = {};
 };
 
 /// Any number of threads may run one executable at once, and so may the child
@@ -79,6 +93,10 @@ public:
                           std::vector<Output> &outputs,
                           std::vector<StepProfile> *profile = nullptr) const;
 
+  /// A run with a state of its own, which must not outlive this. Null if the
+  /// system refuses.
+  virtual std::unique_ptr<Session> createSession() const;
+
   /// Pieces that, joined, `loadExecutable` turns into an equal executable. They
   /// live as long as this one. Empty if it was not made by the compiler.
   virtual std::vector<std::string_view> serialize() const { return {}; }
@@ -90,13 +108,33 @@ protected:
                             std::vector<std::shared_ptr<void>> &copies) const;
 
 private:
+  friend class InPlaceSession;
   std::string checkInputs(std::span<const Input> inputs) const;
+  /// On inputs that are prepared.
+  std::string launch(std::span<const Input> inputs, std::vector<Output> &outputs,
+                     std::vector<StepProfile> *profile, StateMemory *state) const;
 
   Description description;
   EntryFunction entry;
   const void *weights;
   int threads;
   mutable std::vector<std::unique_ptr<Context>> idleContexts;
+};
+
+/// Carries an executable's states from one run to the next. One thread at a time
+/// may use it.
+class Session {
+public:
+  virtual ~Session() = default;
+
+  /// As `Executable::run`. A state input without a dtype carries on, at first
+  /// from zeros or empty, and any other replaces the state. State outputs stay
+  /// empty. A run that fails leaves the state as it was.
+  virtual std::string run(std::span<const Input> inputs, std::vector<Output> &outputs,
+                          std::vector<StepProfile> *profile = nullptr) = 0;
+  /// A row-major copy of the state that the input at `position` will get. It has
+  /// no data before the first run, or if that input is no state.
+  virtual Output getState(int64_t position) const = 0;
 };
 
 /// Memory for kernels: aligned for any vector, and on huge pages if large.

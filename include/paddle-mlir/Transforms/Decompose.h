@@ -9,6 +9,8 @@ namespace mlir::paddle {
 
 /// Whether `op` is no composite, and does not sum 16-bit floats.
 bool isPrimitive(Operation *op);
+/// Whether the tuned route has a kernel for this composite op.
+bool hasOwnKernel(Operation *op);
 
 /// Inlines every `paddle.fused` under `root`. Then decomposes the ops, and what
 /// they turn into, until each is a primitive or one that `keep` accepts.

@@ -124,6 +124,14 @@ static Cost estimateMatmulBlocks(const Group &group) {
             : std::nullopt;
 }
 
+static Cost estimateAttention(const Group &group) {
+  if (!group.getLoneAnchor<AttentionOp>())
+    return std::nullopt;
+  Shape key = getOperandShape(group, 1);
+  return count(ArrayRef(group.shape).drop_back()) * key.end()[-2].estimate() *
+         (key.back() + group.shape.back()).estimate();
+}
+
 static Cost estimateConv(const Group &group) {
   Operation *op = getTunedConv(group);
   if (!op)
@@ -160,9 +168,7 @@ static Cost estimateDepthwise(const Group &group) {
   if (!op || getOperandShape(group, 1)[1] != 1 ||
       group.shape[1] != getGroups(op) ||
       (isa<Conv2dIntegerOp>(op) && !findColumnZeros(op)) ||
-      llvm::any_of(getWindow(group), [](const WindowAxis &axis) {
-        return std::max(axis.kernel, axis.stride) > maxWindowSide;
-      }))
+      !fitsStencil(getWindow(group)))
     return std::nullopt;
   // Each multiply-add has a load of its own.
   return 2 * count(group.shape) * countTaps(group);
@@ -201,6 +207,19 @@ static bool always(const Group &) { return true; }
 
 static Order rowMajor(const Group &, LayoutOf) { return {}; }
 
+/// The order in which a transpose that follows, as of heads, is free.
+static Order orderForReader(const Group &group, LayoutOf) {
+  for (Operation *user : group.op->getUsers())
+    if (auto transpose = dyn_cast<TransposeOp>(user)) {
+      Order order = llvm::map_to_vector(transpose.getPerm(), [&](int64_t axis) {
+        return resolveAxis(transpose, axis);
+      });
+      if (order.back() == std::ssize(order) - 1)
+        return order;
+    }
+  return {};
+}
+
 static Order imageOrder(const Group &, LayoutOf) {
   return llvm::to_vector(channelsLast);
 }
@@ -208,8 +227,17 @@ static Order imageOrder(const Group &, LayoutOf) {
 static SmallVector<Layout> getSourceLayouts(const Group &group,
                                             LayoutOf layoutOf) {
   return llvm::map_to_vector(group.sources, [&](Value source) {
-    return layoutOf(source).broadcastTo(group.shape);
+    return layoutOf(source).broadcastTo(group.formulaShape);
   });
+}
+
+/// The layout of the source that repeats the least.
+static Layout getLeadingLayout(ArrayRef<Layout> sources, const Group &group) {
+  auto countReal = [](const Layout &layout) {
+    return llvm::count_if(layout.strides, [](Dim stride) { return stride != 0; });
+  };
+  return sources.empty() ? Layout::dense(group.formulaShape)
+                         : *std::ranges::max_element(sources, {}, countReal);
 }
 
 static SmallVector<Layout> getOperandLayouts(const Group &group,
@@ -312,12 +340,15 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
        .getOnlyOrder =
            [](const Group &group, LayoutOf layoutOf) {
              return getReducedOrder(cast<ReduceOpInterface>(group.anchor),
-                                    layoutOf(group.anchor->getOperand(0)));
+                                    getLeadingLayout(getSourceLayouts(group, layoutOf), group));
            },
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
-             emitReduce(entry, cast<ReduceOpInterface>(group.anchor),
-                        epilogue.output());
+             auto sources = ArrayRef(epilogue.tensors).drop_front();
+             auto layouts = llvm::map_to_vector(
+                 sources, [](const TensorRef &source) { return source.layout; });
+             emitReduce(entry, cast<ReduceOpInterface>(group.anchor), group.formula,
+                        sources, getLeadingLayout(layouts, group), epilogue.output());
            }},
       {.name = "row_norm",
        .estimateCost = estimateRowNorm,
@@ -332,6 +363,13 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
              emitMatmul(entry, group.anchor, epilogue);
+           }},
+      {.name = "attention",
+       .estimateCost = estimateAttention,
+       .getOnlyOrder = orderForReader,
+       .emit =
+           [](Entry &entry, const Group &group, const Epilogue &epilogue) {
+             emitAttention(entry, cast<AttentionOp>(group.anchor), epilogue.output());
            }},
       {.name = "matmul_blocks",
        .estimateCost = estimateMatmulBlocks,

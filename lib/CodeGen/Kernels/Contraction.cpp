@@ -22,7 +22,8 @@ constexpr int64_t rowQuantum = TileSpec::rowQuantum;
 /// Weights up to this size stay in the L2 cache while rows stream past. Larger
 /// ones stream past a block of rows of about `rowBlockBytes`.
 constexpr double residentWeightBytes = 200e3, rowBlockBytes = 300e3;
-constexpr int64_t maxTableEntries = 4096;
+constexpr int64_t maxUnrolledTaps = 7;
+constexpr int64_t maxTableEntries = maxTableTaps * rowQuantum;
 
 double paddle::estimateContraction(double rows, double depth, double columns,
                                    const Target &target) {
@@ -66,6 +67,8 @@ private:
   Dim channels, rows;
   TensorRef packed;
   bool streamsWeights = false;
+  /// Whether a tile looks out for taps that only meet zeros.
+  bool skipsPadding = false;
   std::optional<EpilogueWriter> writer;
   /// Rows that no one stride leads to, or that padding may replace, are reached
   /// through a table of addresses by tap and row. All panels of a block use it.
@@ -83,8 +86,11 @@ ContractionKernel::ContractionKernel(EntryFunction &entry,
       channels(c.lhs.layout.sizes.back()),
       packed(packPanels(entry, c.rhs, panels,
                         ArrayRef(c.lhs.layout.sizes).drop_back(), c.dot)) {
-  // Where a row of taps lies together in the image, it is one long tap.
-  if (c.dot.getStep() > 1 && !c.padded && c.tapStrides[1] == channels)
+  // Where a row of taps goes on as evenly as its channels, it is one long tap.
+  Dim &channelStride = c.lhs.layout.strides.back();
+  if (!c.padded && channels == 1 && tapColumns > 1)
+    channelStride = c.tapStrides[1];
+  if (!c.padded && c.tapStrides[1] == channels * channelStride)
     channels = channels * std::exchange(tapColumns, 1);
   // All rows that meet the same weights form one long matrix, if the tensors
   // allow. Where only the left side does not, the table makes up for it, unless
@@ -95,7 +101,8 @@ ContractionKernel::ContractionKernel(EntryFunction &entry,
   collapseTensors(c.epilogue.tensors, 1, {&packed.layout});
   Dim directRows = lhs.sizes.end()[-2];
   bool useTable = c.padded || (directRows != packed.layout.sizes.end()[-2] &&
-                               directRows.estimate() < 2 * rowQuantum);
+                               directRows.estimate() < 2 * rowQuantum &&
+ tapRows * tapColumns <= maxTableTaps);
   if (!useTable) {
     c.lhs.layout = lhs;
     packed.layout = weights;
@@ -125,6 +132,10 @@ ContractionKernel::ContractionKernel(EntryFunction &entry,
   if (c.padded)
     zeros = k.address(
         makePadding(entry, c.lhs.elementType, channels.getOffset(), c.padding));
+  skipsPadding = c.padded && !c.padding && channels.estimate() >= 64 &&
+                 llvm::any_of(*c.padded, [](const WindowAxis &axis) {
+                   return axis.dilation > 1;
+                 });
   lhsAddress = k.address(c.lhs);
   writer.emplace(k, c.epilogue);
 }
@@ -165,7 +176,7 @@ void ContractionKernel::fillTable(ArrayRef<Index> batch, const Task &task) {
                       k.size(axis.input));
     };
     k.loop(0, tapRows, 1, [&](Index y) {
-      for (int64_t x = 0; x < tapColumns; ++x) {
+      auto fill = [&](Index x) {
         Address address = k.advance(origin, y * k.size(c.tapStrides[0]) +
                                                 x * k.size(c.tapStrides[1]));
         if (c.padded)
@@ -173,7 +184,11 @@ void ContractionKernel::fillTable(ArrayRef<Index> batch, const Task &task) {
               k.choose(k.both(isInside(0, y), isInside(1, x)), address, zeros);
         k.storeAddress(address,
                        getTableEntry(y * tapColumns + x, row - task.firstRow));
-      }
+      };
+      if (tapColumns > maxUnrolledTaps)
+        return k.loop(0, tapColumns, 1, fill);
+      for (int64_t x = 0; x < tapColumns; ++x)
+        fill(x);
     });
   });
 }
@@ -227,7 +242,14 @@ Values ContractionKernel::sumTaps(const Task &task, const TileSpec &spec,
             return k.loadAddress(getTableEntry(tap, first - task.firstRow + i),
                                  spec.lhs);
           };
-          return addTap(tap, locateRow, sums);
+          if (!skipsPadding)
+            return addTap(tap, locateRow, sums);
+          Value isPadding = k.isSame(locateRow(distances.front()), zeros);
+          for (Index i : distances.drop_front())
+            isPadding = k.both(isPadding, k.isSame(locateRow(i), zeros));
+          return k.when(
+              isPadding, ValueRange(sums).getTypes(), [&] { return sums; },
+              [&] { return addTap(tap, locateRow, sums); });
         });
   Address origin = k.advance(task.lhs, first * rowStride);
   return k.loop(0, tapRows, 1, start, [&](Index y, const Values &sums) {

@@ -8,25 +8,32 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
+/// A window's columns are unrolled, and at an edge its taps have a table.
+bool paddle::fitsStencil(const Window &window) {
+  return window[1].kernel <= 256 && window[0].kernel * window[1].kernel <= 4096 &&
+         std::max(window[1].stride, window[1].dilation) <= 4096;
+}
+
 bool paddle::takesEpilogue(Operation *op, ShapeAnalysis &shapes) {
+  // A transposed convolution is a kernel for each phase of its strides.
+  constexpr int64_t maxPhases = 1024;
   if (isa<MatmulIntegerOp, Conv2dIntegerOp>(op))
     return true;
   if (!getElementTypeOrSelf(op->getResult(0)).isF32())
     return false;
-  auto isSmall = [](const WindowAxis &axis) {
-    return axis.kernel <= maxWindowSide && axis.stride <= maxWindowSide;
-  };
   return llvm::TypeSwitch<Operation *, bool>(op)
-      .Case<MatmulOp, MatmulBlocksOp>([](auto) { return true; })
-      .Case<Conv2dOp, Conv2dTransposeOp>([&](auto conv) {
-        return llvm::all_of(conv.getWindow(shapes), isSmall);
+      .Case<MatmulOp, MatmulBlocksOp, Conv2dOp>([](auto) { return true; })
+      .Case([&](Conv2dTransposeOp conv) {
+        Window window = conv.getWindow(shapes);
+        return window[0].stride * window[1].stride <= maxPhases &&
+               window[0].kernel * window[1].kernel <= 8 * maxPhases;
       })
       .Case([&](Pool2dOp pool) {
         return !pool.getAdaptive() &&
-               llvm::all_of(pool.getDilations(),
-                            [](int64_t step) { return step == 1; }) &&
+               (pool.getPoolingType() == "max" ||
+                pool.getDilations() == SmallVector<int64_t>{1, 1}) &&
                shapes.getShape(pool)[1].isConstant() &&
-               llvm::all_of(pool.getWindow(shapes), isSmall);
+               fitsStencil(pool.getWindow(shapes));
       })
       .Default(false);
 }
@@ -39,12 +46,13 @@ static bool staysInside(const Window &window) {
   return window[0].staysInside() && window[1].staysInside();
 }
 
-/// With few channels, testing each tap would cost more than the tap itself.
+/// With few channels, testing each tap would cost more than the tap itself. And
+/// very many taps would need too large a table.
 static bool padsImageFirst(const Window &window, int64_t channels,
                            const Target &target) {
-  return !staysInside(window) && channels < target.lanes &&
-         window[0].padBefore.isNonNegative() &&
-         window[1].padBefore.isNonNegative();
+  return !staysInside(window) &&
+         (channels < target.lanes ||
+          window[0].kernel * window[1].kernel > maxTableTaps);
 }
 
 Window paddle::getWindow(Operation *op, ShapeAnalysis &shapes) {
@@ -70,33 +78,46 @@ static Layout splitGroups(const Layout &layout, int64_t groups) {
   return layout.split(1, groups).pick({1, 0, 3, 4, 2});
 }
 
-/// The image by groups. If that is padded here, `window` is changed to fit.
-static TensorRef arrangeImage(Operands &operands, Window &window, int64_t groups,
-                              int64_t channels, const Target &target) {
+namespace {
+struct Image {
+  /// By groups.
+  TensorRef pixels;
+  Window window;
+  /// Whether taps may fall outside it.
+  bool isPadded;
+};
+} // namespace
+
+static Image arrangeImage(Operands &operands, Window window, int64_t groups,
+                          int64_t channels, const Target &target) {
+  bool isPadded = !staysInside(window);
   Shape paddings(4);
   if (padsImageFirst(window, channels, target)) {
     for (WindowAxis &axis : window) {
       Dim reach = (axis.output - 1) * axis.stride +
                   (axis.kernel - 1) * axis.dilation + 1;
-      paddings.append(
-          {axis.padBefore, Dim::max(reach - axis.padBefore - axis.input, 0)});
-      axis.input = reach;
-      axis.padBefore = 0;
+      // A phase of a transposed convolution may begin inside the image.
+      Dim before = Dim::max(axis.padBefore, 0);
+      paddings.append({before, Dim::max(reach - axis.padBefore - axis.input, 0)});
+      axis.padBefore = axis.padBefore - before;
+      isPadded = false;
     }
   }
-  return operands.arrangeInput(
+  TensorRef pixels = operands.arrangeInput(
       [&](Layout layout) {
         layout.sizes[1] = groups * channels;
         return splitGroups(layout, groups);
       },
       paddings);
+  return {pixels, window, isPadded};
 }
 
 /// `filter` is [groups, tap rows, tap columns, input channels, output
 /// channels], and the epilogue's tensors are NCHW.
 static void emitDenseConv(EntryFunction &entry, const Operands &operands,
-                          TensorRef image, TensorRef filter,
-                          const Window &window, const Epilogue &epilogue) {
+                          const Image &given, TensorRef filter,
+                          const Epilogue &epilogue) {
+  auto [image, window, isPadded] = given;
   std::array<Dim, 2> tapStrides;
   for (int i = 0; i < 2; ++i) {
     tapStrides[i] = image.layout.strides[2 + i] * window[i].dilation;
@@ -110,7 +131,7 @@ static void emitDenseConv(EntryFunction &entry, const Operands &operands,
   });
   emitContraction(entry,
                   {image, filter, grouped, tapStrides,
-                   staysInside(window) ? std::nullopt : std::optional(window),
+                   isPadded ? std::optional(window) : std::nullopt,
                    operands.dot, operands.padding},
                   "conv");
 }
@@ -155,11 +176,10 @@ void paddle::emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
           grouped.slice(1, rows.lastTap, rows.window.kernel, -rows.tapStep)
               .slice(2, columns.lastTap, columns.window.kernel,
                      -columns.tapStep);
-      Window phase = {rows.window, columns.window};
-      TensorRef image = arrangeImage(operands, phase, op.getGroups(),
+      Image image = arrangeImage(operands, {rows.window, columns.window}, op.getGroups(),
                                      taps.sizes[3].getOffset(), entry.target);
       emitDenseConv(
-          entry, operands, image, filter.with(taps), phase,
+          entry, operands, image, filter.with(taps),
           epilogue.map([&](const Layout &layout) {
             return layout.slice(2, y, rows.window.output, window[0].stride)
                 .slice(3, x, columns.window.output, window[1].stride);
@@ -173,12 +193,12 @@ void paddle::emitConv(EntryFunction &entry, Operation *conv,
   Operands operands(entry, conv);
   Window window = getWindow(conv, entry.shapes);
   int64_t groups = getGroups(conv);
-  TensorRef image = arrangeImage(
+  Image image = arrangeImage(
       operands, window, groups,
       entry.shapes.getShape(conv->getOperand(1))[1].getOffset(), entry.target);
   operands.run(epilogue, [&](const TensorRef &filter, const Epilogue &epilogue) {
     emitDenseConv(entry, operands, image,
                   filter.with(filter.layout.split(0, groups).pick({0, 3, 4, 2, 1})),
-                  window, epilogue);
+                  epilogue);
   });
 }

@@ -1,6 +1,7 @@
 // Ops that are a few strided copies.
 
 #include "Kernels.h"
+#include "../State.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -47,15 +48,19 @@ void paddle::emitConcat(EntryFunction &entry, ConcatOp op,
   auto parts = llvm::map_to_vector(
       op.getInputs(), [&](Value input) { return entry.lookup(input); });
   int64_t axis = resolveAxis(op, op.getAxis());
-  // A list that grows in a loop is not copied in every iteration.
-  bool grows = axis == 0 && result.layout.isRowMajor() &&
-               EntryFunction::isCarriedByLoop(parts.front());
+  // Neither a state nor a list that grows in a loop is copied each time.
+  bool grows = findUpdatedState(op->getParentOp()->getResult(0)) ||
+               (axis == 0 && result.layout.isRowMajor() &&
+                EntryFunction::isCarriedByLoop(parts.front()));
   if (grows)
     entry.extend(parts.front(), result);
-  Dim start = grows ? parts.front().layout.sizes[0] : 0;
+  Dim start = grows ? parts.front().layout.sizes[axis] : 0;
   for (const TensorRef &part : llvm::drop_begin(parts, grows ? 1 : 0)) {
     Dim size = part.layout.sizes[axis];
-    emitCopy(entry, part, result.with(result.layout.slice(axis, start, size)));
+    Layout place = result.layout.slice(axis, start, size);
+    // Its kernel may have written it there already.
+    if (part.buffer != result.buffer || part.layout.offset != place.offset)
+      emitCopy(entry, part, result.with(place));
     start = start + size;
   }
 }

@@ -84,8 +84,7 @@ inline TensorRef lookupWeights(EntryFunction &entry, Operation *op) {
 /// The same weights in f32, for a kernel that cannot widen them as it runs.
 TensorRef widenWeights(EntryFunction &entry, const TensorRef &weights);
 
-/// Wider windows would be unrolled into too much code.
-inline constexpr int64_t maxWindowSide = 32;
+bool fitsStencil(const Window &window);
 /// Whether `op` has a tuned kernel that applies an epilogue.
 bool takesEpilogue(Operation *op, ShapeAnalysis &shapes);
 /// The dot that the kernel of a group's product or convolution uses.
@@ -131,6 +130,8 @@ struct Contraction {
   /// The one element that padding holds, if that is not 0.
   std::optional<TensorRef> padding = {};
 };
+/// The most taps that a contraction with padding may have.
+inline constexpr int64_t maxTableTaps = 170;
 void emitContraction(EntryFunction &entry, Contraction contraction,
                      StringRef kind);
 /// In multiply-adds, for one product of [rows, depth] and [depth, columns].
@@ -152,10 +153,20 @@ void emitWinograd(EntryFunction &entry, const TensorRef &image,
 void emitStencil(EntryFunction &entry, Operation *op, const TensorRef &image,
                  const Window &window, const Epilogue &epilogue);
 
+/// The output is contiguous along its last axis.
+void emitAttention(EntryFunction &entry, AttentionOp op, const TensorRef &output);
+
 // Reductions of f32.
 /// The order in which `emitReduce` writes its output.
 SmallVector<int64_t> getReducedOrder(ReduceOpInterface op, const Layout &input);
-void emitReduce(EntryFunction &entry, ReduceOpInterface op,
+inline bool takesPrologue(Operation *op) {
+  return isa<ReduceOpInterface>(op) &&
+         getElementTypeOrSelf(op->getResult(0)).isF32();
+}
+/// Reduces a formula, whose input i + 1 is an element of `sources[i]`. Those have
+/// the shape of the op's operand, and `model` is the layout to walk them by.
+void emitReduce(EntryFunction &entry, ReduceOpInterface op, const Formula &formula,
+                ArrayRef<TensorRef> sources, const Layout &model,
                 const TensorRef &output);
 /// Softmax, layer norm or RMS norm along the last axis, to a row-major output.
 void emitRowNorm(EntryFunction &entry, Operation *op, const TensorRef &output);

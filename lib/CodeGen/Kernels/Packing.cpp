@@ -120,8 +120,11 @@ TensorRef paddle::packPanels(EntryFunction &entry, TensorRef rhs,
   for (int64_t axis = 0; axis < layout.getRank() - 4; ++axis)
     if (layout.strides[axis] == 0)
       layout.sizes[axis] = 1;
-  TensorRef packed = rhs.isConstant() ? packNow(entry, rhs, panels, dot.getStep())
-                                      : packAtRunTime(entry, rhs, panels);
+  auto pack = [&] { return packNow(entry, rhs, panels, dot.getStep()); };
+  TensorRef packed =
+      rhs.isConstant()
+          ? entry.deriveOnce(rhs, "panels", {panels.vectors, dot.getStep()}, pack)
+          : packAtRunTime(entry, rhs, panels);
   Shape sizes(ArrayRef(layout.sizes).drop_back(4)), target(rows);
   sizes.append({1, getPackedSize(layout.sizes, panels, dot.getStep())});
   target.push_back(sizes.back());

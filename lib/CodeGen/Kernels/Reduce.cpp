@@ -1,4 +1,5 @@
-// Reductions over any axes.
+// Reductions over any axes. Vectors run along the input's innermost axis, whether
+// that is kept or not.
 
 #include "Vectors.h"
 
@@ -23,83 +24,140 @@ SmallVector<int64_t> paddle::getReducedOrder(ReduceOpInterface op,
   return findInResult(op, input.getOrder());
 }
 
-void paddle::emitReduce(EntryFunction &entry, ReduceOpInterface op,
-                        const TensorRef &output) {
-  TensorRef input = entry.lookup(op->getOperand(0));
+namespace {
+class ReduceKernel {
+public:
+  ReduceKernel(EntryFunction &entry, ReduceOpInterface op, Formula formula,
+               ArrayRef<TensorRef> sources, const Layout &model,
+               const TensorRef &output);
+  void emit();
+
+private:
+  /// Where each source is at these kept and reduced positions.
+  Addresses locate(const Indices &keptAt, const Indices &reducedAt);
+  /// The formula's value, along the last of the kept or of the reduced axes.
+  Value compute(const Addresses &rows, Span span, ArrayRef<Layout> along);
+  void emitAlongReduced();
+  void emitAlongKept();
+
+  VectorKernel k;
+  ReduceOpInterface op;
+  Formula formula, step, finish;
+  /// Of each source, and then of the output or the model.
+  SmallVector<Layout> kept, reduced;
+  Addresses from;
+  Address to;
+  Value start, count;
+  bool isInnermostReduced;
+};
+} // namespace
+
+ReduceKernel::ReduceKernel(EntryFunction &entry, ReduceOpInterface op,
+                           Formula formula, ArrayRef<TensorRef> sources,
+                           const Layout &model, const TensorRef &output)
+    : k(entry, "reduce"), op(op), formula(std::move(formula)),
+      step(op.getStep(k.input(0), k.input(1))),
+      finish(op.getFinish(k.input(0), k.input(1))), to(k.address(output)),
+      start(k.splat(op.getStart())) {
   SmallVector<bool> isReduced = op.getReducedAxes();
-  SmallVector<int64_t> order = input.layout.getOrder(), keptAxes, reducedAxes;
+  SmallVector<int64_t> order = model.getOrder(), keptAxes, reducedAxes;
   for (int64_t axis : order)
     (isReduced[axis] ? reducedAxes : keptAxes).push_back(axis);
-  Layout reduced = input.layout.pick(reducedAxes);
-  std::array kept = {input.layout.pick(keptAxes),
-                     output.layout.pick(findInResult(op, keptAxes))};
-  collapseAxes(reduced);
-  collapseAxes(kept);
-
-  VectorKernel k(entry, "reduce");
-  Address from = k.address(input), to = k.address(output);
-  Formula step = op.getStep(k.input(0), k.input(1)),
-          finish = op.getFinish(k.input(0), k.input(1));
-  Value start = k.splat(op.getStart()),
-        count = k.splat(k.size(reduced.getCount()));
-  // Vectors run along the input's innermost axis, whether that is kept or not.
-  if (order.empty() || isReduced[order.back()]) {
-    k.forEachTask(kept[0].sizes, [&](const Indices &at) {
-      ArrayRef<Dim> outer = ArrayRef(reduced.sizes).drop_back();
-      Values total = k.loop(
-          0, k.size(Dim::product(outer)), 1, {start},
-          [&](Index i, const Values &total) -> Values {
-            Address row =
-                k.advance(from, k.offset(kept[0], at) +
-                                    k.offset(reduced, k.delinearize(i, outer)));
-            Value part =
-                k.reduceRow(k.size(reduced.sizes.back()), op.getStart(), step,
-                            [&](Span span) {
-                              return k.load(row, span, reduced.strides.back());
-                            }, reduced.strides.back() == 1 ? 4 : 1);
-            return {k.apply(step, {total[0], part})};
-          });
-      k.store(k.apply(finish, {total[0], count}), to,
-              {k.offset(kept[1], at), 1});
-    });
-  } else {
-    Shape grid = kept[0].sizes;
-    Panels panels(grid.back(),
-                  grid.back().isConstant() ? entry.target.vectorRegisters / 4
-                                           : 1,
-                  k.lanes);
-    grid.back() = panels.count;
-    k.forEachTask(grid, [&](Indices at) {
-      k.inPanel(panels, at.pop_back_val(), [&](ArrayRef<Span> spans) {
-        auto add = [&](Values totals, function_ref<Value(size_t)> get) {
-          for (size_t i = 0; i < totals.size(); ++i)
-            totals[i] = k.apply(step, {totals[i], get(i)});
-          return totals;
-        };
-        Index steps = k.size(reduced.getCount()),
-              origin = k.offset(kept[0], at);
-        Values totals = k.loop(
-            0, steps, VectorKernel::stepsPerBlock, Values(spans.size(), start),
-            [&](Index first, const Values &totals) {
-              Values parts = k.loop(
-                  first, min(first + VectorKernel::stepsPerBlock, steps), 1,
-                  Values(spans.size(), start),
-                  [&](Index i, const Values &parts) {
-                    Address row = k.advance(
-                        from,
-                        origin +
-                            k.offset(reduced, k.delinearize(i, reduced.sizes)));
-                    return add(parts, [&](size_t j) {
-                      return k.load(row, spans[j], kept[0].strides.back());
-                    });
-                  });
-              return add(totals, [&](size_t j) { return parts[j]; });
-            });
-        for (auto [span, total] : llvm::zip_equal(spans, totals))
-          k.store(k.apply(finish, {total, count}),
-                  k.advance(to, k.offset(kept[1], at)), span);
-      });
-    });
+  for (const TensorRef &source : sources) {
+    from.push_back(k.address(source));
+    kept.push_back(source.layout.pick(keptAxes));
+    reduced.push_back(source.layout.pick(reducedAxes));
   }
-  k.launch(output.layout.getCount() * (reduced.getCount() + 1));
+  kept.push_back(output.layout.pick(findInResult(op, keptAxes)));
+  reduced.push_back(model.pick(reducedAxes));
+  collapseAxes(kept);
+  collapseAxes(reduced);
+  count = k.splat(k.size(reduced.back().getCount()));
+  // Rows of a few elements would leave most lanes idle.
+  auto isShort = [&](const Layout &layout) {
+    return layout.sizes.back().estimate() <= static_cast<double>(k.lanes) / 2;
+  };
+  isInnermostReduced =
+      order.empty() || kept.back().strides.back() != 1 ||
+      (isReduced[order.back()] &&
+       (isShort(kept.back()) || !isShort(reduced.back())));
+}
+
+Addresses ReduceKernel::locate(const Indices &keptAt, const Indices &reducedAt) {
+  return llvm::map_to_vector(llvm::seq(from.size()), [&](size_t i) {
+    return k.advance(from[i],
+                     k.offset(kept[i], keptAt) + k.offset(reduced[i], reducedAt));
+  });
+}
+
+Value ReduceKernel::compute(const Addresses &rows, Span span,
+                            ArrayRef<Layout> along) {
+  Values inputs(1);
+  for (auto [row, layout] : llvm::zip(rows, along))
+    inputs.push_back(k.loadStored(row, span, layout.strides.back()));
+  return k.apply(formula, inputs);
+}
+
+void ReduceKernel::emitAlongReduced() {
+  const Layout &inner = reduced.back();
+  ArrayRef<Dim> outer = ArrayRef(inner.sizes).drop_back();
+  bool isCheap = inner.strides.back() == 1 && formula.getNodes().size() <= 6;
+  k.forEachTask(kept.back().sizes, [&](const Indices &at) {
+    Values total = k.loop(
+        0, k.size(Dim::product(outer)), 1, {start},
+        [&](Index i, const Values &total) -> Values {
+          Addresses rows = locate(at, k.delinearize(i, outer));
+          Value part = k.reduceRow(
+              k.size(inner.sizes.back()), op.getStart(), step,
+              [&](Span span) { return compute(rows, span, reduced); },
+              isCheap ? 4 : 1);
+          return {k.apply(step, {total[0], part})};
+        });
+    k.store(k.apply(finish, {total[0], count}), to,
+            {k.offset(kept.back(), at), 1});
+  });
+}
+
+void ReduceKernel::emitAlongKept() {
+  Shape grid = kept.back().sizes;
+  bool isCheap = grid.back().isConstant() && formula.getNodes().size() <= 6 &&
+                 kept.front().strides.back() == 1;
+  Panels panels(grid.back(), isCheap ? k.entry.target.vectorRegisters / 4 : 1,
+                k.lanes);
+  grid.back() = panels.count;
+  Index steps = k.size(reduced.back().getCount());
+  k.forEachTask(grid, [&](Indices at) {
+    k.inPanel(panels, at.pop_back_val(), [&](ArrayRef<Span> spans) {
+      auto add = [&](Values totals, function_ref<Value(size_t)> get) {
+        for (size_t i = 0; i < totals.size(); ++i)
+          totals[i] = k.apply(step, {totals[i], get(i)});
+        return totals;
+      };
+      auto addRow = [&](Index i, const Values &parts) {
+        Addresses rows = locate(at, k.delinearize(i, reduced.back().sizes));
+        return add(parts, [&](size_t j) { return compute(rows, spans[j], kept); });
+      };
+      Values totals = k.loop(
+          0, steps, VectorKernel::stepsPerBlock, Values(spans.size(), start),
+          [&](Index first, const Values &totals) {
+            Values parts = k.loop(first, min(first + VectorKernel::stepsPerBlock, steps),
+                                  1, Values(spans.size(), start), addRow);
+            return add(totals, [&](size_t j) { return parts[j]; });
+          });
+      for (auto [span, total] : llvm::zip_equal(spans, totals))
+        k.store(k.apply(finish, {total, count}),
+                k.advance(to, k.offset(kept.back(), at)), span);
+    });
+  });
+}
+
+void ReduceKernel::emit() {
+  isInnermostReduced ? emitAlongReduced() : emitAlongKept();
+  k.launch(kept.back().getCount() * (reduced.back().getCount() + 1));
+}
+
+void paddle::emitReduce(EntryFunction &entry, ReduceOpInterface op,
+                        const Formula &formula, ArrayRef<TensorRef> sources,
+                        const Layout &model, const TensorRef &output) {
+  ReduceKernel(entry, op, formula, sources, model, output).emit();
 }

@@ -69,12 +69,13 @@ Values paddle::emitTile(VectorKernel &k, const TileSpec &spec,
   Index stride = k.size(operands.stride);
   int64_t group = spec.dot.getStep();
   // Across steps of a dynamic stride, LLVM hoists the loads and spills them.
-  int64_t unroll = operands.depth.isConstant() && stride.isConstant() ? 4 : 1;
-  while (operands.depth.getOffset() / group % unroll != 0)
+  Index depth = operands.steps ? *operands.steps : k.size(operands.depth);
+  int64_t unroll = depth.isConstant() && stride.isConstant() ? 4 : 1;
+  while (depth.getConstant() / group % unroll != 0)
     --unroll;
   unroll *= group;
   return k.loop(
-      0, k.size(operands.depth), unroll, sums, [&](Index first, Values sums) {
+      0, depth, unroll, sums, [&](Index first, Values sums) {
         Address panel =
             k.advance(operands.panel, first * (spec.vectors * k.lanes));
         Index offset = first * stride;

@@ -50,6 +50,8 @@ struct TileOperands {
   Address panel;
   Dim depth;
   Prefetch prefetch = {};
+  /// How many steps to take, if only the kernel knows.
+  std::optional<Index> steps = {};
 };
 
 /// The sums of a tile are listed row by row.

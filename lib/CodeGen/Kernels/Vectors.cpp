@@ -76,6 +76,11 @@ Value VectorKernel::loadAs(Type element, Address row, Span span, Dim stride) {
 }
 
 Value VectorKernel::loadStored(Address row, Span span, Dim stride) {
+  // A bool takes a byte, but LLVM would pack a vector of them into bits.
+  if (row.element.isInteger(1))
+    return arith::TruncIOp::create(
+        b, type.clone(row.element),
+        loadStored({row.pointer, b.getI8Type()}, span, stride));
   Type element = getSignlessType(row.element);
   VectorType stored = type.clone(element);
   unsigned alignment = getAlignment(row);
@@ -114,7 +119,56 @@ Value VectorKernel::loadStored(Address row, Span span, Dim stride) {
   return when(isContiguous, stored, contiguous, gathered).front();
 }
 
+Values VectorKernel::transpose(Values square) {
+  auto zip = [&](Value first, Value second, int64_t start) -> Value {
+    auto order = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+      return static_cast<int32_t>(start + lane / 2 + lane % 2 * lanes);
+    });
+    return LLVM::ShuffleVectorOp::create(b, first, second, order);
+  };
+  for (int64_t round = 1; round < lanes; round *= 2) {
+    Values next;
+    for (int64_t i = 0; i < lanes / 2; ++i)
+      for (int64_t start : {int64_t{0}, lanes / 2})
+        next.push_back(zip(square[i], square[i + lanes / 2], start));
+    square = next;
+  }
+  return square;
+}
+
+Value VectorKernel::sumEach(Values square) {
+  auto pick = [&](Value first, Value second, int64_t parity) -> Value {
+    auto order = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+      return static_cast<int32_t>(2 * lane + parity);
+    });
+    return LLVM::ShuffleVectorOp::create(b, first, second, order);
+  };
+  while (square.size() > 1) {
+    Values next;
+    for (size_t i = 0; i < square.size(); i += 2)
+      next.push_back(arith::AddFOp::create(b, pick(square[i], square[i + 1], 0),
+                                           pick(square[i], square[i + 1], 1)));
+    square = next;
+  }
+  return square[0];
+}
+
+Values VectorKernel::loadTransposed(Address first, Dim step, Index count,
+                                    Span span, Dim stride) {
+  return transpose(llvm::map_to_vector(llvm::seq(lanes), [&](int64_t line) {
+    return loadStored(advance(first, min(line, count - 1) * size(step)), span,
+                      stride);
+  }));
+}
+
+Value VectorKernel::allLanes(Value conditions) {
+  return vector::ReductionOp::create(b, vector::CombiningKind::AND, conditions);
+}
+
 void VectorKernel::store(Value vector, Address row, Span span) {
+  if (row.element.isInteger(1))
+    return store(arith::ExtUIOp::create(b, type.clone(b.getI8Type()), vector),
+                 {row.pointer, b.getI8Type()}, span);
   Value pointer = advance(row, span.start).pointer;
   if (span.count.isConstant())
     LLVM::StoreOp::create(b, resize(b, vector, lanes, span.count.getConstant()),
@@ -133,65 +187,6 @@ Value VectorKernel::fillPast(Value vector, Span span, double filler) {
 // Where the target has no fused multiply-add, this is a multiply and an add.
 Value VectorKernel::fma(Value a, Value b, Value c) {
   return vector::FMAOp::create(this->b, a, b, c);
-}
-
-/// The highest power comes first.
-Value VectorKernel::polynomial(Value x, ArrayRef<double> coefficients) {
-  Value result = splat(coefficients.front());
-  for (double coefficient : coefficients.drop_front())
-    result = fma(result, x, splat(coefficient));
-  return result;
-}
-
-/// exp(x) = 2^(n - 1) * 2 exp(r), with n = round(x / ln 2) and r = x - n ln 2.
-/// Results below 2^-125 become 0, and large ones overflow to infinity.
-Value VectorKernel::exp(Value x) {
-  x = apply(clamp(input(0), -87.3, 89), x);
-  // Adding 1.5 * 2^23 leaves an integer in the low bits: here n - 1, biased.
-  constexpr double shifter = 0x1.8p23 + 126;
-  Value shifted = fma(x, splat(M_LOG2E), splat(shifter));
-  Value n = apply(input(0) - shifter, shifted);
-  Value r =
-      fma(n, splat(2.1219444005469057e-4), fma(n, splat(-0.693359375), x));
-  Value twice = polynomial(r, {2.750262912e-3, 1.673789534e-2, 8.333907550e-2,
-                               3.333303640e-1, 9.999997714e-1, 2, 2});
-  VectorType bits = type.clone(b.getI32Type());
-  Value exponent = arith::ShLIOp::create(
-      b, arith::BitcastOp::create(b, bits, shifted),
-      arith::ConstantOp::create(b, DenseElementsAttr::get(bits, 23)));
-  return arith::MulFOp::create(b, twice,
-                               arith::BitcastOp::create(b, type, exponent));
-}
-
-/// t / (t + k) with the sign of x, where t + 1 = (1 + |x| P(|x|))^16. Unlike a
-/// ratio of polynomials, it also has the distance from 1 right, which is all
-/// that is left of a GELU's tail. From `limit` on it is exactly 1.
-Value VectorKernel::sigmoidal(Value x, double limit, double k,
-                              ArrayRef<double> coefficients) {
-  Value size = apply(clamp(abs(input(0)), -HUGE_VAL, limit), x);
-  Value t = arith::MulFOp::create(b, size, polynomial(size, coefficients));
-  for (int i = 0; i < 4; ++i)
-    t = fma(t, t, arith::AddFOp::create(b, t, t));
-  Formula ratio = input(1) / (input(1) + k);
-  return apply(select(input(0) < 0, ratio * -1, ratio), {x, t});
-}
-
-// The coefficients are minimax fits with a relative error near 6e-8.
-Value VectorKernel::apply(const Formula &formula, ValueRange inputs) {
-  auto approximate = [&](Formula::Kind kind, Value x) -> Value {
-    if (kind == Formula::Erf)
-      return sigmoidal(x, 4, 1,
-                       {2.84868725e-6, -1.57506147e-5, 7.08630032e-5,
-                        2.66555784e-4, 1.31994166e-4, 9.29175876e-3,
-                        4.22751978e-2, 7.05237016e-2});
-    if (kind == Formula::Tanh)
-      return sigmoidal(
-          x, 9.2, 2,
-          {3.17055225e-7, 9.94821221e-6, 3.25812929e-4, 7.81238172e-3, 0.125});
-    return kind == Formula::Exp ? exp(x) : Value();
-  };
-  return emitFormula(b, formula, inputs,
-                     {.lanes = lanes, .emitFunction = approximate});
 }
 
 Value VectorKernel::reduceLanes(Value vector, const Formula &combine) {
@@ -223,6 +218,17 @@ void VectorKernel::forEachSpan(Index begin, Index end,
     body(span);
     return Values();
   });
+}
+
+void VectorKernel::forEachSpanOf(Index begin, int64_t block, Index length,
+                                 function_ref<void(Span)> body) {
+  Index rest = length % lanes, whole = length - rest;
+  if (!whole.is(0))
+    loop(begin, min(begin + block, whole), lanes,
+         [&](Index at) { body({at, lanes}); });
+  if (!rest.is(0))
+    when(both(less(0, rest), less(whole, begin + block)),
+         [&] { body({whole, rest}); });
 }
 
 Value VectorKernel::reduceRow(Index length, double start, const Formula &step,

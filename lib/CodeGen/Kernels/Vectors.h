@@ -46,6 +46,15 @@ public:
   Address allocateVectors(int64_t count, Type element = {}) {
     return allocateOnStack(element ? element : b.getF32Type(), count * lanes);
   }
+  /// Reads `span` of each of `count` lines, which begin `step` apart, and returns
+  /// a vector for each of its positions, with a lane for each line.
+  Values loadTransposed(Address first, Dim step, Index count, Span span,
+                        Dim stride = 1);
+  Values transpose(Values square);
+  /// Lane i of the result is the sum of the lanes of vector i.
+  Value sumEach(Values square);
+  /// Whether a vector of conditions holds throughout.
+  Value allLanes(Value conditions);
   /// Sets the lanes past the span to `filler`.
   Value fillPast(Value vector, Span span, double filler);
 
@@ -61,6 +70,10 @@ public:
   Values forEachSpan(Index begin, Index end, const Values &start,
                      function_ref<Values(Span, Values)> body);
   void forEachSpan(Index begin, Index end, function_ref<void(Span)> body);
+  /// The spans of one block of a row of `length`. The block is of whole vectors,
+  /// so a static row's last span has a static count.
+  void forEachSpanOf(Index begin, int64_t block, Index length,
+                     function_ref<void(Span)> body);
   /// Folds `step` over `map` of each span of a row, into every lane. With
   /// several `chains`, a step need not wait for the one before.
   Value reduceRow(Index length, double start, const Formula &step,
@@ -79,7 +92,14 @@ public:
 private:
   Value getMask(Index count);
   Value polynomial(Value x, ArrayRef<double> coefficients);
+  Value approximate(Formula::Kind kind, Value x);
+  /// Takes the `fast` way if a condition `holds` in every lane.
+  Value approximateIf(Value holds, function_ref<Value()> fast,
+                      function_ref<Value()> exact);
   Value exp(Value x);
+  Value log(Value x);
+  Value sine(Value x, double phase);
+  Value power(Value x, Value y);
   Value sigmoidal(Value x, double limit, double k,
                   ArrayRef<double> coefficients);
 };

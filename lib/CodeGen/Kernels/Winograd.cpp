@@ -252,8 +252,9 @@ void paddle::emitWinograd(EntryFunction &entry, const TensorRef &image,
   if (Dim::product(grid) == 0)
     return;
   emitInputTransform(entry, image, window, m, inputs);
-  TensorRef weights =
-      entry.addConstant(transformFilter(widenWeights(entry, filter), m));
+  TensorRef weights = entry.deriveOnce(filter, "winograd", {m}, [&] {
+    return entry.addConstant(transformFilter(widenWeights(entry, filter), m));
+  });
   // [planes, batch, tile rows, one tap row, one tap column, inputs, outputs]
   weights.layout = weights.layout.insertAxis(1)
                        .insertAxis(1)

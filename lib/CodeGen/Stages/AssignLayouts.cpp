@@ -5,6 +5,7 @@
 // of branches and loops are row-major, and a view derives its own.
 
 #include "../Kernels/Catalog.h"
+#include "../State.h"
 #include "Stages.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
 
@@ -49,7 +50,7 @@ Placement LayoutAssigner::lookup(Value value) {
   Shape shape = shapes.getShape(value);
   std::optional<HostTensor> constant = HostTensor::get(value);
   return {value, constant && constant->isSplat() ? Layout().broadcastTo(shape)
-                                                 : Layout::dense(shape)};
+                                                 : Layout::dense(shape, getStateOrder(value))};
 }
 
 static void setOrder(FusedOp op, ArrayRef<int64_t> order) {
@@ -122,6 +123,8 @@ bool LayoutAssigner::growsInLoop(const Group &group) {
 Order LayoutAssigner::chooseOrder(const Group &group, const KernelKind &kind) {
   auto layoutOf = [&](Value value) { return lookup(value).layout; };
   FusedOp op = group.op;
+  if (Value state = findUpdatedState(op.getResult(0)))
+    return getStateOrder(state);
   if (kind.getOnlyOrder)
     return kind.getOnlyOrder(group, layoutOf);
   if (!tuned)
@@ -172,6 +175,10 @@ void LayoutAssigner::visitReturn(func::ReturnOp op) {
   DenseSet<Value> taken;
   for (OpOperand &output : op->getOpOperands()) {
     Value value = output.get();
+    if (findUpdatedState(value)) {
+      taken.insert(value);
+      continue;
+    }
     Operation *openSqueeze = isa<RankedTensorType>(value.getType())
                                  ? nullptr
                                  : value.getDefiningOp();
@@ -182,7 +189,7 @@ void LayoutAssigner::visitReturn(func::ReturnOp op) {
     }
     OpOperand &operand = openSqueeze ? openSqueeze->getOpOperand(0) : output;
     auto [storage, layout] = lookup(operand.get());
-    if (!storage.getDefiningOp<FusedOp>() || !startsBuffer(layout) ||
+    if (!storage.getDefiningOp<FusedOp>() || findUpdatedState(storage) || !startsBuffer(layout) ||
         layout.getCount() != Dim::product(shapes.getShape(storage)) ||
         !taken.insert(storage).second)
       operand.set(insertCopy(OpBuilder(operand.getOwner()), operand.get(),

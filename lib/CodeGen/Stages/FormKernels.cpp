@@ -8,7 +8,8 @@
 //
 // softmax starts a group. It is not elementwise, so y must be stored, and the
 // product starts another. sigmoid joins that. Both readers of c are now in it,
-// so conv2d joins too, as its anchor. An op that no one reads but for its sizes
+// so conv2d joins too, as its anchor. A reduction takes in the elementwise ops
+// before it instead. An op that no one reads but for its sizes
 // joins nothing, and the entry function computes those sizes by itself.
 
 #include "../Kernels/Kernels.h"
@@ -79,20 +80,23 @@ static LogicalResult checkModel(func::FuncOp model) {
   return failure(walk.wasInterrupted());
 }
 
-/// Whether the epilogue of a tuned kernel can hold an elementwise op.
+/// Whether a tuned kernel can hold an elementwise op.
 static bool fitsEpilogue(Operation *op) {
   SmallVector<Formula> inputs;
   for (Value operand : op->getOperands())
     inputs.push_back(Formula::input(0, getElementTypeOrSelf(operand)));
-  return llvm::all_of(inputs, canVectorize) &&
-         canVectorize(applyFormula(op, inputs));
+  return canVectorize(applyFormula(op, inputs));
 }
 
 static bool canJoin(Operation *op, const NewGroup &group,
                     ShapeAnalysis &shapes) {
   Operation *root = group.ops.front();
+  if (op->getBlock() != root->getBlock() || group.ops.size() >= maxGroupSize)
+    return false;
+  if (takesPrologue(root))
+    return isa<ElementwiseOpInterface>(op) && fitsEpilogue(op) &&
+           shapes.getShape(op->getResult(0)) == shapes.getShape(root->getOperand(0));
   if (!isa<ElementwiseOpInterface>(root) ||
-      op->getBlock() != root->getBlock() || group.ops.size() >= maxGroupSize ||
       shapes.getShape(op->getResult(0)) != shapes.getShape(root->getResult(0)))
     return false;
   // Of two quantized terms of a sum, only one can bring its product along. The
@@ -160,7 +164,7 @@ findGroups(const StageContext &context, const GivenGroups &given) {
         operand = cast->getOperand(0);
       }
       Operation *&other = readers.try_emplace(operand, root).first->second;
-      if (other != root || !isElementwise)
+      if (other != root || !(isElementwise || takesPrologue(op)))
         other = nullptr;
     }
   }

@@ -1,11 +1,61 @@
 // Runs each group's generator, as the earlier stages have decided.
 
 #include "../Kernels/Catalog.h"
+#include "paddle-mlir/Dialect/Paddle/Fused.h"
+#include "../State.h"
 #include "Stages.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
+
+/// The concat that a group can write its result into, which saves the copy. That
+/// result then has gaps, so only kernels may read it.
+static ConcatOp findEnclosingConcat(const Group &group) {
+  ConcatOp found;
+  for (Operation *user : group.op->getUsers()) {
+    auto reader = dyn_cast<FusedOp>(user);
+    if (!isa<ShapeOp>(user) && (!reader || !findKernelKind(reader)->emit))
+      return nullptr;
+    if (reader && reader.getKernel() == "concat" && !found)
+      found = cast<ConcatOp>(reader.getBody()->front());
+  }
+  FusedOp op = group.op, whole = found ? found->getParentOfType<FusedOp>() : nullptr;
+  if (!group.tuned || !found || whole->getBlock() != op->getBlock() ||
+      whole.getOrder() != op.getOrder() ||
+      findUpdatedState(whole.getResult(0)) || findUpdatedState(op.getResult(0)) ||
+      isa_and_present<ConcatOp>(group.anchor))
+    return nullptr;
+  // The sizes must be known, and checked, before the first part is written.
+  for (Value part : found.getInputs())
+    if (llvm::any_of(group.shapes.getShape(part), std::mem_fn(&Dim::readsData)))
+      return nullptr;
+  return isa<func::FuncOp>(op->getParentOp()) ? found : nullptr;
+}
+
+static TensorRef allocateResult(EntryFunction &entry, const Group &group) {
+  FusedOp op = group.op;
+  Value result = op.getResult(0);
+  if (entry.isBound(result))
+    return entry.lookup(result);
+  ConcatOp concat = findEnclosingConcat(group);
+  if (!concat)
+    return entry.allocate(getElementTypeOrSelf(result), group.shape, *op.getOrder());
+  Value joined = concat->getParentOp()->getResult(0);
+  if (!entry.isBound(joined))
+    entry.bind(joined, entry.allocate(getElementTypeOrSelf(result),
+                                      entry.shapes.getShape(concat), *op.getOrder()));
+  TensorRef whole = entry.lookup(joined);
+  int64_t axis = resolveAxis(concat, concat.getAxis());
+  for (Value part : concat.getInputs()) {
+    if (lookOutOfFused(part) == result)
+      break;
+    whole.layout.offset = whole.layout.offset +
+                          entry.shapes.getShape(part)[axis] * whole.layout.strides[axis];
+  }
+  whole.layout.sizes = group.shape;
+  return whole;
+}
 
 static TensorRef emitGroup(EntryFunction &entry, const Group &group) {
   FusedOp op = group.op;
@@ -14,11 +64,10 @@ static TensorRef emitGroup(EntryFunction &entry, const Group &group) {
     TensorRef source = entry.lookup(getViewedSource(group));
     return source.with(source.layout.broadcastTo(group.shape));
   }
-  TensorRef output = entry.allocate(getElementTypeOrSelf(op.getResult(0)),
-                                    group.shape, *op.getOrder());
+  TensorRef output = allocateResult(entry, group);
   Epilogue epilogue{group.formula, {output}};
   for (Value source : group.sources)
-    epilogue.read(entry.lookup(source), group.shape);
+    epilogue.read(entry.lookup(source), group.formulaShape);
   kind.emit(entry, group, epilogue);
   // An empty result has had no launch, but must be allocated in this block.
   entry.getAddress(output);

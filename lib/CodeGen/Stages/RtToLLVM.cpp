@@ -190,6 +190,11 @@ Value EntryConverter::convert(Operation *op) {
                      constant(std::ssize(op.getSizes()) + 1)},
                     pointer);
       })
+      .Case([&](rt::JournalOp op) {
+        return call("journal",
+                    {op.getState(), constant(getByteWidth(op.getElement())), op.getCount()},
+                    pointer);
+      })
       .Case([&](rt::RetainOp op) {
         call("retain", {op.getBuffer()});
         return op.getBuffer();

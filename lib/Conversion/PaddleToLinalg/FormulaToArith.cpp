@@ -123,7 +123,7 @@ Value Emitter::convert(Value x, Type from, Type to) {
                             : arith::SIToFPOp::create(b, type, x);
   if (isa<FloatType>(from) && options.portable)
     return convert(truncatePortably(x, from, to), b.getI64Type(), to);
-  if (isa<FloatType>(from) && options.lanes) {
+  if (from.isF32() && options.lanes && toWidth <= 32 && !to.isUnsignedInteger(32)) {
     // Vectors convert to 32 bits, and can round as they do.
     Type i32 = b.getI32Type();
     auto round = x.getDefiningOp<math::RoundEvenOp>();
@@ -203,6 +203,8 @@ Value Emitter::computeReal(Formula::Kind kind, Value x, Value y) {
   case Formula::Divide:
     return arith::DivFOp::create(b, x, y);
   case Formula::Pow:
+    if (Value own = options.emitPower ? options.emitPower(x, y) : Value())
+      return own;
     return math::PowFOp::create(b, x, y);
   case Formula::Abs:
     return math::AbsFOp::create(b, x);

@@ -63,6 +63,17 @@ Formula Generator::size(Dim dim) {
 
 void Generator::generate(function_ref<Formula(const Indices &)> element) {
   ImplicitLocOpBuilder &b = site.builder;
+  if (site.shareLines && !site.order.empty()) {
+    int64_t axis = site.order.back();
+    Value end = arith::IndexCastOp::create(
+        b, b.getI64Type(), b.createOrFold<memref::DimOp>(site.output, axis));
+    return forEachLine({}, axis, [&](Indices at) {
+      forEach({{size(0), wrap(end, b.getI64Type())}}, [&](const Indices &i) {
+        at[axis] = i[0];
+        store(element(at), at);
+      });
+    });
+  }
   result = nullptr;
   result = createGeneric(site, {}, [&](ValueRange) {
     Indices indices;
@@ -140,6 +151,32 @@ void Generator::forEach(ArrayRef<Range> ranges,
     body(at);
     return unused;
   });
+}
+
+void Generator::forEachLine(Shape shape, int64_t axis,
+                            function_ref<void(const Indices &)> body) {
+  if (!site.shareLines) {
+    shape[axis] = 1;
+    return forEach(cover(shape), body);
+  }
+  site.shareLines(axis, [&](ValueRange first) {
+    Indices at;
+    for (Value index : first)
+      at.push_back(wrap(index, index.getType()));
+    body(at);
+  });
+}
+
+void Generator::startFromOperand() {
+  if (!site.isPrefilled)
+    generate([&](const Indices &at) { return load(0, at); });
+}
+
+void Generator::update(const Formula &value, const Indices &indices) {
+  if (site.beforeUpdate)
+    site.beforeUpdate(llvm::map_to_vector(
+        indices, [&](const Formula &index) { return emit(index); }));
+  store(value, indices);
 }
 
 void Generator::when(const Formula &condition, function_ref<void()> body) {

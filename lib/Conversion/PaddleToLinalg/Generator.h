@@ -41,6 +41,12 @@ public:
   void store(const Formula &value, const Indices &indices);
   void forEach(ArrayRef<Range> ranges,
                function_ref<void(const Indices &)> body);
+  /// Visits the first element of each line of the result along `axis`.
+  void forEachLine(Shape shape, int64_t axis,
+                   function_ref<void(const Indices &)> body);
+  /// Makes the result a copy of the first operand, for `update` to change.
+  void startFromOperand();
+  void update(const Formula &value, const Indices &indices);
   void when(const Formula &condition, function_ref<void()> body);
   /// Applies `step` to `state` for as long as `goesOn` holds for it.
   Indices repeat(const Indices &state,
@@ -53,6 +59,7 @@ public:
     site.reportFault(emit(condition));
   }
 
+  const LinalgSite &getSite() const { return site; }
   Type getResultType() const { return getElementTypeOrSelf(op->getResult(0)); }
   /// Floats are summed in f64, so that the reference is the more exact side.
   Type getSumType() const {

@@ -11,11 +11,8 @@ static Indices with(Indices at, int64_t axis, const Formula &index) {
   return at;
 }
 
-/// Visits the first element of each line along `axis`.
-static void forEachLine(Generator &g, Shape shape, int64_t axis,
-                        function_ref<void(const Indices &)> body) {
-  shape[axis] = 1;
-  g.forEach(g.cover(shape), body);
+bool paddle::hasIndependentLines(Operation *op) {
+  return !isa<NonZeroOp, PutAlongAxisOp, ScatterNdOp, SetValueOp>(op);
 }
 
 template <typename OpType>
@@ -25,24 +22,31 @@ static void lowerArg(OpType op, ShapeAnalysis &shapes, Generator &g) {
   g.generate([&](Indices at) {
     if (!op.getKeepdim())
       at.insert(at.begin() + axis, g.size(0));
-    return g.accumulate(
-        g.cover(size), g.size(0), [&](const Formula &best, const Indices &i) {
-          Formula held = g.load(0, with(at, axis, best)),
-                  next = g.load(0, with(at, axis, i[0]));
+    // The state is the next position, the best one so far, and its element.
+    auto read = [&](const Formula &i) { return g.load(0, with(at, axis, i)); };
+    return g.repeat(
+        {g.size(1), g.size(0), read(g.size(0))},
+        [&](const Indices &state) { return state[0] < g.size(size); },
+        [&](const Indices &state) -> Indices {
+          Formula held = state[2], next = read(state[0]);
           Formula wins =
               std::is_same_v<OpType, ArgMaxOp> ? held < next : next < held;
           if (op.getSelectLastIndex())
             wins = wins | equal(held, next);
-          return select(wins | (isNan(next) & !isNan(held)), i[0], best);
-        });
+          wins = wins | (isNan(next) & !isNan(held));
+          return {state[0] + 1, select(wins, state[0], state[1]),
+                  select(wins, next, held)};
+        })[1];
   });
 }
 
 /// Sorts the first `count` positions that the result holds on the line through
 /// `at`, by the elements of input `keys`. A heapsort needs no other memory, and
-/// ordering equal keys by position makes it stable.
+/// ordering equal keys by position makes it stable. The positions from `count`
+/// up to `total` compete too, and take the place of those that they come before.
 static void sortLine(Generator &g, unsigned keys, const Indices &at,
-                     int64_t axis, const Formula &count, bool descending) {
+                     int64_t axis, const Formula &count, bool descending,
+                     const std::optional<Formula> &total = std::nullopt) {
   auto get = [&](const Formula &place) {
     return convert(g.loadResult(with(at, axis, place)), count->type);
   };
@@ -73,6 +77,10 @@ static void sortLine(Generator &g, unsigned keys, const Indices &at,
     Formula root = (count >> 1) - 1 - i[0];
     sink(get(root), root, count);
   });
+  if (total)
+    g.forEach({{count, select(0 < count, *total, count)}}, [&](const Indices &i) {
+      g.when(isBefore(i[0], get(g.size(0))), [&] { sink(i[0], g.size(0), count); });
+    });
   g.forEach({{g.size(1), count}}, [&](const Indices &i) {
     Formula last = count - i[0], item = get(last);
     g.store(get(g.size(0)), with(at, axis, last));
@@ -83,16 +91,23 @@ static void sortLine(Generator &g, unsigned keys, const Indices &at,
 static void lower(ArgSortOp op, ShapeAnalysis &shapes, Generator &g) {
   Shape shape = shapes.getShape(op.getX());
   int64_t axis = resolveAxis(op.getX(), op.getAxis());
-  g.generate([&](const Indices &at) { return at[axis]; });
-  forEachLine(g, shape, axis, [&](const Indices &at) {
-    sortLine(g, 0, at, axis, g.size(shape[axis]), op.getDescending());
+  const LinalgSite &site = g.getSite();
+  if (!site.shareLines)
+    g.generate([&](const Indices &at) { return at[axis]; });
+  g.forEachLine(shape, axis, [&](const Indices &at) {
+    Dim count = site.wanted.value_or(shape[axis]);
+    if (site.shareLines)
+      g.forEach(g.cover(count),
+                [&](const Indices &i) { g.store(i[0], with(at, axis, i[0])); });
+    sortLine(g, 0, at, axis, g.size(count), op.getDescending(),
+             site.wanted ? std::optional(g.size(shape[axis])) : std::nullopt);
   });
 }
 
 static void lower(CumSumOp op, ShapeAnalysis &shapes, Generator &g) {
   Shape shape = shapes.getShape(op.getX());
   int64_t axis = resolveAxis(op.getX(), op.getAxis());
-  forEachLine(g, shape, axis, [&](const Indices &line) {
+  g.forEachLine(shape, axis, [&](const Indices &line) {
     g.accumulate(g.cover(shape[axis]), g.startAt(0),
                  [&](const Formula &sum, const Indices &i) {
                    Indices at = with(
@@ -143,11 +158,11 @@ static Indices follow(OpType op, ShapeAnalysis &shapes, Generator &g,
 
 template <typename OpType>
 static void lowerScatter(OpType op, ShapeAnalysis &shapes, Generator &g) {
-  g.generate([&](const Indices &at) { return g.load(0, at); });
+  g.startFromOperand();
   g.forEach(g.cover(shapes.getShape(op.getUpdates())), [&](const Indices &at) {
     Indices place = follow(op, shapes, g, at);
     Formula old = g.loadResult(place);
-    g.store(combineScattered(op.getReduce(), old, g.load(2, at)), place);
+    g.update(combineScattered(op.getReduce(), old, g.load(2, at)), place);
   });
 }
 
@@ -162,7 +177,7 @@ static void lower(SetValueOp op, ShapeAnalysis &shapes, Generator &g) {
     probe.strides[axis] = 1;
     sizes = ranges.emplace_back(op.getRange(probe, shapes)).sizes;
   }
-  g.generate([&](const Indices &at) { return g.load(0, at); });
+  g.startFromOperand();
   g.forEach(g.cover(sizes), [&](const Indices &at) {
     Indices source, place;
     for (auto [index, size] :
@@ -171,7 +186,7 @@ static void lower(SetValueOp op, ShapeAnalysis &shapes, Generator &g) {
     for (auto [axis, range] : llvm::enumerate(ranges))
       place.push_back(g.size(range.offset) +
                       at[axis] * g.size(range.strides[axis]));
-    g.store(g.load(1, source), place);
+    g.update(g.load(1, source), place);
   });
 }
 
@@ -192,7 +207,7 @@ static Formula getOverlap(const Indices &a, const Indices &b, double offset) {
 static void lower(NmsOp op, ShapeAnalysis &shapes, Generator &g) {
   constexpr double keptBit = 1 << 30;
   Shape shape = shapes.getShape(op);
-  forEachLine(g, shape, 2, [&](const Indices &line) {
+  g.forEachLine(shape, 2, [&](const Indices &line) {
     Formula zero = g.size(0), limit = convert(g.load(4, {}), zero->type);
     auto at = [&](const Formula &place) { return with(line, 2, place); };
     auto get = [&](const Formula &place) {

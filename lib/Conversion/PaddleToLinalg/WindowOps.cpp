@@ -189,18 +189,21 @@ static Formula generateNearest(NearestInterpOp op, ShapeAnalysis &shapes,
 
 static Formula generateBilinear(BilinearInterpOp op, ShapeAnalysis &shapes,
                                 Generator &g, const Indices &at) {
+  auto widen = [&](const Formula &x) {
+    return g.getSite().shareLines ? convert(x, g.getResultType()) : g.toSumType(x);
+  };
   auto blend = [&](unsigned axis,
                    function_ref<Formula(const Formula &)> sample) {
     Formula position = getCoordinate(op, shapes, g, at, axis),
             last = g.size(shapes.getShape(op.getX())[axis] - 1);
     Formula below = min(convert(floor(position), last->type), last),
-            fraction = g.toSumType(position - floor(position));
+            fraction = widen(position - floor(position));
     return sample(below) * (1 - fraction) +
            sample(min(below + 1, last)) * fraction;
   };
   return blend(2, [&](const Formula &row) {
     return blend(3, [&](const Formula &column) {
-      return g.toSumType(g.load(0, {at[0], at[1], row, column}));
+      return widen(g.load(0, {at[0], at[1], row, column}));
     });
   });
 }

@@ -229,19 +229,3 @@ bool paddle::fillsEveryWindow(Operation *op) {
   return llvm::all_of(llvm::seq(4),
                       [&](int i) { return paddings[i] < kernel[i / 2]; });
 }
-
-bool paddle::hasOwnKernel(Operation *op) {
-  auto isF32 = [](Value value) { return getElementTypeOrSelf(value).isF32(); };
-  if (auto blocks = dyn_cast<MatmulBlocksOp>(op))
-    return isF32(blocks) &&
-           llvm::all_of(op->getOperands().drop_front(), [](Value operand) {
-             return HostTensor::get(operand).has_value();
-           });
-  // The kernel keeps an address for each tap and row on the stack.
-  constexpr int64_t maxTaps = 1024;
-  if (auto conv = dyn_cast<Conv2dIntegerOp>(op))
-    return llvm::product_of(conv.getFilter().getType().getShape().drop_front(2)) <=
-           maxTaps;
-  return isa<QuantizeOp, DequantizeOp, MatmulIntegerOp>(op) ||
-         normalizesRows(op);
-}

@@ -24,6 +24,8 @@ struct paddle_mlir_context {
   std::vector<Output> outputs = {};
   InterruptScope::Callback shouldStop = nullptr;
   void *shouldStopData = nullptr;
+  std::unique_ptr<Session> session = executable.createSession();
+  Output stateCopy = {};
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -141,9 +143,20 @@ int32_t paddle_mlir_create(int32_t threads, paddle_mlir_context **context) try {
 
 void paddle_mlir_destroy(paddle_mlir_context *context) { delete context; }
 
-int32_t paddle_mlir_run(paddle_mlir_context *context,
-                        const paddle_mlir_tensor *inputs,
-                        paddle_mlir_tensor *outputs) try {
+int32_t paddle_mlir_state_source(int32_t position) {
+  for (const State &state : getModel().description.states)
+    if (state.input == position)
+      return static_cast<int32_t>(state.output);
+  return -1;
+}
+
+static paddle_mlir_tensor describe(const paddle_mlir_tensor &port, const Output &value) {
+  return {port.name, port.dtype, static_cast<int32_t>(value.shape.size()),
+          value.shape.data(), value.data.get()};
+}
+
+static int32_t run(paddle_mlir_context *context, const paddle_mlir_tensor *inputs,
+                   paddle_mlir_tensor *outputs, bool keepsState) try {
   const Model &model = getModel();
   if (!context || !outputs || (!inputs && !model.inputs.empty()))
     return fail(paddle_mlir_bad_argument,
@@ -152,6 +165,11 @@ int32_t paddle_mlir_run(paddle_mlir_context *context,
   for (const paddle_mlir_tensor &input :
        std::span(inputs, model.inputs.size())) {
     std::string name = model.inputs[given.size()].name;
+    if (!input.dtype && keepsState &&
+        paddle_mlir_state_source(static_cast<int32_t>(given.size())) >= 0) {
+      given.emplace_back();
+      continue;
+    }
     if (!input.dtype || input.rank < 0 || (input.rank > 0 && !input.shape))
       return fail(paddle_mlir_bad_argument,
                   "input '" + name + "' lacks its dtype or shape");
@@ -164,19 +182,64 @@ int32_t paddle_mlir_run(paddle_mlir_context *context,
   // The last outputs may be among these inputs, so they go only afterwards.
   std::vector<Output> results;
   InterruptScope interrupt(context->shouldStop, context->shouldStopData);
-  if (std::string error = context->executable.run(given, results);
+  if (std::string error = keepsState ? context->session->run(given, results) : context->executable.run(given, results);
       !error.empty())
     return fail(getStatus(error), error);
   {
     auto lock = lockAgainstFork();
     context->outputs.swap(results);
   }
-  for (size_t i = 0; i < model.outputs.size(); ++i) {
-    const Output &output = context->outputs[i];
-    outputs[i] = {model.outputs[i].name, model.outputs[i].dtype,
-                  static_cast<int32_t>(output.shape.size()),
-                  output.shape.data(), output.data.get()};
+  for (size_t i = 0; i < model.outputs.size(); ++i)
+    outputs[i] = describe(model.outputs[i], context->outputs[i]);
+  return paddle_mlir_ok;
+} catch (const std::exception &error) {
+  return fail(paddle_mlir_no_resources, error.what());
+}
+
+int32_t paddle_mlir_run(paddle_mlir_context *context, const paddle_mlir_tensor *inputs,
+                        paddle_mlir_tensor *outputs) {
+  return run(context, inputs, outputs, /*keepsState=*/false);
+}
+
+int32_t paddle_mlir_step(paddle_mlir_context *context, const paddle_mlir_tensor *inputs,
+                         paddle_mlir_tensor *outputs) {
+  return run(context, inputs, outputs, /*keepsState=*/true);
+}
+
+int32_t paddle_mlir_run_into(paddle_mlir_context *context,
+                             const paddle_mlir_tensor *inputs,
+                             paddle_mlir_tensor *outputs, const int64_t *capacities) try {
+  if (!outputs || !capacities)
+    return fail(paddle_mlir_bad_argument, "run_into needs outputs and their capacities");
+  std::vector<paddle_mlir_tensor> results(getModel().outputs.size() + 1);
+  int32_t status = paddle_mlir_run(context, inputs, results.data());
+  if (status != paddle_mlir_ok)
+    return status;
+  results.pop_back();
+  for (size_t i = 0; i < results.size(); ++i) {
+    size_t bytes = countBytes(results[i].dtype, context->outputs[i].shape);
+    void *target = const_cast<void *>(outputs[i].data);
+    if (bytes > 0 && (!target || std::cmp_less(capacities[i], bytes)))
+      status = fail(paddle_mlir_bad_argument,
+                    "output '" + std::string(results[i].name) + "' needs room for " +
+                        std::to_string(bytes) + " bytes");
+    else if (bytes > 0)
+      std::memcpy(target, results[i].data, bytes);
+    outputs[i] = results[i];
+    outputs[i].data = target;
   }
+  return status;
+} catch (const std::exception &error) {
+  return fail(paddle_mlir_no_resources, error.what());
+}
+
+int32_t paddle_mlir_get_state(paddle_mlir_context *context, int32_t position,
+                              paddle_mlir_tensor *state) try {
+  if (!context || !state || paddle_mlir_state_source(position) < 0)
+    return fail(paddle_mlir_bad_argument,
+                "get_state needs a context, the position of a state, and a place for it");
+  context->stateCopy = context->session->getState(position);
+  *state = describe(getModel().inputs[position], context->stateCopy);
   return paddle_mlir_ok;
 } catch (const std::exception &error) {
   return fail(paddle_mlir_no_resources, error.what());

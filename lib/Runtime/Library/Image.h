@@ -24,11 +24,13 @@ void transfer(T &value, Move &move) {
     move(&value, sizeof(T));
   } else if constexpr (std::is_same_v<T, Image>) {
     Description &model = value.description;
-    each(model.inputs, model.outputs, model.messages, model.steps,
+    each(model.inputs, model.outputs, model.messages, model.steps, model.states,
          value.features);
   } else if constexpr (std::is_same_v<T, Port>) {
     each(value.name, value.dtype, value.shape, value.dimNames,
          value.squeezedAxes);
+  } else if constexpr (std::is_same_v<T, State>) {
+    each(value.input, value.output, value.axis);
   } else {
     uint64_t size = value.size();
     each(size);

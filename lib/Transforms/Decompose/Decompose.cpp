@@ -47,6 +47,38 @@ bool paddle::isPrimitive(Operation *op) {
   return !isa<ShapeOpInterface>(op) || (!isComposite(op) && !needsWidening(op));
 }
 
+/// A task holds some rows of features on the stack. And a mask may not enlarge
+/// the rows or the columns of the scores.
+static bool fitsAttentionKernel(AttentionOp op) {
+  constexpr int64_t maxFeatures = 512;
+  auto size = [](Value tensor, int64_t axis) {
+    ArrayRef<int64_t> shape = cast<ShapedType>(tensor.getType()).getShape();
+    return std::ssize(shape) < -axis ? 1 : shape.end()[axis];
+  };
+  auto enlarges = [&](Value mask) {
+    return (size(op.getQuery(), -2) == 1 && size(mask, -2) > 1) ||
+           (size(op.getKey(), -2) == 1 && size(mask, -1) > 1);
+  };
+  return op.getType().getElementType().isF32() &&
+         llvm::none_of(op.getMasks(), enlarges) &&
+         llvm::all_of(op->getOperands().take_front(3), [&](Value operand) {
+           return size(operand, -1) >= 1 && size(operand, -1) <= maxFeatures;
+         });
+}
+
+bool paddle::hasOwnKernel(Operation *op) {
+  auto isF32 = [](Value value) { return getElementTypeOrSelf(value).isF32(); };
+  if (auto blocks = dyn_cast<MatmulBlocksOp>(op))
+    return isF32(blocks) &&
+           llvm::all_of(op->getOperands().drop_front(), [](Value operand) {
+             return HostTensor::get(operand).has_value();
+           });
+  if (auto attention = dyn_cast<AttentionOp>(op))
+    return fitsAttentionKernel(attention);
+  return isa<QuantizeOp, DequantizeOp, MatmulIntegerOp, Conv2dIntegerOp>(op) ||
+         normalizesRows(op);
+}
+
 LogicalResult paddle::decomposeInPlace(Operation *root,
                                        function_ref<bool(Operation *)> keep) {
   return rewriteAllResults(root, [&](Operation *op, GraphBuilder &b) {

@@ -21,9 +21,6 @@ bool dequantizesWeights(Operation *op);
 /// Whether each window of a `paddle.pool2d` holds an element of the image.
 bool fillsEveryWindow(Operation *pool);
 
-/// Whether the tuned route has a kernel for this composite op.
-bool hasOwnKernel(Operation *op);
-
 /// The numbers of `bits` bits in the bytes of the last axis, lowest bits first.
 Expr unpackBits(const Expr &bytes, int64_t bits);
 
