@@ -92,20 +92,16 @@ def their_rules() -> Any:
     return rewriter.RewriteRuleSet([rewriter.RewriteRule(*pair) for pair in pairs], commute=True)
 
 
-def best_of(rounds: int, load: Callable[[], Any], apply: Callable[[Any], Any]) -> float:
-    times = []
-    for _ in range(rounds):
-        model = load()
-        start = time.perf_counter()
-        apply(model)
-        times.append(time.perf_counter() - start)
-    return min(times)
+def time_once(model: Any, apply: Callable[[Any], Any]) -> float:
+    start = time.perf_counter()
+    apply(model)
+    return time.perf_counter() - start
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="BERT-base, exported at opset 17 or later")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=21)
     options = parser.parse_args()
     ours, theirs = our_rules(), their_rules()
 
@@ -118,10 +114,14 @@ def main() -> None:
     if sum(hits) != their_hits:
         raise SystemExit("the two did not do the same work")
 
-    our_time = best_of(
-        options.rounds, lambda: paddle_mlir.load(options.model), lambda m: m.apply_patterns(*ours)
-    )
-    their_time = best_of(options.rounds, lambda: onnx_ir.load(options.model), theirs.apply_to_model)
+    turns = [
+        (
+            time_once(paddle_mlir.load(options.model), lambda module: module.apply_patterns(*ours)),
+            time_once(onnx_ir.load(options.model), theirs.apply_to_model),
+        )
+        for _ in range(options.rounds)
+    ]
+    our_time, their_time = map(min, zip(*turns, strict=True))
     print(f"ours {our_time:.3f} s, onnxscript {their_time:.3f} s: {our_time / their_time:.2f}")
 
 

@@ -52,6 +52,20 @@ static void separateWrittenBuffers(llvm::Function &kernel) {
   }
 }
 
+/// Instruction selection takes time that is quadratic in a block's length.
+static void splitLongBlocks(llvm::Function &function) {
+  constexpr size_t longest = 200;
+  SmallVector<llvm::Instruction *> starts;
+  for (llvm::BasicBlock &block : function)
+    for (auto [i, instruction] : llvm::enumerate(
+             llvm::make_range(block.getFirstNonPHIOrDbgOrAlloca(), block.end())))
+      if (i % longest == longest - 1)
+        starts.push_back(&instruction);
+  // From the end, so that each instruction moves once.
+  for (llvm::Instruction *start : llvm::reverse(starts))
+    start->getParent()->splitBasicBlock(start);
+}
+
 /// Deals the functions out to modules that each declare what they refer to.
 /// The first holds the entry function alone.
 static SmallVector<OwningOpRef<ModuleOp>> split(ModuleOp module) {
@@ -118,6 +132,8 @@ static std::unique_ptr<llvm::MemoryBuffer> compileObject(ModuleOp part,
   } else {
     machine->setOptLevel(llvm::CodeGenOptLevel::None);
   }
+  if (llvm::Function *entry = module->getFunction(entryName))
+    splitLongBlocks(*entry);
   return llvm::cantFail(llvm::orc::SimpleCompiler(*machine)(*module));
 }
 

@@ -251,6 +251,12 @@ static Exprs groupQueryAttention(Node &n) {
   for (unsigned i = 0; i < 2; ++i)
     parts[1 + i] = appendToCache(n, n[3 + i], parts[1 + i], kept, capacity);
 
+  bool isPlain = n.getFloat("softcap") <= 0 && !n.has(11) &&
+                 n.getInt("smooth_softmax") != 1;
+  // onnxruntime's two kernels differ in the rows that pad a prompt. The one for
+  // sinks gives them the window of the last real row.
+  if (n.has(11) || n.getInt("smooth_softmax") == 1)
+    positions = min(positions, totals.unsqueeze({1}) - 1);
   Expr row = n.iota(parts[1].size(2)), end = totals.alignAt(0, 4),
        age = positions.unsqueeze({1, 3}) - row, isVisible = row < end,
        zero = n.full(0, parts[0].type()), bias = zero;
@@ -264,8 +270,6 @@ static Exprs groupQueryAttention(Node &n) {
   Expr added = where(isVisible, bias, zero.like(-HUGE_VAL));
   if (n.b.hasFailed())
     return {};
-  bool isPlain = n.getFloat("softcap") <= 0 && !n.has(11) &&
-                 n.getInt("smooth_softmax") != 1;
   parts[0] = fromHeads(
       isPlain ? parts[0].apply<AttentionOp>({parts[1], parts[2], added},
                                             {{"scale", getScale(n, parts[0])},

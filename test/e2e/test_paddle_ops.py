@@ -101,5 +101,5 @@ def test_the_table_covers_every_supported_op():
     ]
     assert len(listed) >= 200
     untested = [old for old, *new in listed if not used & {old, *(f"1.{name}" for name in new)}]
-    # Paddle 3 cannot save or run these, so test_paddle_formats.py tests them in other ways.
-    assert untested == ["assert", "one_hot", "pad2d", "rms_norm"]
+    # Paddle 3 cannot save or run these, so other files test them in other ways.
+    assert untested == ["assert", "fake_channel_wise_quantize_abs_max", "one_hot", "pad2d", "rms_norm"]

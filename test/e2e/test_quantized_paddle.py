@@ -92,3 +92,20 @@ def test_every_route(tmp_path, name):
         nodes = Counter(node.op_type for node in onnx.load(written).graph.node)
         assert nodes["DequantizeLinear"] == 1 + nodes["QuantizeLinear"] and not nodes["Round"]
         assert module.run_passes("fuse-quantized").count_ops()[f"paddle.{integer_op}"] == 1
+
+
+def test_whole_numbers_by_channel(tmp_path):
+    """Paddle's inference cannot run this op, but it runs the one that also scales them back."""
+    inputs = {"X": normal(2, 4, 6, 7)}
+
+    def save(kind):
+        def build(x):
+            return Builder({"X": x}).evaluate(f"op('fake_channel_wise_{kind}_abs_max', X)")
+
+        (tmp_path / kind).mkdir()
+        return save_paddle(P, tmp_path / kind, build, inputs)
+
+    [want] = peers.paddle_runner(save("quantize_dequantize"))(inputs).values()
+    [numbers] = paddle_mlir.compile(save("quantize")).run(inputs).values()
+    step = np.abs(inputs["X"]).max((1, 2, 3), keepdims=True) / 127
+    np.testing.assert_array_equal(numbers, np.round(want / step))

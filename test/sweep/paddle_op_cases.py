@@ -50,6 +50,8 @@ class Op(Draw):
         super().__init__(rng)
         self.name, self.type = name, RENAMED.get(name, name)
         self.is_pir = name in ONLY_IN_PIR or (name not in RENAMED and self.chance(0.4))
+        # Paddle cannot run the PIR form of the ops that simulate quantization.
+        self.is_pir &= "abs_max" not in name and "max_abs" not in name
         self.dtype = "float32" if self.chance(0.4) else self.choice(DTYPES)
         self.index_type = self.choice(["int32", "int64"])
         # A slot holds a list of arrays, each with whether it is a constant.
