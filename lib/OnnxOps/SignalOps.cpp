@@ -16,6 +16,13 @@ static Expr toF64(Node &n, const Expr &x) {
   return x.getLiteral() ? n.full(*x.getLiteral(), f64) : x.cast(f64);
 }
 
+/// A short transform can afford f64, in which the terms that should cancel do.
+static Expr widenIfShort(Node &n, const Expr &x, const Expr &length) {
+  constexpr double longest = 64;
+  bool isShort = length.getLiteral().value_or(HUGE_VAL) <= longest;
+  return isShort || !x.type().isF32() ? toF64(n, x) : x;
+}
+
 static Expr getSize(Node &n, unsigned input) {
   Exprs sizes = n.getSizes(input);
   return sizes.size() == 1
@@ -32,8 +39,9 @@ static Expr transform(Node &n, const Expr &x, const Expr &length,
     return n.fail("its last axis must have size 1 or 2");
   Expr phase =
       remainder(n.iota(x.size(-2)).unsqueeze({1}) * n.iota(count), length);
-  Expr angle = toF64(n, phase) * (inverse ? twoPi : -twoPi) / toF64(n, length);
-  Expr cos = angle.apply<CosOp>(), sin = angle.apply<SinOp>(),
+  Expr angle = toF64(n, n.iota(length)) * (inverse ? twoPi : -twoPi) / toF64(n, length);
+  Expr cos = x.like(angle.apply<CosOp>()).gather(phase),
+       sin = x.like(angle.apply<SinOp>()).gather(phase),
        real = x.at(-1, 0);
   Exprs result = {matmul(real, cos), matmul(real, sin)};
   if (parts == 2)
@@ -43,7 +51,7 @@ static Expr transform(Node &n, const Expr &x, const Expr &length,
 }
 
 static Expr convertDft(Node &n) {
-  Expr x = toF64(n, n[0]);
+  Expr x = n[0];
   int64_t axis =
       x.axis(n.opset < 20 || n.has(2) ? n.getNumber(2, "axis", 1) : -2);
   if (axis >= x.rank() - 1)
@@ -53,6 +61,7 @@ static Expr convertDft(Node &n) {
   if (n.has(1))
     length = getSize(n, 1);
   Expr half = floorDivide(length, 2) + 1;
+  x = widenIfShort(n, x, length);
   x = x.slice(axis, 0, inverse && isHalf ? half : length).moveAxis(axis, -2);
   if (inverse && isHalf) {
     // Each frequency also stands for its mirror image, unless it is its own.
@@ -61,20 +70,20 @@ static Expr convertDft(Node &n) {
   }
   x = transform(n, x, length, isHalf && !inverse ? half : length, inverse);
   if (inverse)
-    x = (isHalf ? x.slice(-1, 0, 1) : x) / toF64(n, length);
+    x = (isHalf ? x.slice(-1, 0, 1) : x) / x.like(length);
   return n.narrow(x.moveAxis(-2, axis));
 }
 
 static Expr convertStft(Node &n) {
   // onnxruntime also takes a real signal without its last axis.
   n.requireRank(0, {2, 3});
-  Expr x = toF64(n, n[0].rank() == 2 ? n[0].unsqueeze({2}) : n[0]), step = getSize(n, 1), length = x.size(1);
+  Expr x = n[0].rank() == 2 ? n[0].unsqueeze({2}) : n[0], step = getSize(n, 1), length = x.size(1);
   if (n.has(2) || n.has(3))
     length = n.has(2) ? n[2].size(0) : getSize(n, 3);
   Expr starts = n.iota(floorDivide(x.size(1) - length, step) + 1) * step;
-  x = x.gather(starts.unsqueeze({1}) + n.iota(length), 1);
+  x = widenIfShort(n, x, length).gather(starts.unsqueeze({1}) + n.iota(length), 1);
   if (n.has(2))
-    x = x * toF64(n, n[2]).unsqueeze({1});
+    x = x * x.like(n[2]).unsqueeze({1});
   return n.narrow(transform(
       n, x, length, n.getInt("onesided") ? floorDivide(length, 2) + 1 : length,
       /*inverse=*/false));

@@ -23,3 +23,20 @@ func.func @volume(%x: tensor<1x2x4x4x4xf32>, %w: tensor<5x2x3x3x3xf32>) -> tenso
   %0 = paddle.conv3d %x, %w : (tensor<1x2x4x4x4xf32>, tensor<5x2x3x3x3xf32>) -> tensor<1x5x2x2x2xf32>
   return %0 : tensor<1x5x2x2x2xf32>
 }
+
+// CHECK-LABEL: @indices_in_runs
+// CHECK-NOT: paddle.gather
+// CHECK: paddle.slice
+func.func @indices_in_runs(%x: tensor<40xf32>) -> tensor<32xf32> {
+  %i = paddle.constant dense<7> : tensor<32xi64>
+  %0 = paddle.gather %x, %i {axis = 0} : (tensor<40xf32>, tensor<32xi64>) -> tensor<32xf32>
+  return %0 : tensor<32xf32>
+}
+
+// CHECK-LABEL: @an_index_out_of_range_is_kept
+// CHECK: paddle.gather
+func.func @an_index_out_of_range_is_kept(%x: tensor<40xf32>) -> tensor<32xf32> {
+  %i = paddle.constant dense<40> : tensor<32xi64>
+  %0 = paddle.gather %x, %i {axis = 0} : (tensor<40xf32>, tensor<32xi64>) -> tensor<32xf32>
+  return %0 : tensor<32xf32>
+}

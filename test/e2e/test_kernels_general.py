@@ -165,6 +165,52 @@ def test_top_k(tmp_path, rng):
     check_onnx(tmp_path, body, {"x": np.round(normal(*shape) * 5)} | feed, weights, outputs="y i")
 
 
+def test_position_of_the_extreme(tmp_path, rng):
+    """With ties, infinities and NaNs. The first NaN wins, as in NumPy."""
+    shape, axis = [rng.choice([1, 33, 300]) for _ in range(2)], rng.randrange(2)
+    x, op, keeps = np.round(normal(*shape) * 2), rng.choice(["max", "min"]), rng.randrange(2)
+    for special in rng.choices([np.nan, np.inf, -np.inf], k=20):
+        x.flat[rng.randrange(x.size)] = special
+    body = f"y=Arg{op.title()}<axis={axis},keepdims={keeps}>(x)"
+    got = paddle_mlir.compile(save_onnx(tmp_path, body, {"x": x})).run({"x": x})["y"]
+    np.testing.assert_array_equal(got, getattr(x, f"arg{op}")(axis, keepdims=keeps), strict=True)
+
+
+@pytest.mark.parametrize("op", ["Pad", "Gather", "GatherND", "CumSum", "LogSoftmax"])
+def test_along_any_axis(tmp_path, rng, op):
+    shape, axis = [rng.choice([3, 17, 40, 300]) for _ in range(2)], rng.randrange(2)
+    picks = np.array(rng.choices(range(-shape[axis], shape[axis]), k=5))
+    run = np.arange(shape[axis])[:: rng.choice([1, -1, 3, -2])]
+    flags = f"exclusive={rng.randrange(2)},reverse={rng.randrange(2)}"
+    attributes, operand = {
+        "Pad": (f'mode="{rng.choice(["reflect", "edge", "wrap"])}"', rng.choices(range(3), k=4)),
+        "Gather": (f"axis={axis}", rng.choice([picks, run, np.r_[run, run[:2]]])),
+        "GatherND": ("batch_dims=0", picks[:, None] % shape[0]),
+        "CumSum": (flags, axis),
+        "LogSoftmax": (f"axis={axis}", None),
+    }[op]
+    weights = {} if operand is None else {"w": np.array(operand)}
+    body = f"y={op}<{attributes}>({','.join(['x', *weights])})"
+    options = choose_options(rng, (0, 1))
+    check_onnx(tmp_path, body, {"x": normal(*shape) * 9}, weights, opset=19, **options)
+
+
+def test_product_of_variables(tmp_path, rng):
+    rows, depth, columns = rng.choice([1, 3, 9]), rng.choice([1, 7, 64]), rng.choice([1, 5, 70])
+    dtype = rng.choice(["f4", "f8", "i4", "i8"])
+    body, shape = "y=MatMul(a,b)", (2, depth, columns)
+    if dtype == "f4":
+        body, shape = "y=Gemm<transB=1>(a,b)", (columns, depth)
+    feed = {"a": (normal(rows, depth) * 9).astype(dtype), "b": (normal(*shape) * 9).astype(dtype)}
+    check_onnx(tmp_path, body, feed, **choose_options(rng, (0, 1)))
+
+
+def test_long_fourier_transform(tmp_path, rng):
+    kind = rng.choice(["onesided=1", "inverse=1", "inverse=0"])
+    feed = {"x": normal(2, rng.choice([65, 128, 400]), 1 if kind == "onesided=1" else 2)}
+    check_onnx(tmp_path, f"y=DFT<{kind},axis=1>(x)", feed, opset=17, tolerance=1e-4)
+
+
 def test_parts_are_written_into_their_concat(tmp_path, rng):
     first, second = rng.choice(CHANNELS), rng.choice(CHANNELS)
     body = f"""a=Conv(x,u) r=Relu(a) b=Conv<pads=[1,1,1,1]>(r,w) s=Sigmoid(r)
@@ -176,13 +222,14 @@ def test_parts_are_written_into_their_concat(tmp_path, rng):
 
 
 @pytest.mark.parametrize("cpu", ["", "x86-64"] if "x86" in os.uname().machine else [""])
-@pytest.mark.parametrize("op", ["Log", "Sin", "Cos", "Pow"])
+@pytest.mark.parametrize("op", ["Log", "Sin", "Cos", "Atan", "Pow"])
 def test_vector_functions(tmp_path, op, cpu):
     sizes = np.r_[np.geomspace(1e-44, 3e38, 4000), np.linspace(0, 20, 4000), np.arange(4000) * np.pi]
     x = np.r_[sizes, -sizes, np.inf, -np.inf, np.nan].astype(np.float32)
     feed = {"x": x, "e": np.resize(np.float32([0.3, -2, 1.5, 3, 0]), x.size)}
     path = save_onnx(tmp_path, f"y={op}(x{',e' * (op == 'Pow')})", feed)
-    function = {"Log": np.log, "Sin": np.sin, "Cos": np.cos, "Pow": lambda x: x ** feed["e"]}[op]
+    functions = {"Log": np.log, "Sin": np.sin, "Cos": np.cos, "Atan": np.arctan}
+    function = functions.get(op, lambda x: x ** feed["e"])
     with np.errstate(all="ignore"):
         want = function(x.astype(float)).astype(np.float32)
     got = paddle_mlir.compile(path, cpu=cpu).run(feed)["y"]

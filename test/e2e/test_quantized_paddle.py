@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import peers
 import pytest
-from paddle_programs import Builder, P
+from paddle_programs import Builder, P, editing
 from support import normal, save_paddle
 
 import paddle_mlir
@@ -106,6 +106,10 @@ def test_whole_numbers_by_channel(tmp_path):
         return save_paddle(P, tmp_path / kind, build, inputs)
 
     [want] = peers.paddle_runner(save("quantize_dequantize"))(inputs).values()
-    [numbers] = paddle_mlir.compile(save("quantize")).run(inputs).values()
+    with editing(path := save("quantize")) as program:
+        for attribute in (a for op in program.blocks[0].ops for a in op.attrs):
+            if attribute.name == "is_test":
+                attribute.b = False
+    [numbers] = paddle_mlir.compile(path).run(inputs).values()
     step = np.abs(inputs["X"]).max((1, 2, 3), keepdims=True) / 127
     np.testing.assert_array_equal(numbers, np.round(want / step))

@@ -43,7 +43,7 @@ def MarkState : Pass<"paddle-mark-state", "::mlir::ModuleOp"> {
 }
 
 def Reformulate : Pass<"paddle-reformulate", "::mlir::ModuleOp"> {
-  let summary = "Say 3-D windows, even adaptive pools and group norms in ops that have tuned kernels";
+  let summary = "Say 3-D windows, group norms, searches and the like in ops that have tuned kernels";
   let dependentDialects = ["::mlir::paddle::PaddleDialect"];
 }
 

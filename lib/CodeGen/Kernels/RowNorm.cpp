@@ -40,7 +40,7 @@ void paddle::emitRowNorm(EntryFunction &entry, Operation *op,
           });
         };
 
-        if (isa<SoftmaxOp>(op)) {
+        if (isa<SoftmaxOp, LogSoftmaxOp>(op)) {
           // This maximum may skip a NaN, which reaches the result through the
           // sum.
           Value largest =
@@ -50,6 +50,13 @@ void paddle::emitRowNorm(EntryFunction &entry, Operation *op,
             k.store(power, outputs.front(), span);
             return power;
           });
+          if (isa<LogSoftmaxOp>(op)) {
+            Value shift = k.apply(log(a), total);
+            return k.forEachSpan(0, length, [&](Span span) {
+              writer.write(outputs, span,
+                           k.apply(a - b - k.input(2), {load(span), largest, shift}));
+            });
+          }
           return writeScaled(k.apply(1 / a, total), [&](Span span) {
             return k.load(outputs.front(), span);
           });

@@ -70,7 +70,9 @@ Values paddle::emitTile(VectorKernel &k, const TileSpec &spec,
   int64_t group = spec.dot.getStep();
   // Across steps of a dynamic stride, LLVM hoists the loads and spills them.
   Index depth = operands.steps ? *operands.steps : k.size(operands.depth);
-  int64_t unroll = depth.isConstant() && stride.isConstant() ? 4 : 1;
+  // It also spills when it regroups the separate additions of several steps.
+  bool addsApart = spec.dot.kind == Dot::Pairs || spec.dot.kind == Dot::Integers;
+  int64_t unroll = depth.isConstant() && stride.isConstant() && !addsApart ? 4 : 1;
   while (depth.getConstant() / group % unroll != 0)
     --unroll;
   unroll *= group;

@@ -87,6 +87,24 @@ Value VectorKernel::sine(Value x, double phase) {
                {r, series, n});
 }
 
+/// Of the size t of x: pi/2 + atan(-1 / t) above tan(3 pi/8), and
+/// pi/4 + atan((t - 1) / (t + 1)) above tan(pi/8). So the series is short.
+Value VectorKernel::arctangent(Value x) {
+  Formula t = abs(input(0)), isLarge = M_SQRT2 + 1 < t, isMiddle = M_SQRT2 - 1 < t;
+  Value r = apply(select(isLarge, -1, select(isMiddle, t - 1, t)) /
+                      select(isLarge, t, select(isMiddle, t + 1, 1)),
+                  x);
+  Value series = polynomial(arith::MulFOp::create(b, r, r),
+                            {1.0 / 17, -1.0 / 15, 1.0 / 13, -1.0 / 11, 1.0 / 9,
+                             -1.0 / 7, 1.0 / 5, -1.0 / 3, 1});
+  Formula small = input(1) * input(2);
+  return math::CopySignOp::create(
+      b,
+      apply(select(isLarge, small + M_PI_2, select(isMiddle, small + M_PI_4, small)),
+            {x, r, series}),
+      x);
+}
+
 Value VectorKernel::approximateIf(Value holds, function_ref<Value()> fast,
                                   function_ref<Value()> exact) {
   return when(
@@ -120,6 +138,8 @@ Value VectorKernel::approximate(Formula::Kind kind, Value x) {
         {3.17055225e-7, 9.94821221e-6, 3.25812929e-4, 7.81238172e-3, 0.125});
   case Formula::Exp:
     return exp(x);
+  case Formula::Atan:
+    return arctangent(x);
   case Formula::Log:
     return approximateIf(
         apply((FLT_MIN < input(0)) & (input(0) < HUGE_VAL), x),

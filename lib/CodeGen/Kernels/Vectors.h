@@ -98,6 +98,7 @@ private:
                       function_ref<Value()> exact);
   Value exp(Value x);
   Value log(Value x);
+  Value arctangent(Value x);
   Value sine(Value x, double phase);
   Value power(Value x, Value y);
   Value sigmoidal(Value x, double limit, double k,

@@ -5,6 +5,7 @@
 // along the depth become more input channels of one 2-D convolution, which may
 // then use Winograd's method.
 
+#include "Stages.h"
 #include "paddle-mlir/CodeGen/Passes.h"
 #include "paddle-mlir/Dialect/Paddle/Expr.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
@@ -195,7 +196,7 @@ static Value reformulateAny(Operation *op, GraphBuilder &b) {
       .Case([&](InstanceNormOp norm) {
         return reformulateNorm(norm, b, Expr(b, norm.getX()).size(1));
       })
-      .Default(Value());
+      .Default([&](Operation *) { return reformulateSearch(op, b); });
 }
 
 namespace {

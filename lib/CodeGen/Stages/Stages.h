@@ -8,6 +8,11 @@
 
 namespace mlir::paddle {
 
+class GraphBuilder;
+
+/// A faster way to say a search, a gather or a thin product, or null.
+Value reformulateSearch(Operation *op, GraphBuilder &b);
+
 /// Unlike the others, needs `context.shapes` to be empty.
 LogicalResult formKernels(const StageContext &context);
 LogicalResult selectKernels(const StageContext &context);

@@ -78,9 +78,22 @@ static void sortLine(Generator &g, unsigned keys, const Indices &at,
     sink(get(root), root, count);
   });
   if (total)
-    g.forEach({{count, select(0 < count, *total, count)}}, [&](const Indices &i) {
-      g.when(isBefore(i[0], get(g.size(0))), [&] { sink(i[0], g.size(0), count); });
-    });
+    g.repeat(
+        {select(0 < count, count, *total)},
+        [&](const Indices &state) { return state[0] < *total; },
+        [&](const Indices &state) -> Indices {
+          // Most keys lose to the heap's last at a glance.
+          Formula bar = g.load(keys, with(at, axis, get(g.size(0))));
+          Formula next = g.repeat(
+              state,
+              [&](const Indices &i) {
+                Formula key = g.load(keys, with(at, axis, i[0]));
+                return (i[0] + 1 < *total) & (descending ? key < bar : bar < key);
+              },
+              [&](const Indices &i) -> Indices { return {i[0] + 1}; })[0];
+          g.when(isBefore(next, get(g.size(0))), [&] { sink(next, g.size(0), count); });
+          return {next + 1};
+        });
   g.forEach({{g.size(1), count}}, [&](const Indices &i) {
     Formula last = count - i[0], item = get(last);
     g.store(get(g.size(0)), with(at, axis, last));
@@ -104,9 +117,39 @@ static void lower(ArgSortOp op, ShapeAnalysis &shapes, Generator &g) {
   });
 }
 
+/// Neighbouring lines are summed side by side, each from its last result.
+static void lowerAcrossLines(CumSumOp op, const Shape &shape, int64_t axis,
+                             int64_t inner, Generator &g) {
+  constexpr double together = 256;
+  g.forEachLine(shape, axis, [&](const Indices &line) {
+    Generator::Range lines = {line[inner], min(line[inner] + together, g.size(shape[inner]))};
+    auto find = [&](const Formula &i, const Indices &j) {
+      return with(with(line, inner, j[0]), axis,
+                  op.getReverse() ? g.size(shape[axis] - 1) - i : i);
+    };
+    g.when(equal(line[inner] & (together - 1), 0) & (0 < g.size(shape[axis])), [&] {
+      g.forEach(lines, [&](const Indices &j) {
+        Indices at = find(g.size(0), j);
+        g.store(op.getExclusive() ? g.startAt(0) : g.load(0, at), at);
+      });
+      g.forEach({{g.size(1), g.size(shape[axis])}}, [&](const Indices &i) {
+        g.forEach(lines, [&](const Indices &j) {
+          Indices at = find(i[0], j), before = find(i[0] - 1, j);
+          g.store(g.loadResult(before) + g.load(0, op.getExclusive() ? before : at), at);
+        });
+      });
+    });
+  });
+}
+
 static void lower(CumSumOp op, ShapeAnalysis &shapes, Generator &g) {
+  constexpr double fewestLines = 16;
   Shape shape = shapes.getShape(op.getX());
-  int64_t axis = resolveAxis(op.getX(), op.getAxis());
+  int64_t axis = resolveAxis(op.getX(), op.getAxis()),
+          inner = g.findVectorAxis().value_or(axis);
+  if (inner != axis && shape[inner].estimate() >= fewestLines &&
+      g.getResultType().getIntOrFloatBitWidth() >= 32)
+    return lowerAcrossLines(op, shape, axis, inner, g);
   g.forEachLine(shape, axis, [&](const Indices &line) {
     g.accumulate(g.cover(shape[axis]), g.startAt(0),
                  [&](const Formula &sum, const Indices &i) {
@@ -150,10 +193,36 @@ static Indices follow(OpType op, ShapeAnalysis &shapes, Generator &g,
     }
     place.insert(place.end(), slice, at.end());
     return place;
+  } else if constexpr (std::is_same_v<OpType, GatherOp>) {
+    int64_t axis = resolveAxis(op.getX(), op.getAxis());
+    Indices place = at;
+    auto first = place.begin() + axis, last = first + getRank(op.getIndex());
+    Formula index = g.checkIndex(g.load(1, Indices(first, last)), shape[axis]);
+    place.insert(place.erase(first, last), index);
+    return place;
   } else {
     int64_t axis = resolveAxis(op.getX(), op.getAxis());
     return with(at, axis, g.checkIndex(g.load(1, at), shape[axis]));
   }
+}
+
+/// The result's axes from `firstWhole` on are the last ones of `x`, whole. A line
+/// along one of them needs its index only once.
+template <typename OpType>
+static void lowerGather(OpType op, int64_t firstWhole, ShapeAnalysis &shapes,
+                        Generator &g) {
+  int64_t inner = g.findVectorAxis().value_or(-1);
+  if (inner < firstWhole)
+    return g.generate(
+        [&](const Indices &at) { return g.load(0, follow(op, shapes, g, at)); });
+  Shape shape = shapes.getShape(op);
+  g.forEachLine(shape, inner, [&](const Indices &at) {
+    Indices place = follow(op, shapes, g, at);
+    g.forEach(g.cover(shape[inner]), [&](const Indices &i) {
+      place.end()[inner - std::ssize(shape)] = i[0];
+      g.store(g.load(0, place), with(at, inner, i[0]));
+    });
+  });
 }
 
 template <typename OpType>
@@ -272,11 +341,15 @@ LogicalResult paddle::lowerIndexOp(Operation *op, ShapeAnalysis &shapes,
   bool isIndexOp = true;
   llvm::TypeSwitch<Operation *>(op)
       .Case<ArgMaxOp, ArgMinOp>([&](auto arg) { lowerArg(arg, shapes, g); })
-      .Case<TakeAlongAxisOp, GatherNdOp>([&](auto gather) {
-        g.generate([&](const Indices &at) {
-          return g.load(0, follow(gather, shapes, g, at));
-        });
+      .Case([&](GatherOp gather) {
+        lowerGather(gather,
+                    resolveAxis(gather.getX(), gather.getAxis()) + getRank(gather.getIndex()),
+                    shapes, g);
       })
+      .Case([&](GatherNdOp gather) {
+        lowerGather(gather, getRank(gather.getIndex()) - 1, shapes, g);
+      })
+      .Case([&](TakeAlongAxisOp take) { lowerGather(take, getRank(take), shapes, g); })
       .Case<PutAlongAxisOp, ScatterNdOp>(
           [&](auto scatter) { lowerScatter(scatter, shapes, g); })
       .Case<ArgSortOp, CumSumOp, NonZeroOp, SetValueOp, NmsOp>(

@@ -32,8 +32,14 @@ static Formula generateReduce(ReduceOpInterface op, ShapeAnalysis &shapes,
   return op.getFinish(total, g.toSumType(g.size(count)));
 }
 
-static Formula generateMatmul(MatmulOp op, ShapeAnalysis &shapes, Generator &g,
-                              Indices at) {
+static Dim getDepth(MatmulOp op, ShapeAnalysis &shapes) {
+  Shape x = shapes.getShape(op.getX());
+  return x.size() > 1 && op.getTransposeX() ? x[x.size() - 2] : x.back();
+}
+
+/// Term `k` of the result's element `at`.
+static Formula generateTerm(MatmulOp op, ShapeAnalysis &shapes, Generator &g,
+                            Indices at, const Formula &k) {
   Shape x = shapes.getShape(op.getX()), y = shapes.getShape(op.getY());
   // What is left of `at` is the batch.
   auto takeLast = [&](bool isMatrix) {
@@ -44,7 +50,7 @@ static Formula generateMatmul(MatmulOp op, ShapeAnalysis &shapes, Generator &g,
   };
   Formula column = takeLast(y.size() > 1), row = takeLast(x.size() > 1);
   auto load = [&](unsigned input, const Shape &shape, const Formula &free,
-                  const Formula &k, bool kIsLast) {
+                  bool kIsLast) {
     if (shape.size() == 1)
       return g.toSumType(g.load(input, {k}));
     Indices source;
@@ -54,23 +60,46 @@ static Formula generateMatmul(MatmulOp op, ShapeAnalysis &shapes, Generator &g,
     source.insert(source.end(), {kIsLast ? free : k, kIsLast ? k : free});
     return g.toSumType(g.load(input, source));
   };
-  Dim depth = x.size() > 1 && op.getTransposeX() ? x[x.size() - 2] : x.back();
-  return g.accumulate({{g.size(0), g.size(depth)}}, g.startAt(0),
+  return load(0, x, row, !op.getTransposeX()) * load(1, y, column, op.getTransposeY());
+}
+
+static Formula generateMatmul(MatmulOp op, ShapeAnalysis &shapes, Generator &g,
+                              const Indices &at) {
+  return g.accumulate(g.cover(getDepth(op, shapes)), g.startAt(0),
                       [&](const Formula &sum, const Indices &k) {
-                        return sum +
-                               load(0, x, row, k[0], !op.getTransposeX()) *
-                                   load(1, y, column, k[0], op.getTransposeY());
+                        return sum + generateTerm(op, shapes, g, at, k[0]);
                       });
 }
 
-static Formula generateGather(GatherOp op, ShapeAnalysis &shapes, Generator &g,
-                              Indices at) {
-  int64_t axis = resolveAxis(op.getX(), op.getAxis());
-  auto first = at.begin() + axis, last = first + getRank(op.getIndex());
-  Formula index = g.checkIndex(g.load(1, Indices(first, last)),
-                               shapes.getShape(op.getX())[axis]);
-  at.insert(at.erase(first, last), index);
-  return g.load(0, at);
+/// Adds to a whole row of the result at a time, if that can hold the sums.
+static LogicalResult lowerMatmulByRows(MatmulOp op, ShapeAnalysis &shapes, Generator &g) {
+  constexpr int64_t termsAtOnce = 4;
+  Shape shape = shapes.getShape(op);
+  if (g.findVectorAxis() != std::ssize(shape) - 1 || getRank(op.getY()) < 2 ||
+      op.getTransposeY() || g.getSumType() != g.getResultType())
+    return failure();
+  Formula depth = g.size(getDepth(op, shapes)), groups = depth >> llvm::Log2_64(termsAtOnce);
+  g.forEachLine(shape, std::ssize(shape) - 1, [&](Indices at) {
+    auto setRow = [&](function_ref<Formula()> element) {
+      g.forEach(g.cover(shape.back()), [&](const Indices &column) {
+        at.back() = column[0];
+        g.store(element(), at);
+      });
+    };
+    auto addTerms = [&](const Formula &first, int64_t count) {
+      setRow([&] {
+        Formula sum = g.loadResult(at);
+        for (int64_t k = 0; k < count; ++k)
+          sum = sum + generateTerm(op, shapes, g, at, first + static_cast<double>(k));
+        return sum;
+      });
+    };
+    setRow([&] { return g.startAt(0); });
+    g.forEach({{g.size(0), groups}},
+              [&](const Indices &i) { addTerms(i[0] * termsAtOnce, termsAtOnce); });
+    g.forEach({{groups * termsAtOnce, depth}}, [&](const Indices &k) { addTerms(k[0], 1); });
+  });
+  return success();
 }
 
 /// Picks one of `sizes` by the index, if there is one.
@@ -90,7 +119,9 @@ void paddle::lowerToLinalg(Operation *op, ShapeAnalysis &shapes,
 }
 
 void paddle::generateOp(Operation *op, ShapeAnalysis &shapes, Generator &g) {
-  if (succeeded(lowerIndexOp(op, shapes, g)))
+  auto product = dyn_cast<MatmulOp>(op);
+  if (succeeded(lowerIndexOp(op, shapes, g)) ||
+      (product && succeeded(lowerMatmulByRows(product, shapes, g))))
     return;
   g.generate([&](const Indices &at) {
     return llvm::TypeSwitch<Operation *, Formula>(op)
@@ -99,9 +130,6 @@ void paddle::generateOp(Operation *op, ShapeAnalysis &shapes, Generator &g) {
         })
         .Case([&](MatmulOp matmul) {
           return generateMatmul(matmul, shapes, g, at);
-        })
-        .Case([&](GatherOp gather) {
-          return generateGather(gather, shapes, g, at);
         })
         .Case([&](ShapeOp shape) {
           return generateShape(shapes.getShape(shape.getX()), g, at[0]);

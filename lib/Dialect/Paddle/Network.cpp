@@ -140,11 +140,11 @@ bool paddle::normalizesRows(Operation *op) {
               [](auto norm) { return norm.getResidual(); })
           .Default(Value()))
     return false;
-  if (!isa<SoftmaxOp, LayerNormOp, RmsNormOp>(op) ||
+  if (!isa<SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp>(op) ||
       !getElementTypeOrSelf(op->getResult(0)).isF32())
     return false;
   auto axis = cast<IntegerAttr>(
-      getEffectiveAttr(op, isa<SoftmaxOp>(op) ? "axis" : "begin_norm_axis"));
+      getEffectiveAttr(op, isa<SoftmaxOp, LogSoftmaxOp>(op) ? "axis" : "begin_norm_axis"));
   return resolveAxis(op->getOperand(0), axis.getInt()) ==
          getRank(op->getOperand(0)) - 1;
 }
