@@ -10,7 +10,7 @@ MODELS ?= build/models
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
 .PHONY: sweep fuzz bench bench-builds bench-convert bench-import bench-patterns
-.PHONY: bench-quantized bench-ops transformers models
+.PHONY: bench-quantized bench-published bench-ops transformers models
 
 build:
 	scripts/setup.sh build
@@ -98,11 +98,27 @@ bench-ops: build
 	scripts/setup.sh test
 	$(PYTHON) benchmarks/benchmark_ops.py $(ARGS)
 
-models: $(MODELS)/smollm2/model.onnx
+bench-published: build models
+	scripts/setup.sh bench
+	$(PYTHON) benchmarks/benchmark.py --published $(MODELS) --peers OpenVINO $(ARGS)
+	$(PYTHON) benchmarks/benchmark_session.py $(MODELS)/smollm2/model.onnx
+
+EXPORT := $(OPTIMUM)/bin/optimum-cli export onnx --opset 18
+
+models: $(MODELS)/smollm2/model.onnx $(MODELS)/whisper/decoder_model_merged.onnx
+models: $(MODELS)/wav2vec2/model.onnx $(MODELS)/wheels
 
 $(MODELS)/smollm2/model.onnx: | $(OPTIMUM)/installed
-	$(OPTIMUM)/bin/optimum-cli export onnx --opset 18 --task text-generation-with-past \
-	  --model HuggingFaceTB/SmolLM2-135M-Instruct $(@D)
+	$(EXPORT) --task text-generation-with-past --model HuggingFaceTB/SmolLM2-135M-Instruct $(@D)
+
+$(MODELS)/whisper/decoder_model_merged.onnx: | $(OPTIMUM)/installed
+	$(EXPORT) --task automatic-speech-recognition-with-past --model openai/whisper-tiny $(@D)
+
+$(MODELS)/wav2vec2/model.onnx: | $(OPTIMUM)/installed
+	$(EXPORT) --task automatic-speech-recognition --model facebook/wav2vec2-base-960h $(@D)
+
+$(MODELS)/wheels: | $(OPTIMUM)/installed
+	$(OPTIMUM)/bin/python -m pip install --quiet --no-deps --target $@ silero-vad==6.2.3 rapidocr==3.10.0
 
 # Optimum needs an older transformers, so it has an environment of its own on top of PyTorch's.
 $(OPTIMUM)/installed: $(TORCH)/installed

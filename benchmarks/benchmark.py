@@ -19,6 +19,7 @@ from typing import NamedTuple
 import numpy as np
 import peers
 from peers import Arrays, Runner
+from published_models import list_published
 from workloads import list_workloads
 
 import paddle_mlir
@@ -153,6 +154,9 @@ def main() -> bool:
         default="build/transformers",
         help="what `make transformers` wrote",
     )
+    parser.add_argument(
+        "--published", type=Path, help="time the models that `make models` wrote there instead"
+    )
     options = parser.parse_args()
     options.peers = list(dict.fromkeys(["onnxruntime", *options.peers]))
     rows: dict[int, list[Row]] = {threads: [] for threads in options.threads}
@@ -168,6 +172,8 @@ def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         workloads = list_workloads(options.models, options.transformers, scratch)
+        if options.published:
+            workloads = list_published(options.published)
         if unknown := set(options.names) - set(workloads):
             parser.error(f"unknown model '{min(unknown)}'; choose from {', '.join(workloads)}")
         print_line(*columns)

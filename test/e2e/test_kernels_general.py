@@ -253,3 +253,12 @@ def test_a_shared_weight_is_packed_once(tmp_path):
     assert tool("paddle-mlir", "compile", path, "-o", tmp_path / "m.o").returncode == 0
     assert (tmp_path / "m.o").stat().st_size < 1.3 * path.stat().st_size
     assert_matches(paddle_mlir.compile(path).run(feed), peers.onnxruntime_runner(path)(feed))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("command", ["info", "compile"])
+def test_much_time_in_plain_loops_is_reported(tmp_path, command, dtype):
+    path = save_onnx(tmp_path, "y=MatMul(x,x)", {"x": normal(300, 300).astype(dtype)})
+    result = tool("paddle-mlir", command, path, *["-o", tmp_path / "m.o"] * (command == "compile"))
+    assert result.returncode == 0
+    assert ("100% of the estimated time is in plain loops" in result.stderr) == (dtype == "f8")

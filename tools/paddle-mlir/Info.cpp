@@ -119,6 +119,9 @@ llvm::Error paddle::printInfo(Model &model, bool asJson) {
       report.obstacles.push_back(obstacle);
 
   (asJson ? printJson : printText)(report);
+  // Choosing the kernels warns of slow ones.
+  if (report.obstacles.empty() && !report.lacksWeights)
+    llvm::consumeError(model.runPasses("paddle-select-kernels"));
   std::string reasons;
   for (const Obstacle &obstacle : report.obstacles)
     reasons += llvm::formatv("\n  {0,6}  {1}; first at {2}", obstacle.count,

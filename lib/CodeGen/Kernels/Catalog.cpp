@@ -188,6 +188,9 @@ static Cost estimateLoops(const Group &group) {
   if (group.op->getRegion(0).front().getOperations().size() > 2 ||
       isComposite(group.anchor) || isa<ConcatOp, PadOp>(group.anchor))
     return std::nullopt;
+  // A gather reads only what it gives.
+  if (group.anchor->hasTrait<TakesIndices>())
+    return 2 * moveCost * count(group.shape);
   double depth = 0;
   if (auto matmul = dyn_cast<MatmulOp>(group.anchor))
     depth = getDepth(matmul, group);

@@ -65,10 +65,36 @@ static LogicalResult selectKernel(FusedOp op, const StageContext &context) {
   return success();
 }
 
+static void warnOfPlainLoops(Operation *model) {
+  // About 2 ms.
+  constexpr double leastCost = 1e8, leastShare = 1.0 / 3;
+  double total = 0, inLoops = 0;
+  FusedOp worst;
+  model->walk([&](FusedOp op) {
+    auto cost = static_cast<double>(*op.getCost());
+    total += cost;
+    if (op.getKernel() != "loops")
+      return;
+    inLoops += cost;
+    if (!worst || op.getCost() > worst.getCost())
+      worst = op;
+  });
+  if (inLoops < std::max(leastCost, leastShare * total))
+    return;
+  Operation &slowest = worst->getRegion(0).front().front();
+  emitWarning(worst.getLoc())
+      << "about " << std::lround(100 * inLoops / total)
+      << "% of the estimated time is in plain loops, most of all in this "
+      << slowest.getName().stripDialect() << " of "
+      << getElementTypeOrSelf(worst->getResult(0));
+}
+
 LogicalResult paddle::selectKernels(const StageContext &context) {
-  return failure(context.model
-                     ->walk([&](FusedOp op) -> WalkResult {
-                       return selectKernel(op, context);
-                     })
-                     .wasInterrupted());
+  if (context.model
+          ->walk([&](FusedOp op) -> WalkResult { return selectKernel(op, context); })
+          .wasInterrupted())
+    return failure();
+  if (context.tuned)
+    warnOfPlainLoops(context.model);
+  return success();
 }
