@@ -53,6 +53,9 @@ def find_tool_commands(page):
 @pytest.fixture
 def files(tmp_path):
     """One model, under each name that an example gives it."""
+    body = "present=Concat<axis=2>(past,x) y=Neg(present)"
+    decoder = save_onnx(tmp_path, body, {"x": X, "past": X}, outputs="y present", dynamic=(2,))
+    decoder.rename(tmp_path / "decoder.onnx")
     body = "conv_3=Conv(x,w) relu_7=Relu(conv_3) n=Neg(relu_7) y=Abs(n)"
     weights = {"w": normal(4, 3, 3, 3)}
     module = paddle_mlir.load(save_onnx(tmp_path, body, {"x": X}, weights, dynamic=(0, 2, 3)))
@@ -108,7 +111,8 @@ def test_python_of_a_page(name, files, monkeypatch):
     blocks = find_blocks(ROOT / name, "python")
     assert blocks
     for block in blocks:
-        exec(block, {"paddle_mlir": paddle_mlir, "onnx": onnx, "array": X, "x": X})
+        arrays = dict.fromkeys(["array", "x", "prompt", "token"], X)
+        exec(block, {"paddle_mlir": paddle_mlir, "onnx": onnx, **arrays})
 
 
 @pytest.mark.parametrize("command", HELPS)
