@@ -7,7 +7,7 @@ TORCH ?= build/torch
 TRANSFORMERS ?= build/transformers
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
-.PHONY: sweep fuzz bench bench-builds bench-convert bench-import bench-patterns transformers
+.PHONY: sweep fuzz mutants bench bench-builds bench-convert bench-import bench-patterns transformers
 
 build:
 	scripts/setup.sh build
@@ -49,6 +49,9 @@ fuzz: build
 	cmake --preset fuzz > /dev/null
 	cmake --build build/fuzz
 	$(PYTHON) test/fuzz/run.py $(ARGS)
+
+mutants: build
+	$(PYTHON) test/mutation/mutate_patterns.py $(ARGS)
 
 docs: build
 	$(PYTHON) scripts/generate_docs.py

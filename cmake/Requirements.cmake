@@ -16,6 +16,9 @@ find_program(PADDLE_MLIR_PDLL mlir-pdll HINTS ${LLVM_DIR}/../../../bin /usr/lib/
 require(PADDLE_MLIR_PDLL mlir-pdll mlir-22-tools)
 find_package(ZLIB QUIET)
 require(ZLIB_FOUND zlib zlib1g-dev)
+# For the proofs of check-patterns. Debian's LLVM links the same library.
+find_library(Z3_LIBRARY z3)
+require(Z3_LIBRARY Z3 libz3-dev)
 
 find_package(Protobuf QUIET)
 require(Protobuf_LITE_LIBRARY libprotobuf-lite libprotobuf-dev)

@@ -13,6 +13,7 @@ for library in $missing; do
     libMLIR.*) package=libmlir-${version%.*} ;;
     libLLVM.*) package=libllvm${version%.*} ;;
     libprotobuf-lite.*) package=libprotobuf-lite$version ;;
+    libz3.*) package=libz3-$version ;;
     libstdc++.*) package=libstdc++$version ;;
     *) package= ;;
   esac

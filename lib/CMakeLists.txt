@@ -1,7 +1,5 @@
 # One shared library, which the tools, the Python extension and plugins all use.
 add_library(PaddleMLIR SHARED)
-# For the proofs of check-patterns. LLVM links the same library.
-find_library(Z3_LIBRARY z3 REQUIRED)
 set_target_properties(PaddleMLIR PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(PaddleMLIR PUBLIC PaddleMLIROptions MLIR LLVM protobuf::libprotobuf-lite
                                  PRIVATE Threads::Threads ${Z3_LIBRARY})

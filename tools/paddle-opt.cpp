@@ -151,5 +151,9 @@ int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   exitWhenOutOfMemory();
   removeTemporariesOnSignal();
-  return asMainReturnCode(rewrite(input, output, registry, config, *settings));
+  if (failed(rewrite(input, output, registry, config, *settings)))
+    return EXIT_FAILURE;
+  if (settings->verify)
+    llvm::errs() << settings->summarizeVerification() << "\n";
+  return EXIT_SUCCESS;
 }

@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <map>
 #include <random>
 
 using namespace mlir;
@@ -24,6 +25,31 @@ HostTensor paddle::toHostTensor(const runtime::Output &output,
   size_t bytes = type.getNumElements() * getByteWidth(elementType);
   return {type, ArrayRef(static_cast<const char *>(output.data.get()), bytes),
           output.data};
+}
+
+double paddle::getOrdinaryScale(const HostTensor &tensor) {
+  struct Bin {
+    double largest = 0;
+    int64_t count = 0;
+  };
+  // One for each power of two, and one for all below 1.
+  std::map<int, Bin> bins;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    double size = std::abs(tensor.getReal(i));
+    if (!std::isfinite(size) || size == 0)
+      continue;
+    Bin &bin = bins[std::max(std::ilogb(size), -1)];
+    bin = {std::max(bin.largest, size), bin.count + 1};
+  }
+  Bin below;
+  for (const Bin &bin : llvm::make_second_range(bins)) {
+    // A lone element may be far below the rest by chance.
+    double gap = below.count > 1 ? 1e2 : 1e4;
+    if (below.count > 0 && bin.largest > gap * std::max(below.largest, 1.0))
+      break;
+    below = {bin.largest, below.count + bin.count};
+  }
+  return below.largest;
 }
 
 static std::shared_ptr<const runtime::Executable>
@@ -127,9 +153,9 @@ std::string Comparison::runOnce(ArrayRef<std::vector<int64_t>> shapes,
 }
 
 Verdict paddle::verifyRewrite(const RewriteSample &sample) {
-  if (Verdict verdict = interpretRewrite(sample);
-      verdict.kind != Verdict::Unchecked)
-    return verdict;
+  Verdict interpreted = interpretRewrite(sample);
+  if (interpreted.kind != Verdict::Unchecked)
+    return interpreted;
   // What is too large for the interpreter, or holds a loop, is compiled.
   std::string error;
   auto before = compilePlainly(*sample.before, error),
@@ -159,7 +185,7 @@ Verdict paddle::verifyRewrite(const RewriteSample &sample) {
       break;
   }
   if (shapeSets > 0)
-    return {Verdict::Same};
+    return {Verdict::Same, interpreted.detail};
   return {Verdict::Unchecked,
           comparison.refusal.empty()
               ? "no input that was tried gave a finite result"

@@ -57,7 +57,4 @@ void PatternReport::emit(Location loc, const EngineSettings &settings) const {
         (entry.count > 0 || !entry.isBuiltin))
       emitRemark(loc) << entry.name << ": " << entry.count
                       << (entry.count == 1 ? " hit" : " hits");
-  if (settings.verify && !settings.defersSummary)
-    emitRemark(loc) << "rewrites verified: " << verdicts[Verdict::Same]
-                    << ", unchecked: " << verdicts[Verdict::Unchecked];
 }

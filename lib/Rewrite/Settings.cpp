@@ -19,3 +19,8 @@ std::string EngineSettings::checkDisabledNames() const {
       return describeUnknown("pattern", name, llvm::to_vector(loaded.keys()));
   return "";
 }
+
+std::string EngineSettings::summarizeVerification() const {
+  return "remark: rewrites verified: " + std::to_string(verified) +
+         ", unchecked: " + std::to_string(unchecked);
+}

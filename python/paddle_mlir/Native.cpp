@@ -183,10 +183,13 @@ NB_MODULE(_native, m) {
                  .verify = verify ? verifyRewrite : nullptr,
                  .explainAt = explainAt};
            })
-      .def("set_verification",
-           [](Model &model, bool strict, bool defersSummary) {
+      .def("set_strict",
+           [](Model &model, bool strict) {
              model.getEngineSettings().strict = strict;
-             model.getEngineSettings().defersSummary = defersSummary;
+           })
+      .def("summarize_verification",
+           [](Model &model) {
+             return model.getEngineSettings().summarizeVerification();
            })
       .def("count_verified",
            [](Model &model) {

@@ -45,7 +45,6 @@ class Module:
         self._native = native
         self._lock = threading.RLock()
         self._is_busy = False
-        self._defers_summary = False
 
     @contextmanager
     def _use(
@@ -64,13 +63,15 @@ class Module:
             self._native.set_engine(
                 explain_misses, explain_at, count_hits, verify_rewrites, list(disable)
             )
-            self._native.set_verification(strict, self._defers_summary)
+            self._native.set_strict(strict)
             self._is_busy = True
             try:
                 yield self._native
             finally:
                 self._is_busy = False
                 messages = self._native.take_warnings()
+            if verify_rewrites:
+                messages.append(self._native.summarize_verification())
             if unknown := self._native.check_disabled_names():
                 messages.append(f"warning: {unknown}")
         for message in messages:

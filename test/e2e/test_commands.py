@@ -160,6 +160,18 @@ def test_check_holds_a_rewrite_to_the_tolerance(path, tmp_path, slope, status):
     assert ("does not match its source: output 'y' differs by" in done.stderr) == bool(status)
 
 
+@pytest.mark.parametrize("huge", [-1e4, -3.4e38])
+@pytest.mark.parametrize(("slope", "status"), [(1e-6, 0), (1e-2, 1)])
+def test_a_mask_does_not_hide_the_other_elements(tmp_path, huge, slope, status):
+    weights = {"ten": np.float32(10), "mask": np.array([0] * 7 + [huge], np.float32)}
+    path = save_onnx(tmp_path, "r=Relu(x) s=Mul(r,ten) y=Add(s,mask)", X, weights)
+    leaky = f'op<paddle.leaky_relu>(x) {{negative_slope = attr<"{slope:.1e} : f32">}}'
+    checked = check(path, tmp_path / "m.onnx", save_pattern(tmp_path, leaky))
+    for done in (checked, tool("paddle-mlir", "compare", path, tmp_path / "m.onnx")):
+        assert done.returncode == status, done.stderr
+        assert ("differs by" in done.stderr) == bool(status)
+
+
 def test_check_sees_nan_and_uses_given_inputs(tmp_path):
     path = save_onnx(tmp_path, "y=Relu(x)", X)
     wrong = save_pattern(tmp_path, "op<paddle.sqrt>(op<paddle.multiply>(x, op<paddle.abs>(x)))")

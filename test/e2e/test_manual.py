@@ -17,10 +17,10 @@ from support import ROOT, normal, save_onnx, tool
 import paddle_mlir
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-WALKS = {"getting-started.md": 8, "tutorial.md": 5}
+WALKS = {"getting-started.md": 8, "tutorial.md": 9, "checking.md": 1}
 FOLDERS = [ROOT / "build/bin", "/usr/lib/llvm-22/bin", Path(sys.executable).parent]
 PATH = os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]])
-COMMANDS = ["", "info", "convert", "run", "bench", "compile", "compare", "pattern"]
+COMMANDS = ["", "info", "convert", "run", "bench", "compile", "compare", "pattern", "check-patterns"]
 HELPS = [f"paddle-mlir {command}".strip() for command in COMMANDS]
 HELPS += ["paddle-opt", "paddle-translate"]
 X = normal(1, 3, 64, 64)
@@ -70,6 +70,7 @@ def files(tmp_path):
     (tmp_path / "mine.pdll").write_text(
         "Pattern P => replace op<paddle.abs>(op<paddle.neg>(x: Value)) with op<paddle.abs>(x);"
     )
+    shutil.copy(ROOT / "docs/gallery/mish.py", tmp_path / "rules.py")
     return tmp_path
 
 

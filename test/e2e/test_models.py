@@ -102,6 +102,12 @@ def test_size_that_the_network_cannot_take_is_refused(models):
         model.run({"x": np.zeros((1, 3, 97, 128), np.float32)})
 
 
+def test_pattern_cases(cases):
+    command = [sys.executable, cases / "check_patterns.py", cases / "patterns.toml"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
+
+
 def test_rewrite_cases(cases):
     command = [sys.executable, cases / "check_rewrites.py", cases / "rewrites.toml", "--export"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)

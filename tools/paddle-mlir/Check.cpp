@@ -1,6 +1,5 @@
 // `convert --check`: the outputs of a written model against its source's.
 
-#include "paddle-mlir/Rewrite/Check.h"
 #include "../Progress.h"
 #include "Commands.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"

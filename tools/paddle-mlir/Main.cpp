@@ -125,7 +125,6 @@ static llvm::Error execute(Model &model, const CommandLine &line) {
     return printPattern(model, line.python);
   if (llvm::Error error = loadPlugins(line))
     return error;
-  model.getEngineSettings().defersSummary = true;
   line.engine.applyTo(model.getEngineSettings());
   if (line.convert)
     return convert(model,
@@ -187,8 +186,7 @@ int main(int argc, char **argv) {
   exitOnError(std::move(error));
   if (const EngineSettings &settings = model->getEngineSettings();
       settings.verify)
-    llvm::errs() << "remark: rewrites verified: " << settings.verified
-                 << ", unchecked: " << settings.unchecked << "\n";
+    llvm::errs() << settings.summarizeVerification() << "\n";
   if (std::string unknown = model->getEngineSettings().checkDisabledNames();
       !unknown.empty())
     exitOnError(refuse(unknown));

@@ -13,6 +13,10 @@ namespace mlir::paddle {
 /// compiled on the plain route.
 Verdict verifyRewrite(const RewriteSample &sample);
 
+/// The largest finite magnitude in `tensor`, apart from those that are far
+/// above all the rest, as a mask is.
+double getOrdinaryScale(const HostTensor &tensor);
+
 /// An output of compiled code as a tensor.
 HostTensor toHostTensor(const runtime::Output &output, Type elementType);
 

@@ -3,7 +3,6 @@
 #ifndef PADDLE_MLIR_REWRITE_CHECK_H
 #define PADDLE_MLIR_REWRITE_CHECK_H
 
-#include "paddle-mlir/Dialect/HostTensor.h"
 #include "paddle-mlir/Rewrite/Settings.h"
 
 namespace mlir::paddle {
@@ -33,13 +32,10 @@ struct CheckOptions {
   uint64_t seed = 0;
 };
 
-/// Runs both sides on the host, with aimed values. It is unchecked if they are
-/// too large for that, or hold a loop.
+/// Runs both sides on the host, with aimed values. Unless that shows a
+/// difference, it is unchecked if they are too large for that, or hold a loop.
+/// The detail is then as for `Same`.
 Verdict interpretRewrite(const RewriteSample &sample);
-
-/// The largest finite magnitude in `tensor`, apart from those that are a
-/// thousand times all below them, as a mask is.
-double getOrdinaryScale(const HostTensor &tensor);
 
 /// Writes `text` to NAME.repro.mlir, and says where it is or what went wrong.
 std::string writeReproducer(StringRef name, StringRef text);

@@ -55,9 +55,9 @@ struct EngineSettings {
   /// With `verify`: fail on an unchecked rewrite too, and on one that differs
   /// only for a NaN or an infinity.
   bool strict = false;
-  /// Whether the caller reports the totals below, in place of each pass.
-  bool defersSummary = false;
+  /// The rewrites of all passes so far, and the remark that ends a command.
   int64_t verified = 0, unchecked = 0;
+  std::string summarizeVerification() const;
   /// The patterns that have had a warning about NaN and infinity.
   llvm::StringSet<> warned = {};
 };

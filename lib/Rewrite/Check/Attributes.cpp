@@ -1,7 +1,7 @@
 // Chooses the attributes that a pattern leaves open. Those that must fit the
 // shapes are set where the operands are chosen, and the rest by their kind.
 
-#include "../../Conversion/OnnxToPaddle/Definitions.h"
+#include "../../OnnxOps/Definitions.h"
 #include "Generator.h"
 
 using namespace mlir;
@@ -105,8 +105,7 @@ Attribute Draft::drawAttribute(StringRef key, Attribute usual) {
   }
   if (key == "epsilon")
     return b.getF32FloatAttr(g.oneOf<float>(key, {0.25, 1e-3, 1e-5, 1e-6}));
-  if (auto real = dyn_cast_if_present<FloatAttr>(usual))
-    {
+  if (auto real = dyn_cast_if_present<FloatAttr>(usual)) {
     // An op on integers would drop a fraction.
     double number = g.pickNumber(key, 0.25);
     bool isWhole = has(0) && slots[0].value &&

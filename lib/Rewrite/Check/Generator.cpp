@@ -49,12 +49,8 @@ double Generator::pickNumber(StringRef about, double usual) {
 
 Type Generator::pickType(StringRef about, Type usual) {
   Builder &of = builder;
-  SmallVector<Type> pool = {usual,
-                            of.getF32Type(),
-                            of.getI32Type(),
-                            of.getF16Type(),
-                            of.getI64Type(),
-                            of.getF64Type(),
+  SmallVector<Type> pool = {usual,           of.getF32Type(), of.getI32Type(),
+                            of.getF16Type(), of.getI64Type(), of.getF64Type(),
                             of.getI1Type()};
   // Models store bytes, but widen them before they compute.
   if (about != "type")
@@ -195,7 +191,8 @@ Operation *Generator::create(NewOp op) {
     return nullptr;
   if (isa<onnx::NoneOp, dygraph::ConstructorOpInterface>(made))
     return made;
-  if (isa<NegOp>(made) && getElementTypeOrSelf(made->getResult(0)).isUnsignedInteger())
+  if (isa<NegOp>(made) &&
+      getElementTypeOrSelf(made->getResult(0)).isUnsignedInteger())
     return nullptr;
   // A node that nothing defines is taken to keep its first operand's type.
   Value result = made->getResult(0);
@@ -224,7 +221,8 @@ Operation *Generator::buildOp(pdl::OperationOp op, const Wish &wish) {
     return value ? value.getDefiningOp() : nullptr;
   }
   Draft draft(*this, op, wish);
-  if (!draftShapeOp(draft) && !draftLayer(draft))
+  if (!draftShapeOp(draft) && !draftIndexOp(draft) && !draftLayer(draft) &&
+      !draftQuantizedOp(draft))
     draftAnyOp(draft);
   Operation *made = draft.finish();
   if (made)

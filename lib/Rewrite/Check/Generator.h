@@ -168,7 +168,9 @@ private:
 
 /// Each chooses the operands of the ops that it knows, and else returns false.
 bool draftShapeOp(Draft &draft);
+bool draftIndexOp(Draft &draft);
 bool draftLayer(Draft &draft);
+bool draftQuantizedOp(Draft &draft);
 void draftAnyOp(Draft &draft);
 
 /// `shape` without leading axes, or with more of them, as the bounds demand.

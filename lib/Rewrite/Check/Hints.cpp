@@ -138,7 +138,7 @@ Hints::Hints(const LoadedPattern &pattern) {
   for (pdl::ApplyNativeConstraintOp constraint : pattern.constraints)
     read(constraint);
   for (StringRef name : strings)
- addProducer(name, pattern.op->getContext());
+    addProducer(name, pattern.op->getContext());
 }
 
 const Hint &Hints::get(Value variable) const {

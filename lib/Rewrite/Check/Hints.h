@@ -38,7 +38,7 @@ public:
   SmallVector<StringRef> strings;
   SmallVector<Type> types;
 
-/// For each op that a literal names, its results on any operands. A rule in
+  /// For each op that a literal names, its results on any operands. A rule in
   /// Python may ask which op one of its tensors comes from.
   SmallVector<Value> producers;
 

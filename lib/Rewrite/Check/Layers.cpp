@@ -5,6 +5,8 @@
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -65,6 +67,37 @@ static void draftProduct(Draft &d) {
     d.operand(2, a.exactly(isGemm && d.g.pick("bias", 2) == 1
                                ? d.g.pickBroadcast({to.front(), y.back()}, 2)
                                : Sizes{y.back()}));
+}
+
+/// Each letter of the equation gets a size, and "..." one axis.
+static void draftEinsum(Draft &d) {
+  if (!d.attributes.get("equation"))
+    d.attributes.set("equation",
+                     StringAttr::get(d.wish.type.getContext(),
+                                     d.g.oneOf<StringRef>(
+                                         "equation", {"ij,jk->ik", "ij,kj->ik",
+                                                      "bij,bjk->bik"})));
+  d.omit("equation");
+  auto equation = dyn_cast<StringAttr>(d.attributes.get("equation"));
+  SmallVector<StringRef> terms;
+  (equation ? equation.getValue() : "").split("->").first.split(terms, ',');
+  d.takes(terms.size(), terms.size());
+  for (auto [i, term] : llvm::enumerate(terms)) {
+    Sizes shape;
+    for (auto [position, letter] : llvm::enumerate(term))
+      if (llvm::isAlpha(letter) || term.substr(position).starts_with("..."))
+        shape.push_back(d.g.pickSize("letter", letter));
+    d.operand(i, d.wish.exactly(shape));
+  }
+}
+
+static void draftAddmm(Draft &d) {
+  d.takes(3, 3);
+  Sizes to = fitRank(d, d.wish.shape, 2, 2);
+  int64_t depth = d.g.pickSize("depth");
+  d.operand(1, d.wish.exactly({to[0], depth}));
+  d.operand(2, d.wish.exactly({depth, to[1]}));
+  d.operand(0, d.wish.as(d.g.pickBroadcast(to, 0)));
 }
 
 namespace {
@@ -268,24 +301,6 @@ static void draftWhere(Draft &d) {
              getInteger(d, 1)});
 }
 
-static void draftQuantize(Draft &d) {
-  d.takes(2, 3);
-  Builder b(d.wish.type.getContext());
-  Type real = isa<FloatType>(d.wish.type) ? d.wish.type : b.getF32Type(),
-       stored = d.g.pick("signed", 2) ? b.getI8Type()
-                                      : b.getIntegerType(8, /*isSigned=*/false);
-  bool isBack = d.type == "DequantizeLinear";
-  Wish x = d.operand(0, d.wish.as(isBack ? stored : real));
-  Sizes shape;
-  if (!x.shape.empty() && d.g.pick("per axis", 3) == 2)
-    shape = {x.shape[resolve(d.offer("axis", pickAxis(d, x.shape.size()), 1),
-                             x.shape.size())]};
-  for (StringRef key : {"axis", "block_size", "output_dtype", "precision"})
-    d.omit(key);
-  d.operand(1, Wish{shape, real}.exactly(shape).positive());
-  d.operand(2, Wish{shape, isBack ? x.type : stored}.exactly(shape));
-}
-
 /// The operands after the first are single numbers.
 static void draftWithScalars(Draft &d) {
   bool isClip = d.type == "Clip", isTop = d.type.equals_insensitive("topk");
@@ -351,11 +366,13 @@ bool paddle::draftLayer(Draft &draft) {
                   "RMSNormalization"},
                  draftTrailingNorm)
           .EndsWith("LayerNormalization", draftTrailingNorm)
-          .Cases({"max_pool2d", "avg_pool2d", "adaptive_avg_pool2d"}, draftPoolLayer)
-.CaseLower("attention", draftAttention)
+          .Cases({"max_pool2d", "avg_pool2d", "adaptive_avg_pool2d"},
+                 draftPoolLayer)
+          .CaseLower("attention", draftAttention)
+          .Case("Einsum", draftEinsum)
+          .Case("addmm", draftAddmm)
           .CaseLower("cast", draftCast)
           .CaseLower("where", draftWhere)
-          .Cases({"QuantizeLinear", "DequantizeLinear"}, draftQuantize)
           .Cases({"Clip", "Dropout", "CumSum", "Trilu", "TopK", "topk", "roll"},
                  draftWithScalars)
           .Cases({"Resize", "nearest_interp", "bilinear_interp"}, draftResize)

@@ -3,10 +3,8 @@
 // rounding allows.
 
 #include "Refinement.h"
-#include "paddle-mlir/Dialect/ModelFunction.h"
-#include "paddle-mlir/Rewrite/Check.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -54,7 +52,8 @@ static bool areAlike(const HostTensor &was, const HostTensor &now, int64_t i,
 
 /// `exact` is the replacement's own truth.
 static bool refines(const Truth &truth, const HostTensor &now,
-                    const Truth &exact, int64_t i, double allowed, bool isOnFinite) {
+                    const Truth &exact, int64_t i, double allowed,
+                    bool isOnFinite) {
   double wanted = truth.value.getReal(i), got = now.getReal(i),
          slack = truth.slack[i];
   if (std::isinf(slack))
@@ -95,7 +94,7 @@ std::optional<Counterexample> Pair::compare(const Tensors &inputs) {
                           "the replacement fails" +
                               (after.error.empty() ? "" : ": " + after.error)};
   std::optional<std::vector<Truth>> truth, exact;
- bool isOnFinite = areFinite(inputs);
+  bool isOnFinite = areFinite(inputs);
   for (auto [position, a, b] : llvm::enumerate(*was, *now)) {
     if (a.getType() != b.getType())
       return Counterexample{
@@ -114,7 +113,8 @@ std::optional<Counterexample> Pair::compare(const Tensors &inputs) {
       }
       if (!truth || !exact)
         return std::nullopt;
-      if (!refines((*truth)[position], b, (*exact)[position], i, allowed, isOnFinite))
+      if (!refines((*truth)[position], b, (*exact)[position], i, allowed,
+                   isOnFinite))
         return Counterexample{
             inputs,
             {a, b},
@@ -158,14 +158,6 @@ void Pair::simplify(Counterexample &example) {
   }
 }
 
-std::string Counterexample::describeInputs() const {
-  auto shapes = llvm::map_range(inputs, [](const HostTensor &one) {
-    return describeShape(one.getType());
-  });
-  return inputs.empty() ? "with no inputs"
-                        : "with inputs of shape " + llvm::join(shapes, ", ");
-}
-
 /// Runs one pair of programs on one input after another.
 static void testValues(Pair &pair, const TestOptions &options, double work,
                        Random &random, TestResult &result) {
@@ -198,7 +190,8 @@ TestResult paddle::testRefinement(const RewriteSample &sample,
   Random random(options.seed);
   unsigned sets = 0;
   double spent = 0;
-  for (const auto &shapes : sample.shapes) {
+  for (const InputShapes &shapes :
+       options.shapes ? ArrayRef(*options.shapes) : ArrayRef(sample.shapes)) {
     Program before(*sample.before, shapes, converters);
     if (!before.error.empty() || before.work > options.work) {
       result.obstacle =
@@ -223,45 +216,4 @@ TestResult paddle::testRefinement(const RewriteSample &sample,
       break;
   }
   return result;
-}
-
-Verdict paddle::interpretRewrite(const RewriteSample &sample) {
-  Converters converters;
-  TestResult result = testRefinement(sample, converters,
-                                     {.draws = 8 * styleCount,
-                                      .shapeSets = 8,
-                                      .work = 4e6,
-                                      .simplifies = true});
-  auto describe = [](const Counterexample &example) {
-    std::string text = example.describeInputs() + ", " + example.difference;
-    if (!example.inputs.empty())
-      text += ", for " +
-              llvm::join(llvm::map_range(example.inputs, describeElements),
-                         " and ");
-    return text;
-  };
-  if (result.finite)
-    return {Verdict::Different, describe(*result.finite)};
-  if (!result.hasCompared)
-    return {Verdict::Unchecked, result.obstacle};
-  return {Verdict::Same, result.nonFinite ? describe(*result.nonFinite) : ""};
-}
-
-double paddle::getOrdinaryScale(const HostTensor &tensor) {
-  // The largest magnitude below each power of two.
-  std::map<int, double> largest;
-  for (int64_t i = 0; i < tensor.size(); ++i)
-    if (double size = std::abs(tensor.getReal(i));
-        std::isfinite(size) && size > 0) {
-      double &entry = largest[std::max(std::ilogb(size), -1)];
-      entry = std::max(entry, size);
-    }
-  constexpr double gap = 1000;
-  double scale = 0;
-  for (double size : llvm::make_second_range(largest)) {
-    if (scale > 0 && size > gap * std::max(scale, 1.0))
-      break;
-    scale = size;
-  }
-  return scale;
 }

@@ -14,9 +14,9 @@ struct Counterexample {
   Tensors results;
   /// As "element 3 was 1 and is now -1".
   std::string difference;
-
-  std::string describeInputs() const;
 };
+
+using InputShapes = SmallVector<std::vector<int64_t>>;
 
 struct TestOptions {
   /// The most inputs to draw for each set of shapes, and the most such sets.
@@ -26,6 +26,8 @@ struct TestOptions {
   double work;
   uint64_t seed = 0;
   bool simplifies = false;
+  /// If set, takes the place of the sample's own.
+  const InputShapes *shapes = nullptr;
   /// If set, is shown each pair of programs that ran.
   function_ref<void(Program &, Program &)> inspect = {};
 };

@@ -296,10 +296,9 @@ static llvm::hash_code hashGraph(ModuleOp module) {
 
 /// A literal of 16 bits is too far from the number that it stands for.
 static bool hasHalves(Program &program) {
-  return llvm::any_of(llvm::make_first_range(program.constants),
-                      [](Value constant) {
-                        return getElementTypeOrSelf(constant).isF16();
-                      });
+  return llvm::any_of(
+      llvm::make_first_range(program.constants),
+      [](Value constant) { return getElementTypeOrSelf(constant).isF16(); });
 }
 
 void Search::examine(Attempt &found) {
@@ -314,8 +313,9 @@ void Search::examine(Attempt &found) {
                       .inspect = [&](Program &before, Program &after) {
                         work += before.work + after.work;
                         if (found.hasNonFiniteWeights || hasHalves(before))
-           return;
-         isProved = isProved.value_or(true) && tools.prover.proves(before, after);
+                          return;
+                        isProved = isProved.value_or(true) &&
+                                   tools.prover.proves(before, after);
                       }});
   bool isFinite = result.finite && !found.hasNonFiniteWeights,
        differs = result.finite || result.nonFinite;
@@ -348,7 +348,8 @@ PatternCheck Search::run() {
     examine(best);
   unsigned stalled = 0, sinceMatch = 0;
   for (unsigned count = 0;
-       check.kind != PatternCheck::Refuted && (work < maxWork / 10 || check.instances < wantedInstances / 4) &&
+       check.kind != PatternCheck::Refuted &&
+       (work < maxWork / 10 || check.instances < wantedInstances / 4) &&
        check.instances < wantedInstances && sinceMatch < maxAttempts &&
        count < maxAttemptsWithoutMatch &&
        (check.instances > 0 || known.size() < wantedInstances);

@@ -43,10 +43,10 @@ static void draftReshape(Draft &d) {
   d.takes(2, 2);
   // Either the operand follows from the wish, or the result from the operand.
   bool obeys = d.isFree(0) || d.g.pick("follows operand", 2) == 0;
-  Sizes from =
-      d.operand(0, obeys ? d.wish.as(regroup(d, d.wish.shape, "source", !d.isFree(0)))
-                       : d.wish)
-          .shape;
+  Sizes from = d.operand(0, obeys ? d.wish.as(regroup(d, d.wish.shape, "source",
+                                                      !d.isFree(0)))
+                                  : d.wish)
+                   .shape;
   Sizes to = obeys && llvm::product_of(from) == llvm::product_of(d.wish.shape)
                  ? d.wish.shape
                  : regroup(d, from, "target");
@@ -107,8 +107,7 @@ static Sizes setAxes(Draft &d, const Sizes &axes) {
 
 static void draftSqueeze(Draft &d) {
   d.takes(d.isNode ? 2 : 1, d.isNode ? 2 : 1);
-  Sizes from = d.wish.shape,
-        axes = {pickAxis(d, from.size() + 1)};
+  Sizes from = d.wish.shape, axes = {pickAxis(d, from.size() + 1)};
   axes = d.isFree(0) ? setAxes(d, axes)
                      : d.getFixed(d.isNode ? "axes" : "axis").value_or(axes);
   for (int64_t axis : axes) {
@@ -271,22 +270,6 @@ static void draftPad(Draft &d) {
   d.operand(2, x.exactly({}));
 }
 
-static void draftGather(Draft &d) {
-  d.takes(2, 2);
-  Sizes to = fitRank(d, d.wish.shape, 1), from = to, index = to;
-  int64_t axis = d.offer("axis", pickAxis(d, to.size()), 0);
-  if (d.type == "gather" || d.type == "Gather") {
-    size_t at = resolve(axis, to.size()),
-           rank = std::min<size_t>(d.g.oneOf("index rank", {1, 2, 0}),
-                                   to.size() - at);
-    index = Sizes(ArrayRef(to).slice(at, rank));
-    from.erase(from.begin() + at, from.begin() + at + rank);
-    from.insert(from.begin() + at, 1 + d.g.pickSize("rows"));
-  }
-  d.operand(0, d.wish.as(from));
-  d.operand(1, {index, IntegerType::get(d.wish.type.getContext(), 64)});
-}
-
 /// Ops that trade channels for pixels, or mix them.
 static void draftShuffle(Draft &d) {
   d.takes(1, 1);
@@ -325,29 +308,26 @@ static void draftTile(Draft &d) {
 
 bool paddle::draftShapeOp(Draft &draft) {
   using Recipe = void (*)(Draft &);
-  Recipe recipe =
-      llvm::StringSwitch<Recipe>(draft.type)
-          .CaseLower("reshape", draftReshape)
-          .CaseLower("transpose", draftTranspose)
-          .CaseLower("squeeze", draftSqueeze)
-          .CaseLower("unsqueeze", draftUnsqueeze)
-          .CaseLower("flatten", draftFlatten)
-          .CaseLower("expand", draftExpand)
-          .CaseLower("slice", draftSlice)
-          .CaseLower("concat", draftConcat)
-          .CaseLower("pad", draftPad)
-          .Case("Split", draftSplit)
-          .Case("Tile", draftTile)
-          .Cases({"gather", "Gather", "take_along_axis", "GatherElements"},
-                 draftGather)
-          .Cases({"DepthToSpace", "SpaceToDepth", "pixel_shuffle",
-                  "pixel_unshuffle", "channel_shuffle"},
-                 draftShuffle)
-          .Cases(
-              {"sum", "mean", "prod", "max", "min", "any", "all", "logsumexp"},
-              draftReduce)
-          .StartsWith("Reduce", draftReduce)
-          .Default(nullptr);
+  Recipe recipe = llvm::StringSwitch<Recipe>(draft.type)
+                      .CaseLower("reshape", draftReshape)
+                      .CaseLower("transpose", draftTranspose)
+                      .CaseLower("squeeze", draftSqueeze)
+                      .CaseLower("unsqueeze", draftUnsqueeze)
+                      .CaseLower("flatten", draftFlatten)
+                      .CaseLower("expand", draftExpand)
+                      .CaseLower("slice", draftSlice)
+                      .CaseLower("concat", draftConcat)
+                      .CaseLower("pad", draftPad)
+                      .Case("Split", draftSplit)
+                      .Case("Tile", draftTile)
+                      .Cases({"DepthToSpace", "SpaceToDepth", "pixel_shuffle",
+                              "pixel_unshuffle", "channel_shuffle"},
+                             draftShuffle)
+                      .Cases({"sum", "mean", "prod", "max", "min", "any", "all",
+                              "logsumexp"},
+                             draftReduce)
+                      .StartsWith("Reduce", draftReduce)
+                      .Default(nullptr);
   if (recipe)
     recipe(draft);
   return recipe != nullptr;

@@ -229,9 +229,9 @@ static std::optional<Truth> runOther(Operation *op,
       if ((*value)[static_cast<int64_t>(i)].real == -DBL_MAX)
         slack = HUGE_VAL;
       else if (!std::isfinite((*value)[static_cast<int64_t>(i)].real) &&
-          llvm::any_of(operands, [](const Truth *operand) {
-            return llvm::is_contained(operand->slack, HUGE_VAL);
-          }))
+               llvm::any_of(operands, [](const Truth *operand) {
+                 return llvm::is_contained(operand->slack, HUGE_VAL);
+               }))
         slack = HUGE_VAL;
     return result;
   }

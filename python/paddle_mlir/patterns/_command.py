@@ -40,13 +40,11 @@ def main() -> int:
     model, known, patterns = options.pop("model"), options.pop("known"), options.pop("patterns")
 
     warnings.simplefilter("always", UserWarning)
-    # The tool checks the disabled names, since it runs more patterns.
-    warnings.filterwarnings("ignore", "warning: unknown pattern")
+    # The tool checks the disabled names and sums up, since it runs more patterns.
+    warnings.filterwarnings("ignore", "warning: unknown pattern|remark: rewrites verified")
     warnings.showwarning = lambda message, *_: print(message, file=sys.stderr)
     try:
         module = _from_bytecode(model.read_bytes())
-        # The tool goes on to run the built-in patterns, and sums up at its end.
-        module._defers_summary = True
         module._apply(patterns, Form(options.pop("last_form")), options)
     except Exception as error:
         report(error)
