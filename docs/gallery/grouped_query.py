@@ -8,15 +8,13 @@ def repeated(q, k, v, copies, shape, mask=None, *, scale, is_causal):
     return onnx.Attention(q, k, v, mask, scale=scale, is_causal=is_causal)
 
 
-def shared(q, k, v, mask, scale, is_causal):
+def shared(q, k, v, copies, shape, mask, scale, is_causal):
+    wide = onnx.Expand(onnx.Unsqueeze(k, [2]), copies)
+    if not (q.ndim == k.ndim == 4 and k.shape == v.shape == wide.shape[:2] + wide.shape[3:]):
+        return None
+    if onnx.Reshape(wide, shape).shape != (k.shape[0], q.shape[1], *k.shape[2:]):
+        return None
     return onnx.Attention(q, k, v, mask, scale=scale, is_causal=is_causal)
 
 
-def only_heads_repeat(q, k, v, copies, shape):
-    if not (q.ndim == k.ndim == 4 and k.shape == v.shape and copies.is_constant):
-        return False
-    is_whole = shape.is_constant and shape.numpy().tolist() == [0, q.shape[1], -1, k.shape[3]]
-    return is_whole and copies.numpy().tolist() == [1, 1, q.shape[1] // k.shape[1], 1, 1]
-
-
-grouped_query = Rule(repeated, shared, where=only_heads_repeat)
+grouped_query = Rule(repeated, shared)

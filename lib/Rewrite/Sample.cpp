@@ -42,7 +42,7 @@ public:
   /// Moves the cut up to `value`, which the replacement reads though the
   /// pattern does not name it, past the open values that are computed from it.
   void reachUpTo(Value value) {
-    if (llvm::is_contained(open, value) || HostTensor::get(value))
+    if (llvm::is_contained(open, value))
       return;
     size_t count = open.size();
     llvm::erase_if(

@@ -346,7 +346,10 @@ bool Matcher::cutSum(Cut cut, const Sum &sum, NextScaled next) {
                    tryOp(value.getDefiningOp()))
     return true;
   cut.parts.push_back({value, sign});
-  return cut.ops > 0 && cut.parts.size() <= sum.terms.size() &&
+  // A lone term with no constant is a product under a root, and needs no add.
+  bool isProduct =
+      sum.terms.size() == 1 && sum.constant.value == 0 && !sum.constant.capture;
+  return (cut.ops > 0 || isProduct) && cut.parts.size() <= sum.terms.size() &&
          cutSum(cut, sum, next);
 }
 

@@ -84,16 +84,33 @@ LogicalResult Normalizer::addInto(Sum &sum, Value variable, double sign) const {
   return success();
 }
 
+/// Whether a power of the term `op` is not the product of its parts' powers:
+/// sqrt(x * x) is not x, and neither is sqrt(x)^2 where x is negative.
+static bool staysWhole(pdl::OperationOp op, StringRef kind, double exponent) {
+  auto isWhole = [](double value) { return value == std::floor(value); };
+  if (kind == "term.mul" || kind == "term.div")
+    return !isWhole(exponent) &&
+           llvm::none_of(op.getOperandValues(), [](Value operand) {
+             pdl::OperationOp source = getSourceOp(operand);
+             return source && source.getOpName() == "term.num";
+           });
+  double power = kind == "term.pow" ? getLiteral(op).value_or(1) : 1;
+  return (!isWhole(exponent) && power != 1) ||
+         (!isWhole(power) && std::abs(exponent) != 1);
+}
+
 LogicalResult Normalizer::multiplyInto(Product &product, Value variable,
                                        double exponent) const {
   pdl::OperationOp op = getSourceOp(variable);
   StringRef kind = getKind(op);
-  if (kind == "term.mul" || kind == "term.div")
+  // What stays whole becomes a sum of one term.
+  bool opens = !staysWhole(op, kind, exponent);
+  if (opens && (kind == "term.mul" || kind == "term.div"))
     return success(
         succeeded(multiplyInto(product, op.getOperandValues()[0], exponent)) &&
         succeeded(multiplyInto(product, op.getOperandValues()[1],
                                kind == "term.mul" ? exponent : -exponent)));
-  if (kind == "term.pow") {
+  if (opens && kind == "term.pow") {
     std::optional<double> power = getLiteral(op);
     if (!power)
       return emitError(variable.getLoc(),

@@ -115,13 +115,16 @@ Attribute Draft::drawAttribute(StringRef key, Attribute usual) {
   if (!usual && llvm::is_contained({"alpha", "beta", "scale"}, key) &&
       (isNeeded || type == "Attention"))
     return b.getF32FloatAttr(static_cast<float>(g.pickNumber(key, 0.25)));
-  // ONNX has no bools.
-  std::optional<Sizes> flag = toIntegers(usual);
-  if (isNode && isa_and_present<IntegerAttr>(usual) &&
-      (flag == Sizes{0} || flag == Sizes{1}) &&
-      !llvm::is_contained({"stash_type", "training_mode", "spatial"}, key))
-    return b.getI64IntegerAttr(g.pick(key, 3) == 2 ? flag->front()
-                                                   : 1 - flag->front());
+  if (auto whole = dyn_cast_if_present<IntegerAttr>(usual);
+      whole &&
+      !llvm::is_contained({"stash_type", "training_mode", "spatial"}, key)) {
+    int64_t value = whole.getInt();
+    // ONNX has no bools, so a 0 or a 1 is most likely a flag.
+    if (isNode && (value == 0 || value == 1))
+      return b.getI64IntegerAttr(g.pick(key, 3) == 2 ? value : 1 - value);
+    return b.getI64IntegerAttr(value + g.oneOf(key, {0, -1, 1}));
+  }
+
   if (!isNeeded)
     return usual;
   unsigned choice = g.pick(key, 4 + g.hints.lists.size());

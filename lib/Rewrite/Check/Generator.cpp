@@ -27,12 +27,14 @@ Generator::Generator(const LoadedPattern &pattern, const Hints &hints,
 }
 
 unsigned Generator::pick(StringRef about, unsigned count, uint64_t index) {
-  uint64_t place = (site << 24) + (round << 12) + index;
+  uint64_t place = (isSymmetric ? 0 : (site << 24) + (round << 12)) + index;
   return choices.pick(Random(llvm::xxh3_64bits(about) + place).next() >> 1,
                       count);
 }
 
 int64_t Generator::pickSize(StringRef about, uint64_t index) {
+  if (commonSize > 0)
+    return commonSize;
   Sizes pool = {2, 3, 1, 4, 1, 6, 4, 5};
   for (int64_t literal : hints.sizes)
     pool.append({literal, literal + 1});
@@ -327,8 +329,10 @@ bool Generator::makeDynamic() {
 Operation *Generator::run() {
   Wish wish;
   wish.type = elementType = pickType("type", builder.getF32Type());
-  for (uint64_t axis = 0, rank = oneOf("rank", {2, 4, 3, 1, 4, 3, 5, 0});
-       axis < rank; ++axis)
+  uint64_t rank = oneOf("rank", {2, 4, 3, 1, 4, 3, 5, 0});
+  commonSize = oneOf("common size", {0, 0, 0, 2, 3});
+  isSymmetric = pick("symmetric", 2) == 1;
+  for (uint64_t axis = 0; axis < rank; ++axis)
     wish.shape.insert(wish.shape.begin(), pickSize("size", axis));
 
   SmallVector<Value> outputs = {build(pattern.root->getResult(0), wish)};

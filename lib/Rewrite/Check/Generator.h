@@ -94,6 +94,12 @@ private:
   Bindings bindings;
   /// The variable that is being built, and its round in a `ForEach`.
   uint64_t site = 0, round = 0;
+  /// If not 0, every free axis has this size. The engine's type check then
+  /// cannot save a pattern that takes one axis for another.
+  int64_t commonSize = 0;
+  /// Whether all parts of the pattern make the same decisions, as the parallel
+  /// branches of a model do.
+  bool isSymmetric = false;
   /// The results of the pattern's ops.
   SmallVector<Value> results;
 };

@@ -19,7 +19,7 @@ constexpr double maxWork = 4e6;
 constexpr int64_t maxUncroppedElements = 1024;
 constexpr int64_t maxCroppedSize = 4;
 
-static std::string describe(const Counterexample &example) {
+static std::string describeExample(const Counterexample &example) {
   if (example.inputs.empty())
     return "with no inputs, " + example.difference;
   auto shapes = llvm::map_range(example.inputs, [](const HostTensor &input) {
@@ -94,15 +94,15 @@ Verdict paddle::interpretRewrite(const RewriteSample &sample) {
   Converters converters;
   TestResult cropped = testCropped(sample, converters);
   if (cropped.finite)
-    return {Verdict::Different, describe(*cropped.finite)};
+    return {Verdict::Different, describeExample(*cropped.finite)};
   TestResult whole = testRefinement(sample, converters,
                                     {.draws = 8 * styleCount,
                                      .shapeSets = 8,
                                      .work = maxWork,
                                      .simplifies = true});
   if (whole.finite)
-    return {Verdict::Different, describe(*whole.finite)};
+    return {Verdict::Different, describeExample(*whole.finite)};
   const auto &example = whole.nonFinite ? whole.nonFinite : cropped.nonFinite;
   return {whole.hasCompared ? Verdict::Same : Verdict::Unchecked,
-          example ? describe(*example) : ""};
+          example ? describeExample(*example) : ""};
 }

@@ -283,7 +283,12 @@ static void draftCast(Draft &d) {
   d.takes(1, 1);
   Type to = d.g.pick("other type", 3) == 2 ? d.g.pickType("to", d.wish.type)
                                            : d.wish.type;
-  d.operand(0, d.wish.as(d.g.pickType("from", d.g.elementType)));
+  // A cast that changes nothing shows little.
+  Type from = d.g.pickType("from", d.g.elementType);
+  if (from == to && d.isFree(0) && d.g.pick("widens", 3) < 2)
+    from = isa<FloatType>(to) ? Float16Type::get(to.getContext())
+                              : getInteger(d, 32);
+  d.operand(0, d.wish.as(from));
   if (d.isNode)
     d.set("to", onnx::getDataType(to));
   else if (!d.attributes.get("dtype"))

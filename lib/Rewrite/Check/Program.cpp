@@ -7,6 +7,8 @@
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -50,6 +52,32 @@ static SmallVector<Value> decompose(Operation *op, GraphBuilder &b) {
   return results;
 }
 
+/// Runtimes broadcast a size of 1 in an Einsum, but ONNX does not define that.
+static bool broadcastsLetter(Operation *op) {
+  auto equation = op->getAttrOfType<StringAttr>("equation");
+  if (!equation)
+    return false;
+  DenseMap<char, int64_t> sizes;
+  SmallVector<StringRef> terms;
+  equation.getValue().split("->").first.split(terms, ',');
+  for (auto [term, operand] : llvm::zip(terms, op->getOperands())) {
+    auto type = dyn_cast<RankedTensorType>(operand.getType());
+    auto agree = [&](auto letters, auto shape) {
+      for (auto [letter, size] :
+           llvm::zip(llvm::make_filter_range(letters, llvm::isAlpha), shape))
+        if (sizes.try_emplace(letter, size).first->second != size)
+          return false;
+      return true;
+    };
+    auto [leading, trailing] = term.split("...");
+    if (type &&
+        !(agree(leading, type.getShape()) &&
+          agree(llvm::reverse(trailing), llvm::reverse(type.getShape()))))
+      return true;
+  }
+  return false;
+}
+
 void Program::lower(Operation *op, bool isTyped, Converters &converters) {
   if (!error.empty() || op->hasTrait<OpTrait::ConstantLike>() ||
       isa<onnx::NoneOp, dygraph::ConstructorOpInterface>(op))
@@ -66,6 +94,10 @@ void Program::lower(Operation *op, bool isTyped, Converters &converters) {
       return;
     results = decompose(op, b);
   } else if (op->getNumRegions() == 0 && canExpandOnnx(op)) {
+    if (broadcastsLetter(op)) {
+      error = "a letter of an Einsum has two sizes";
+      return;
+    }
     if (!converters.nodes)
       converters.nodes.emplace(op->getContext());
     results = converters.nodes->expand(op, b);

@@ -24,7 +24,7 @@ static void draftQuantize(Draft &d) {
                              x.shape.size())]};
   for (StringRef key : {"axis", "block_size", "output_dtype", "precision"})
     d.omit(key);
-  d.operand(1, Wish{shape, real}.exactly(shape).positive());
+  shape = d.operand(1, Wish{shape, real}.exactly(shape).positive()).shape;
   d.operand(2, Wish{shape, isBack ? x.type : stored}.exactly(shape));
 }
 

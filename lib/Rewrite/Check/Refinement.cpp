@@ -65,8 +65,9 @@ static bool refines(const Truth &truth, const HostTensor &now,
   // depends on the order of the arithmetic.
   if (!std::isfinite(wanted))
     return !std::isfinite(got) && isOnFinite;
+  // Below the smallest normal number, a result may be flushed to zero.
   double limit = slackFactor * slack + relativeTolerance * std::abs(wanted) +
-                 std::numeric_limits<float>::min();
+                 (now.getType().getElementType().isF16() ? 0x1p-14 : 0x1p-126);
   if (std::abs(exact.value.getReal(i) - wanted) <= limit)
     limit *= roundingFactor;
   return std::abs(got - wanted) <= limit + allowed;
@@ -191,7 +192,7 @@ TestResult paddle::testRefinement(const RewriteSample &sample,
   unsigned sets = 0;
   double spent = 0;
   for (const InputShapes &shapes :
-       options.shapes ? ArrayRef(*options.shapes) : ArrayRef(sample.shapes)) {
+       options.shapes ? ArrayRef(options.shapes, 1) : ArrayRef(sample.shapes)) {
     Program before(*sample.before, shapes, converters);
     if (!before.error.empty() || before.work > options.work) {
       result.obstacle =

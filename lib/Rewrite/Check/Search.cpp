@@ -24,8 +24,8 @@ using namespace mlir::paddle;
 
 // The search counts steps and not seconds, so that a verdict is the same on
 // every machine.
-constexpr int64_t wantedInstances = 400;
-constexpr unsigned maxAttempts = 4000, maxAttemptsWithoutMatch = 15000,
+constexpr int64_t wantedInstances = 1000, leastInstances = 200;
+constexpr unsigned maxAttempts = 6000, maxAttemptsWithoutMatch = 15000,
                    maxShrinkingAttempts = 400;
 /// A climb that gains nothing for this long starts anew.
 constexpr unsigned patience = 1200;
@@ -76,6 +76,8 @@ private:
   double reached = 0;
   std::string failure;
   SmallVector<Recipe, 0> matches;
+  /// How often each choice was changed to each value.
+  DenseMap<std::pair<uint64_t, size_t>, unsigned> tries;
   DenseSet<llvm::hash_code> known;
   std::string untestable;
   double work = 0;
@@ -122,7 +124,7 @@ Search::Search(const LoadedPattern &original, const CheckOptions &options,
       call.fault = nullptr;
       double score = static_cast<double>(position + 1) +
                      (passes ? 1 : rateArguments(call));
-      if (score > reached)
+      if (!passes && score >= reached)
         failure = op.getName().split(':').first.str() +
                   (holds ? " holds" : " fails: " + fault.text);
       reached = std::max(reached, score);
@@ -192,12 +194,24 @@ Recipe Search::mutate(Recipe recipe) {
   // Neighbouring choices are of one op, and often must change together.
   size_t near = random.below(recipe.size());
   bool staysNear = random.below(3) == 0;
-  for (int count = random.oneOf({1, 1, 2, 2, 3, 5}); count > 0; --count) {
-    // The first two choices, the element type and the rank, bear on all.
-    size_t position = random.below(random.below(10) == 0 ? 2 : recipe.size());
+  auto draw = [&] {
+    // The first four choices, such as the element type, bear on all.
+    size_t position = random.below(random.below(6) == 0 ? 4 : recipe.size());
     if (staysNear)
       position = (near + random.below(6)) % recipe.size();
-    recipe[position].value = random.below(recipe[position].count);
+    return std::pair(position, random.below(recipe[position].count));
+  };
+  auto countTries = [&](std::pair<size_t, size_t> change) -> unsigned & {
+    return tries[{recipe[change.first].key, change.second}];
+  };
+  for (int count = random.oneOf({1, 1, 2, 2, 3, 5}); count > 0; --count) {
+    // Of two changes the rarer wins, so that a choice among many gets its
+    // share.
+    auto change = draw(), other = draw();
+    if (unsigned tried = countTries(change); countTries(other) < tried)
+      change = other;
+    ++countTries(change);
+    recipe[change.first].value = change.second;
   }
   // Without this, the recipes would drift to where few are valid.
   if (Choices::Choice &choice = recipe[random.below(recipe.size())];
@@ -349,7 +363,7 @@ PatternCheck Search::run() {
   unsigned stalled = 0, sinceMatch = 0;
   for (unsigned count = 0;
        check.kind != PatternCheck::Refuted &&
-       (work < maxWork / 10 || check.instances < wantedInstances / 4) &&
+       (work < maxWork / 10 || check.instances < leastInstances) &&
        check.instances < wantedInstances && sinceMatch < maxAttempts &&
        count < maxAttemptsWithoutMatch &&
        (check.instances > 0 || known.size() < wantedInstances);

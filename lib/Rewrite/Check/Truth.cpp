@@ -75,6 +75,7 @@ struct ElementwiseStep {
                                 : static_cast<double>(number.integer);
   }
   double measureMove(unsigned operand, double amount, double center);
+  bool isInexactOnIntegers() const;
   double measureRounding(double result) const;
 
   Operation *op;
@@ -111,9 +112,27 @@ double ElementwiseStep::measureMove(unsigned operand, double amount,
   return most;
 }
 
+/// Whether an integer passes through f64 here, as in a power, and is too large
+/// for that or for its own type. The truth is then lost.
+bool ElementwiseStep::isInexactOnIntegers() const {
+  Type own = getElementTypeOrSelf(op->getOperand(0));
+  auto overflows = [&](double value) {
+    unsigned bits = type.getIntOrFloatBitWidth() - !type.isUnsignedInteger();
+    return std::abs(value) > std::exp2(std::min(bits, 53U));
+  };
+  auto first = static_cast<double>(values.front().integer);
+  if (isa<FloatType>(own))
+    return isa<CastOp>(op) && isa<IntegerType>(type) && !type.isInteger(1) &&
+           overflows(values.front().real);
+  if (isa<CastOp>(op))
+    return type.isF64() && overflows(first);
+  return isa<PowOp>(op) &&
+         overflows(std::pow(first, static_cast<double>(values.back().integer)) +
+                   1);
+}
+
 double ElementwiseStep::measureRounding(double result) const {
-  // Integers are raised to a power in f64.
-  if (isa<PowOp>(op) && !isa<FloatType>(type) && std::abs(result) > 0x1p53)
+  if (isInexactOnIntegers())
     return HUGE_VAL;
   if (jumps(op) || std::isnan(result))
     return 0;
@@ -132,9 +151,11 @@ double ElementwiseStep::measureRounding(double result) const {
   return getStep(type) * size + getSmallest(type);
 }
 
+/// With `trustsTies`, an operand that is the same in f64 counts as exact.
 static std::optional<Truth> runElementwise(Operation *op,
                                            ArrayRef<const Truth *> operands,
-                                           ArrayRef<HostTensor> rounded) {
+                                           ArrayRef<HostTensor> rounded,
+                                           bool trustsTies) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   SmallVector<Formula> inputs;
   SmallVector<std::vector<int64_t>> sources;
@@ -160,8 +181,8 @@ static std::optional<Truth> runElementwise(Operation *op,
     for (auto [i, operand] : llvm::enumerate(operands)) {
       int64_t source = sources[i][index];
       double amount = operand->slack[source], real = step.values[i].real;
-      if (canJump && std::isfinite(amount) && holdsFloats(rounded[i]) &&
-          rounded[i][source].real == real)
+      if (canJump && trustsTies && std::isfinite(amount) &&
+          holdsFloats(rounded[i]) && rounded[i][source].real == real)
         amount = 0;
       if (!canJump && std::isfinite(real))
         amount +=
@@ -250,10 +271,19 @@ static std::optional<Truth> runOther(Operation *op,
   return result;
 }
 
+/// Whether a sum with an ordinary number may lose an element even in f64.
+static bool hasExtremes(const HostTensor &tensor) {
+  return llvm::any_of(llvm::seq(tensor.size()), [&](int64_t i) {
+    double size = std::abs(tensor[i].real);
+    return std::isnormal(size) && (size < 1e-9 || size > 1e9);
+  });
+}
+
 std::optional<std::vector<Truth>> Program::runExactly(const Tensors &inputs) {
   std::optional<DenseMap<Value, HostTensor>> rounded = runAll(inputs);
   if (!rounded)
     return std::nullopt;
+  bool trustsTies = llvm::none_of(inputs, hasExtremes);
   DenseMap<Value, Truth> known;
   for (const auto &[value, tensor] : constants)
     known.try_emplace(value, takeAsExact(tensor));
@@ -266,9 +296,10 @@ std::optional<std::vector<Truth>> Program::runExactly(const Tensors &inputs) {
       operands.push_back(&known.at(operand));
       plain.push_back(rounded->at(operand));
     }
-    std::optional<Truth> result = isa<ElementwiseOpInterface>(op)
-                                      ? runElementwise(op, operands, plain)
-                                      : runOther(op, operands, shapes);
+    std::optional<Truth> result =
+        isa<ElementwiseOpInterface>(op)
+            ? runElementwise(op, operands, plain, trustsTies)
+            : runOther(op, operands, shapes);
     if (!result)
       return std::nullopt;
     // The error that the program really makes counts in any case. It is

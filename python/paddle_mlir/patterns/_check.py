@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from paddle_mlir import _native
 from paddle_mlir._fork import compiler_step
 
@@ -65,7 +67,8 @@ def run_check(
 
         return call
 
-    with compiler_step():
+    # Some weights are infinite, and NumPy would warn of what a rule computes from them.
+    with compiler_step(), np.errstate(all="ignore"):
         [(name, verdict, instances, text, warning, reproducer)] = _native.check_patterns(
             [(source, True)], {key: declining(one) for key, one in callbacks.items()}, strict, seed
         )
