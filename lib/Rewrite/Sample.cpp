@@ -1,6 +1,7 @@
 // Cuts a rewrite out of its graph, at the values that the pattern left open.
 
 #include "Sample.h"
+#include "Matcher.h"
 #include "paddle-mlir/Dialect/HostTensor.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
@@ -33,10 +34,15 @@ static bool dependsOn(Value value, Value source, unsigned depth) {
 namespace {
 class Cutter {
 public:
-  explicit Cutter(const Bindings &bindings) {
+  Cutter(const LoadedPattern &pattern, const Bindings &bindings) {
     for (const auto &[variable, binding] : bindings)
       if (isa<pdl::OperandOp, pdl::OperandsOp>(variable.getDefiningOp()))
         appendValues(binding, open);
+    // A term may take a value whole in one place and apart in another, as
+    // x * y * z does with t * t for t = a * b. Then t is not free of a and b.
+    if (!pattern.terms.empty())
+      open = llvm::filter_to_vector(
+          open, [&](Value value) { return !isDerived(value, maxReach); });
   }
 
   /// Moves the cut up to `value`, which the replacement reads though the
@@ -66,6 +72,17 @@ public:
 private:
   void visit(Value value, unsigned depth, bool isMeasured,
              llvm::SetVector<Operation *> &ops);
+
+  /// Whether `value` is arithmetic on constants and other open values alone.
+  bool isDerived(Value value, unsigned depth) const {
+    Operation *op = value ? value.getDefiningOp() : nullptr;
+    return op && depth > 0 && isArithmetic(op) &&
+           llvm::all_of(op->getOperands(), [&](Value operand) {
+             return HostTensor::get(operand) ||
+                    llvm::is_contained(open, operand) ||
+                    isDerived(operand, depth - 1);
+           });
+  }
 
   SmallVector<Value> open;
   /// For a computation that is written twice, the one that is an input.
@@ -210,10 +227,10 @@ RewriteSample paddle::cutSample(const LoadedPattern &pattern,
                                 const Replacement &replacement,
                                 ArrayRef<Operation *> created,
                                 ShapeAnalysis &shapes) {
-  Cutter cutter(bindings);
+  Cutter cutter(pattern, bindings);
   // What the matched ops compute is in the sample anyway.
   llvm::SetVector<Operation *> matched =
-      Cutter(bindings).collect(replacement.before);
+      Cutter(pattern, bindings).collect(replacement.before);
   SmallVector<Value> read = replacement.after;
   for (Operation *op : created)
     if (!isa<ShapeOp>(op))

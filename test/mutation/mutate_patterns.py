@@ -163,6 +163,7 @@ def main() -> int:
     parser.add_argument("--tool", type=Path, default=ROOT / "build/bin/paddle-mlir")
     parser.add_argument("--only", default="", help="a regular expression for the mutants' names")
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--verbose", action="store_true", help="print every mutant")
     options = parser.parse_args()
     groups = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text())["group"]
     mutants = [
@@ -184,7 +185,7 @@ def main() -> int:
                     if fnmatch.fnmatchcase(mutant.name, name.replace("[", "[[]"))
                 )
                 kind = next(listed, "not accounted for")
-            if kind in ("crashes", "missed", "not accounted for"):
+            if options.verbose or kind in ("crashes", "missed", "not accounted for"):
                 print(f"{mutant.name}: {outcome}, {kind}", flush=True)
             counts[kind] += 1
     for kind, count in counts.most_common():

@@ -244,6 +244,8 @@ static void draftTrailingNorm(Draft &d) {
   int64_t axis = d.offer(d.isNode ? "axis" : "begin_norm_axis",
                          pickAxis(d, x.shape.size()), -1);
   Sizes tail(ArrayRef(x.shape).drop_front(resolve(axis, x.shape.size())));
+  if (d.g.pick("vectors", 2) == 1)
+    tail = Sizes(ArrayRef(tail).take_back());
   for (unsigned i = 1; i < d.size(); ++i) {
     if (isSkip ? i == 1 : i == count)
       d.operand(i, x.exactly(x.shape));

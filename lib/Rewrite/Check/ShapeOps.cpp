@@ -187,11 +187,13 @@ static void draftSlice(Draft &d) {
                                     {0, size - 1, 1},
                                     {0, 1, 1},
                                     {1, half + 1, 1},
+                                    {half - 1, size - 1, 1},
+                                    {size - 2, size - 1, 1},
                                     {size - 1, -size - 1, -1}},
                                    i);
-    if (unsigned spelling = d.g.pick("bounds", 4, i); spelling == 2)
+    if (unsigned spelling = d.g.pick("bounds", 3, i); spelling == 1)
       range[1] = range[1] == size ? INT64_MAX : range[1];
-    else if (spelling == 3)
+    else if (spelling == 2)
       for (int64_t &bound : MutableArrayRef(range).take_front(2))
         bound -= bound > 0 && bound < size ? size : 0;
     starts.push_back(range[0]);
