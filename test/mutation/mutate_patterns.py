@@ -145,16 +145,24 @@ def list_mutants(path: Path) -> Iterator[Mutant]:
             yield Mutant(f"{name}: {description}{suffix}", header + "".join(kept))
 
 
-def check(tool: Path, mutant: Mutant) -> str:
+def list_warned(output: str) -> set[str]:
+    """The patterns that only `--strict` refutes."""
+    return set(re.findall(r"^(\w+): .*\n +warning: with a NaN", output, re.M))
+
+
+def check(tool: Path, mutant: Mutant, warned: set[str]) -> str:
+    """`--strict` counts only for a pattern that passed it before, and so is not in `warned`."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "mutant.pdll").write_text(mutant.text)
-        command = [tool, "check-patterns", "mutant.pdll"]
+        command = [str(tool), "check-patterns", "mutant.pdll"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1):
         return "crashes"
     verdicts = set(re.findall(r"^\w+: (\w+)", done.stdout, re.M))
     if not verdicts or "refuted" in verdicts:
         return "refuted" if verdicts else "does not load"
+    if list_warned(done.stdout) - warned:
+        return "refuted with --strict"
     return "unchecked" if verdicts == {"unchecked"} else "survives"
 
 
@@ -172,9 +180,11 @@ def main() -> int:
         for mutant in list_mutants(path)
         if re.search(options.only, mutant.name)
     ]
+    tool = options.tool.resolve()
+    warned = list_warned(subprocess.check_output([tool, "check-patterns"], text=True))
     counts: Counter[str] = Counter()
     with ThreadPoolExecutor(options.jobs) as pool:
-        outcomes = pool.map(lambda mutant: check(options.tool.resolve(), mutant), mutants)
+        outcomes = pool.map(lambda mutant: check(tool, mutant, warned), mutants)
         for mutant, outcome in zip(mutants, outcomes, strict=True):
             kind = outcome
             if outcome in ("survives", "unchecked"):
@@ -190,9 +200,10 @@ def main() -> int:
             counts[kind] += 1
     for kind, count in counts.most_common():
         print(f"{count:5} {kind}")
-    wrong = sum(counts[kind] for kind in ("refuted", "missed", "not accounted for", "crashes"))
-    share = counts["refuted"] / max(wrong, 1)
-    print(f"{counts['refuted']} of {wrong} that change the meaning are refuted: {share:.1%}")
+    refuted = counts["refuted"] + counts["refuted with --strict"]
+    wrong = refuted + counts["missed"] + counts["not accounted for"] + counts["crashes"]
+    share = refuted / max(wrong, 1)
+    print(f"{refuted} of {wrong} that change the meaning are refuted: {share:.1%}")
     is_enough = options.only or wrong >= LEAST_MUTANTS
     is_clean = not counts["crashes"] and not counts["not accounted for"]
     return 0 if is_enough and is_clean and share >= LEAST_SHARE else 1

@@ -17,6 +17,8 @@ struct Choices {
   struct Choice {
     uint64_t key;
     unsigned value, count;
+    /// Whether it decides much of the graph, and so deserves more tries.
+    bool isMajor = false;
   };
 
   /// Replays `earlier`. Any other decision is 0, or with the chance `boldness`
@@ -27,7 +29,7 @@ struct Choices {
       given[choice.key] = choice.value;
   }
 
-  unsigned pick(uint64_t key, unsigned count) {
+  unsigned pick(uint64_t key, unsigned count, bool isMajor) {
     if (count <= 1)
       return 0;
     auto [entry, isNew] = given.try_emplace(key, 0);
@@ -35,7 +37,7 @@ struct Choices {
       entry->second = random.below(count);
     unsigned value = entry->second % count;
     if (asked.insert(key).second)
-      made.push_back({key, value, count});
+      made.push_back({key, value, count, isMajor});
     return value;
   }
 

@@ -28,8 +28,10 @@ Generator::Generator(const LoadedPattern &pattern, const Hints &hints,
 
 unsigned Generator::pick(StringRef about, unsigned count, uint64_t index) {
   uint64_t place = (isSymmetric ? 0 : (site << 24) + (round << 12)) + index;
+  bool isMajor = llvm::is_contained(
+      {"type", "rank", "common size", "symmetric", "alternative", "op"}, about);
   return choices.pick(Random(llvm::xxh3_64bits(about) + place).next() >> 1,
-                      count);
+                      count, isMajor);
 }
 
 int64_t Generator::pickSize(StringRef about, uint64_t index) {

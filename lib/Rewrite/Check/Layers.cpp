@@ -100,6 +100,8 @@ static void draftAddmm(Draft &d) {
   d.operand(0, d.wish.as(d.g.pickBroadcast(to, 0)));
 }
 
+constexpr int64_t longStride = 6;
+
 namespace {
 struct Sliding {
   Sizes kernel, strides, dilations;
@@ -123,9 +125,12 @@ static Sliding draftWindow(Draft &d, size_t axes) {
   };
   Sliding window;
   window.kernel = pickEach("kernel", {3, 1, 2}, axes);
-  window.strides = fit(
-      d.offer("strides", pickEach("strides", {1, 1, 2}, axes), Sizes(axes, 1)),
-      axes);
+  // With a long stride the result's size says little of the window, so the
+  // engine's type check cannot save a pattern that gets the window wrong.
+  window.strides =
+      fit(d.offer("strides", pickEach("strides", {1, longStride, 2}, axes),
+                  Sizes(axes, 1)),
+          axes);
   window.dilations =
       fit(d.offer("dilations", pickEach("dilations", {1, 1, 2}, axes),
                   Sizes(axes, 1)),
@@ -154,11 +159,15 @@ static size_t countSpatialAxes(Draft &d) {
 }
 
 /// An input from which the window gives `to`.
-static Sizes enlarge(Sizes to, const Sliding &window) {
-  for (size_t i = 0; i < window.kernel.size(); ++i)
+static Sizes enlarge(Draft &d, Sizes to, const Sliding &window) {
+  int64_t rest = d.g.pick("rest", 3);
+  for (size_t i = 0; i < window.kernel.size(); ++i) {
+    int64_t stride = window.strides[i],
+            steps = stride < longStride ? to[2 + i] - 1 : 0;
     to[2 + i] = std::max<int64_t>(
-        1, (to[2 + i] - 1) * window.strides[i] + 1 - window.padding[i] +
+        1, steps * stride + std::min(rest, stride - 1) + 1 - window.padding[i] +
                (window.kernel[i] - 1) * window.dilations[i]);
+  }
   return to;
 }
 
@@ -169,7 +178,7 @@ static void draftConv(Draft &d) {
   Sliding window = draftWindow(d, axes);
   window.kernel = d.getFixed("kernel_shape").value_or(window.kernel);
   Sizes to = fitRank(d, d.wish.shape, axes + 2, axes + 2),
-        from = isTransposed ? to : enlarge(to, window);
+        from = isTransposed ? to : enlarge(d, to, window);
   if (d.g.pick("other channels", 2) == 1)
     from[1] = d.g.pickSize("channels");
   Wish x = d.operand(0, d.wish.as(from));
@@ -200,8 +209,7 @@ static void draftPool(Draft &d) {
   window.kernel =
       d.set(d.isNode ? "kernel_shape" : "kernel_size", window.kernel);
   window.kernel.resize(axes, 1);
-  Sizes from = enlarge(fitRank(d, d.wish.shape, axes + 2, axes + 2), window);
-  from.back() += d.g.pick("rest", 2);
+  Sizes from = enlarge(d, fitRank(d, d.wish.shape, axes + 2, axes + 2), window);
   d.operand(0, d.wish.as(from));
 }
 

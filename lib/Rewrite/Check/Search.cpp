@@ -194,9 +194,11 @@ Recipe Search::mutate(Recipe recipe) {
   // Neighbouring choices are of one op, and often must change together.
   size_t near = random.below(recipe.size());
   bool staysNear = random.below(3) == 0;
+  auto majors = llvm::filter_to_vector(
+      llvm::seq(recipe.size()), [&](size_t i) { return recipe[i].isMajor; });
   auto draw = [&] {
-    // The first four choices, such as the element type, bear on all.
-    size_t position = random.below(random.below(6) == 0 ? 4 : recipe.size());
+    size_t position = random.below(5) == 0 ? majors[random.below(majors.size())]
+                                           : random.below(recipe.size());
     if (staysNear)
       position = (near + random.below(6)) % recipe.size();
     return std::pair(position, random.below(recipe[position].count));

@@ -189,6 +189,7 @@ static void draftSlice(Draft &d) {
                                     {1, half + 1, 1},
                                     {half - 1, size - 1, 1},
                                     {size - 2, size - 1, 1},
+                                    {0, size, 3},
                                     {size - 1, -size - 1, -1}},
                                    i);
     if (unsigned spelling = d.g.pick("bounds", 3, i); spelling == 1)
@@ -263,6 +264,9 @@ static void draftPad(Draft &d) {
   for (size_t i = 0; i < amounts.size(); ++i)
     if (size_t axis = d.isNode ? i % rank : i / 2; padsAll || axis + 2 >= rank)
       amounts[i] = (usual + d.g.pick("amounts", 3, i)) % 3;
+  // A negative amount crops.
+  if (rank > 0 && d.g.pick("crops", 3) == 2)
+    amounts[d.isNode ? rank - 1 : 2 * rank - 2] = -1;
   if (!d.isNode) {
     d.set("paddings", amounts);
     return;
