@@ -24,7 +24,7 @@ using namespace mlir::paddle;
 
 // The search counts steps and not seconds, so that a verdict is the same on
 // every machine.
-constexpr int64_t wantedInstances = 1000, leastInstances = 200;
+constexpr int64_t wantedInstances = 1000, leastInstances = 300;
 constexpr unsigned maxAttempts = 6000, maxAttemptsWithoutMatch = 15000,
                    maxShrinkingAttempts = 400;
 /// A climb that gains nothing for this long starts anew.
@@ -60,6 +60,7 @@ private:
   Attempt attempt(const Recipe &recipe, double boldness);
   void rewrite(const Bindings &bindings, Operation *root, Attempt &result);
   Recipe mutate(Recipe recipe);
+  Recipe varyMatch();
   std::optional<Counterexample> test(const Attempt &found, bool isFinite,
                                      bool simplifies);
   void examine(Attempt &found);
@@ -222,6 +223,19 @@ Recipe Search::mutate(Recipe recipe) {
   return recipe;
 }
 
+/// Many faults need two oddities at once, such as a dilation and a stride. So
+/// half of the time a match takes over what is odd in another.
+Recipe Search::varyMatch() {
+  Recipe recipe = matches[random.below(matches.size())];
+  if (random.below(2) == 0)
+    return mutate(recipe);
+  // Of two entries with one key, the later counts.
+  for (const Choices::Choice &choice : matches[random.below(matches.size())])
+    if (choice.value != 0 && random.below(4) > 0)
+      recipe.push_back(choice);
+  return mutate(recipe);
+}
+
 std::optional<Counterexample> Search::test(const Attempt &found, bool isFinite,
                                            bool simplifies) {
   if (!found.sample || (isFinite && found.hasNonFiniteWeights))
@@ -375,11 +389,8 @@ PatternCheck Search::run() {
          restarts = climbs && (stalled > (matches.empty() ? patience : 100) ||
                                (count < 200 && count % 2 == 0));
     Attempt next =
-        restarts
-            ? attempt({}, random.oneOf({0.1, 0.2, 0.4, 0.7}))
-            : attempt(mutate(climbs ? climber.recipe
-                                    : matches[random.below(matches.size())]),
-                      0.2);
+        restarts ? attempt({}, random.oneOf({0.1, 0.2, 0.4, 0.7}))
+                 : attempt(climbs ? mutate(climber.recipe) : varyMatch(), 0.2);
     if (climbs) {
       bool isStuck = stalled > (matches.empty() ? patience : 100);
       stalled = next.score > climber.score || isStuck ? 0 : stalled + 1;

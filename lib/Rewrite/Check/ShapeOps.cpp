@@ -264,13 +264,13 @@ static void draftPad(Draft &d) {
   for (size_t i = 0; i < amounts.size(); ++i)
     if (size_t axis = d.isNode ? i % rank : i / 2; padsAll || axis + 2 >= rank)
       amounts[i] = (usual + d.g.pick("amounts", 3, i)) % 3;
-  // A negative amount crops.
-  if (rank > 0 && d.g.pick("crops", 3) == 2)
-    amounts[d.isNode ? rank - 1 : 2 * rank - 2] = -1;
   if (!d.isNode) {
     d.set("paddings", amounts);
     return;
   }
+  // A negative amount crops.
+  if (rank > 0 && d.g.pick("crops", 4) == 3)
+    amounts[rank - 1] = -1;
   d.omit("value");
   d.list(1, amounts);
   d.operand(2, x.exactly({}));
