@@ -28,8 +28,9 @@ Generator::Generator(const LoadedPattern &pattern, const Hints &hints,
 
 unsigned Generator::pick(StringRef about, unsigned count, uint64_t index) {
   uint64_t place = (isSymmetric ? 0 : (site << 24) + (round << 12)) + index;
-  bool isMajor = llvm::is_contained(
-      {"type", "rank", "common size", "symmetric", "alternative", "op"}, about);
+  bool isMajor = llvm::is_contained({"type", "rank", "common size", "symmetric",
+                                     "alternative", "op", "splat"},
+                                    about);
   return choices.pick(Random(llvm::xxh3_64bits(about) + place).next() >> 1,
                       count, isMajor);
 }
@@ -109,8 +110,9 @@ Value Generator::buildNumber(double number, const Wish &wish) {
 
 Value Generator::buildConstant(const Hint &hint, const Wish &wish) {
   enum Kind : uint8_t { Plain, Positive, Splat, Whole, Mask, Infinite, Count };
-  unsigned kind = hint.isSplat ? Splat : pick("weights", Count);
-  if (kind == Splat) {
+  // A splat takes many values, and so comes up twice.
+  unsigned kind = hint.isSplat ? Splat : pick("weights", Count + 1);
+  if (kind == Splat || kind == Count) {
     double number = pickNumber("splat", 2);
     return b.full(
         wish.shape, wish.type,

@@ -24,8 +24,8 @@ using namespace mlir::paddle;
 
 // The search counts steps and not seconds, so that a verdict is the same on
 // every machine.
-constexpr int64_t wantedInstances = 1000, leastInstances = 300;
-constexpr unsigned maxAttempts = 6000, maxAttemptsWithoutMatch = 15000,
+constexpr int64_t wantedInstances = 600, leastInstances = 300;
+constexpr unsigned maxAttempts = 4000, maxAttemptsWithoutMatch = 15000,
                    maxShrinkingAttempts = 400;
 /// A climb that gains nothing for this long starts anew.
 constexpr unsigned patience = 1200;

@@ -274,7 +274,7 @@ static std::optional<Truth> runOther(Operation *op,
 /// Whether a sum with an ordinary number may lose an element even in f64.
 static bool hasExtremes(const HostTensor &tensor) {
   return llvm::any_of(llvm::seq(tensor.size()), [&](int64_t i) {
-    double size = std::abs(tensor[i].real);
+    double size = std::abs(tensor.getReal(i));
     return std::isnormal(size) && (size < 1e-9 || size > 1e9);
   });
 }
