@@ -1,12 +1,13 @@
-"""`check-patterns` and `Rule.check()`: the verdicts on our patterns, and on right and wrong ones."""
+"""`check-patterns` and `Rule.check()` on our own patterns, and on right and wrong ones."""
 
 import re
+import warnings
 
 import pytest
 from support import ROOT, tool
 
 import paddle_mlir
-from paddle_mlir.patterns import Rule, onnx, ops
+from paddle_mlir.patterns import Constant, Rule, onnx, ops
 
 SAMPLES = ROOT / "test/Rewrite/Check/Inputs"
 PASSING = {"proved", "tested"}
@@ -103,3 +104,22 @@ def test_an_exception_declines_the_match_and_is_noted():
     check = rule.check()
     assert check.verdict in PASSING
     assert "note: on some graphs it raises IndexError" in str(check)
+
+
+def test_other_seeds_find_a_rare_fault():
+    """It is wrong only if the factors lie along the width, and that equals the channels."""
+
+    def scaled(x, w: Constant, c: Constant):
+        return ops.conv2d(x, w) * c
+
+    rule = Rule(
+        scaled,
+        lambda x, w, c: ops.conv2d(x, w.numpy() * c.numpy().reshape(-1, 1, 1, 1)),
+        where=lambda w, c: c.numpy().size == w.shape[0],
+    )
+    with (
+        warnings.catch_warnings(action="ignore"),
+        pytest.raises(paddle_mlir.Error, match="refuted"),
+    ):
+        for seed in range(4):
+            rule.check(seed=seed)

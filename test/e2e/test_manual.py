@@ -20,7 +20,17 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 WALKS = {"getting-started.md": 8, "tutorial.md": 9, "checking.md": 1}
 FOLDERS = [ROOT / "build/bin", "/usr/lib/llvm-22/bin", Path(sys.executable).parent]
 PATH = os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]])
-COMMANDS = ["", "info", "convert", "run", "bench", "compile", "compare", "pattern", "check-patterns"]
+COMMANDS = [
+    "",
+    "info",
+    "convert",
+    "run",
+    "bench",
+    "compile",
+    "compare",
+    "pattern",
+    "check-patterns",
+]
 HELPS = [f"paddle-mlir {command}".strip() for command in COMMANDS]
 HELPS += ["paddle-opt", "paddle-translate"]
 X = normal(1, 3, 64, 64)

@@ -91,3 +91,13 @@ def test_language_server_verifies_our_ops():
     session = "".join(json.dumps({"jsonrpc": "2.0", **m}) + "\n// -----\n" for m in messages)
     done = tool("paddle-lsp-server", "--lit-test", input=session)
     assert "softmax has axis 3, which is out of range" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("body", "hits"), [("s=Mul(x,x) y=Sqrt(s)", 1), ("s=Sqrt(x) y=Mul(s,s)", 0)]
+)
+def test_a_term_keeps_a_product_under_its_root(tmp_path, body, hits):
+    text = "Pattern P => replace Sqrt(Square(x: Value)) with op<paddle.abs>(x);"
+    (tmp_path / "p.pdll").write_text(text)
+    module = paddle_mlir.load(save_onnx(tmp_path, body, X)).apply_patterns(tmp_path / "p.pdll")
+    assert module.count_ops().get("paddle.abs", 0) == hits

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 LEAST_MUTANTS, LEAST_SHARE = 300, 0.95
@@ -64,7 +65,10 @@ OTHER_CALLS = {
     "Half": "One",
 }
 # Swapping the first two arguments of these changes nothing.
-SYMMETRIC = r"Add|Mul|Plus|Times|Least|Either|OneOf|IsEqual|IsNear|HaveSameType|op<paddle\.(add|multiply|m..imum)>"
+SYMMETRIC = (
+    r"Add|Mul|Plus|Times|Least|Either|OneOf|IsEqual|IsNear|HaveSameType"
+    r"|op<paddle\.(add|multiply|m..imum)>"
+)
 
 
 @dataclass(frozen=True)
@@ -166,6 +170,18 @@ def check(tool: Path, mutant: Mutant, warned: set[str]) -> str:
     return "unchecked" if verdicts == {"unchecked"} else "survives"
 
 
+def account_for(name: str, outcome: str, groups: list[dict[str, Any]]) -> str:
+    """The kind that survivors.toml gives a mutant, or the outcome of one that did not survive."""
+    if outcome not in ("survives", "unchecked"):
+        return outcome
+    for group in groups:
+        if group["kind"] == "never rewrites" and outcome != "unchecked":
+            continue
+        if any(fnmatch.fnmatchcase(name, one.replace("[", "[[]")) for one in group["mutants"]):
+            return str(group["kind"])
+    return "not accounted for"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool", type=Path, default=ROOT / "build/bin/paddle-mlir")
@@ -186,15 +202,7 @@ def main() -> int:
     with ThreadPoolExecutor(options.jobs) as pool:
         outcomes = pool.map(lambda mutant: check(tool, mutant, warned), mutants)
         for mutant, outcome in zip(mutants, outcomes, strict=True):
-            kind = outcome
-            if outcome in ("survives", "unchecked"):
-                listed = (
-                    group["kind"]
-                    for group in groups
-                    for name in group["mutants"]
-                    if fnmatch.fnmatchcase(mutant.name, name.replace("[", "[[]"))
-                )
-                kind = next(listed, "not accounted for")
+            kind = account_for(mutant.name, outcome, groups)
             if options.verbose or kind in ("crashes", "missed", "not accounted for"):
                 print(f"{mutant.name}: {outcome}, {kind}", flush=True)
             counts[kind] += 1

@@ -78,6 +78,24 @@ static bool broadcastsLetter(Operation *op) {
   return false;
 }
 
+/// Likewise, a Gemm whose beta is 0 runs with an addend of any shape.
+static bool hasMisfitAddend(Operation *op, ArrayRef<Value> results) {
+  if (getOpName(op) != "onnx.Gemm" || op->getNumOperands() < 3 ||
+      results.empty())
+    return false;
+  auto addend = dyn_cast<RankedTensorType>(op->getOperand(2).getType());
+  return addend &&
+         llvm::any_of(
+             llvm::zip(
+                 llvm::reverse(addend.getShape()),
+                 llvm::reverse(
+                     cast<ShapedType>(results.front().getType()).getShape())),
+             [](auto sizes) {
+               return std::get<0>(sizes) != 1 &&
+                      std::get<0>(sizes) != std::get<1>(sizes);
+             });
+}
+
 void Program::lower(Operation *op, bool isTyped, Converters &converters) {
   if (!error.empty() || op->hasTrait<OpTrait::ConstantLike>() ||
       isa<onnx::NoneOp, dygraph::ConstructorOpInterface>(op))
@@ -101,6 +119,8 @@ void Program::lower(Operation *op, bool isTyped, Converters &converters) {
     if (!converters.nodes)
       converters.nodes.emplace(op->getContext());
     results = converters.nodes->expand(op, b);
+    if (!b.hasFailed() && hasMisfitAddend(op, results))
+      b.fail("the addend of a Gemm does not fit its product");
   } else if (isa<dygraph::CallOp>(op)) {
     if (!converters.layers)
       converters.layers.emplace(op->getContext());

@@ -49,9 +49,7 @@ def list_literals(function: Callable[..., Any] | None) -> Iterator[Any]:
     return visit(getattr(function, "__code__", None))
 
 
-def run_check(
-    source: str, callbacks: dict[str, Callback], *, strict: bool, seed: int
-) -> Check:
+def run_check(source: str, callbacks: dict[str, Callback], *, strict: bool, seed: int) -> Check:
     """Checks the one pattern in the PDL `source`, and writes a reproducer if it is refuted."""
     raised: list[str] = []
 
