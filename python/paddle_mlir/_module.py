@@ -122,7 +122,8 @@ class Module:
         They are those of the first form that has any: as it is, converted, or fused.
         """
         if isinstance(function, Rule):
-            function, where = function.match, where or function.where
+            where = where or function.where
+            function = function.match
         trace = Trace(function)
         with self._use() as native:
             for form in Form:

@@ -20,6 +20,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 LEAST_MUTANTS, LEAST_SHARE = 300, 0.95
+# A group of these kinds in survivors.toml fits only a mutant with this outcome.
+NEEDED_OUTCOMES = {"never rewrites": "unchecked", "refuted with --strict": "warns"}
 
 OTHER_OPS = {
     "add": "subtract",
@@ -149,13 +151,7 @@ def list_mutants(path: Path) -> Iterator[Mutant]:
             yield Mutant(f"{name}: {description}{suffix}", header + "".join(kept))
 
 
-def list_warned(output: str) -> set[str]:
-    """The patterns that only `--strict` refutes."""
-    return set(re.findall(r"^(\w+): .*\n +warning: with a NaN", output, re.M))
-
-
-def check(tool: Path, mutant: Mutant, warned: set[str]) -> str:
-    """`--strict` counts only for a pattern that passed it before, and so is not in `warned`."""
+def check(tool: Path, mutant: Mutant) -> str:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "mutant.pdll").write_text(mutant.text)
         command = [str(tool), "check-patterns", "mutant.pdll"]
@@ -165,17 +161,17 @@ def check(tool: Path, mutant: Mutant, warned: set[str]) -> str:
     verdicts = set(re.findall(r"^\w+: (\w+)", done.stdout, re.M))
     if not verdicts or "refuted" in verdicts:
         return "refuted" if verdicts else "does not load"
-    if list_warned(done.stdout) - warned:
-        return "refuted with --strict"
+    if "warning: with a NaN" in done.stdout:
+        return "warns"
     return "unchecked" if verdicts == {"unchecked"} else "survives"
 
 
 def account_for(name: str, outcome: str, groups: list[dict[str, Any]]) -> str:
     """The kind that survivors.toml gives a mutant, or the outcome of one that did not survive."""
-    if outcome not in ("survives", "unchecked"):
+    if outcome not in ("survives", "warns", "unchecked"):
         return outcome
     for group in groups:
-        if group["kind"] == "never rewrites" and outcome != "unchecked":
+        if NEEDED_OUTCOMES.get(group["kind"], outcome) != outcome:
             continue
         if any(fnmatch.fnmatchcase(name, one.replace("[", "[[]")) for one in group["mutants"]):
             return str(group["kind"])
@@ -197,10 +193,9 @@ def main() -> int:
         if re.search(options.only, mutant.name)
     ]
     tool = options.tool.resolve()
-    warned = list_warned(subprocess.check_output([tool, "check-patterns"], text=True))
     counts: Counter[str] = Counter()
     with ThreadPoolExecutor(options.jobs) as pool:
-        outcomes = pool.map(lambda mutant: check(tool, mutant, warned), mutants)
+        outcomes = pool.map(lambda mutant: check(tool, mutant), mutants)
         for mutant, outcome in zip(mutants, outcomes, strict=True):
             kind = account_for(mutant.name, outcome, groups)
             if options.verbose or kind in ("crashes", "missed", "not accounted for"):

@@ -27,6 +27,9 @@ using namespace mlir::paddle;
 constexpr int64_t wantedInstances = 600, leastInstances = 300;
 constexpr unsigned maxAttempts = 4000, maxAttemptsWithoutMatch = 15000,
                    maxShrinkingAttempts = 400;
+/// A pattern whose graphs take this many choices gets more instances.
+constexpr size_t choicesOfLargePattern = 36;
+constexpr int64_t extraInstances = 300;
 /// A climb that gains nothing for this long starts anew.
 constexpr unsigned patience = 1200;
 constexpr double maxWork = 3e6;
@@ -60,7 +63,10 @@ private:
   Attempt attempt(const Recipe &recipe, double boldness);
   void rewrite(const Bindings &bindings, Operation *root, Attempt &result);
   Recipe mutate(Recipe recipe);
+  Recipe cross(Recipe recipe, const Recipe &other);
   Recipe varyMatch();
+  void explore();
+  void varyRareMatches();
   std::optional<Counterexample> test(const Attempt &found, bool isFinite,
                                      bool simplifies);
   void examine(Attempt &found);
@@ -80,7 +86,8 @@ private:
   /// How often each choice was changed to each value.
   DenseMap<std::pair<uint64_t, size_t>, unsigned> tries;
   DenseSet<llvm::hash_code> known;
-  std::string untestable;
+  /// What stopped the nearest graph, and why the last match could not be run.
+  std::string obstacle, untestable;
   double work = 0;
   /// Unset until an instance was put to the prover.
   std::optional<bool> isProved;
@@ -224,15 +231,19 @@ Recipe Search::mutate(Recipe recipe) {
 }
 
 /// Many faults need two oddities at once, such as a dilation and a stride. So
-/// half of the time a match takes over what is odd in another.
-Recipe Search::varyMatch() {
-  Recipe recipe = matches[random.below(matches.size())];
-  if (random.below(2) == 0)
-    return mutate(recipe);
+/// `recipe` takes over most of what is odd in `other`.
+Recipe Search::cross(Recipe recipe, const Recipe &other) {
   // Of two entries with one key, the later counts.
-  for (const Choices::Choice &choice : matches[random.below(matches.size())])
+  for (const Choices::Choice &choice : other)
     if (choice.value != 0 && random.below(4) > 0)
       recipe.push_back(choice);
+  return recipe;
+}
+
+Recipe Search::varyMatch() {
+  Recipe recipe = matches[random.below(matches.size())];
+  if (random.below(2) != 0)
+    recipe = cross(recipe, matches[random.below(matches.size())]);
   return mutate(recipe);
 }
 
@@ -372,7 +383,7 @@ void Search::examine(Attempt &found) {
   check.reproducer += printReproducer(*found.sample);
 }
 
-PatternCheck Search::run() {
+void Search::explore() {
   Attempt best = attempt({}, 0), climber = {best.recipe, best.score};
   if (best.sample)
     examine(best);
@@ -405,14 +416,45 @@ PatternCheck Search::run() {
     if (next.sample)
       examine(next);
   }
+  obstacle = best.obstacle;
+}
+
+/// Matches breed their like, so in a large pattern the easiest alternative
+/// crowds out the rest. Here each value that a choice has had is as likely to
+/// be in the parent as any other.
+void Search::varyRareMatches() {
+  llvm::MapVector<std::pair<uint64_t, unsigned>, SmallVector<size_t>> owners;
+  size_t listed = 0;
+  int64_t last = check.instances + extraInstances;
+  for (unsigned count = 0; count < maxAttempts / 2 && check.instances < last &&
+                           check.kind != PatternCheck::Refuted;
+       ++count) {
+    for (; listed < matches.size(); ++listed)
+      for (const Choices::Choice &choice : matches[listed])
+        owners[{choice.key, choice.value}].push_back(listed);
+    auto drawMatch = [&]() -> const Recipe & {
+      ArrayRef<size_t> all = owners.begin()[random.below(owners.size())].second;
+      return matches[all[random.below(all.size())]];
+    };
+    Recipe recipe = drawMatch();
+    if (random.below(2) == 0)
+      recipe = cross(recipe, drawMatch());
+    if (Attempt next = attempt(mutate(recipe), 0.2); next.sample)
+      examine(next);
+  }
+}
+
+PatternCheck Search::run() {
+  explore();
+  if (!matches.empty() && matches.front().size() >= choicesOfLargePattern)
+    varyRareMatches();
   if (check.kind == PatternCheck::Refuted)
     return check;
   if (check.instances == 0) {
     check.kind = PatternCheck::Unchecked;
     check.detail =
         untestable.empty()
-            ? "no graph that it rewrites was found; at the nearest, " +
-                  best.obstacle
+            ? "no graph that it rewrites was found; at the nearest, " + obstacle
             : untestable;
   } else if (isProved.value_or(false)) {
     check.kind = PatternCheck::Proved;

@@ -231,7 +231,8 @@ class Trace:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         code = getattr(inspect.unwrap(function), "__code__", None)
-        self.file, self.line = (code.co_filename, code.co_firstlineno) if code else ("", 0)
+        self.file: str = code.co_filename if code else ""
+        self.line: int = code.co_firstlineno if code else 0
         self.variables = [Variable.of(p) for p in inspect.signature(function).parameters.values()]
         with Tracer().active():
             returned = call_with(function, {v: placeholder_for(v) for v in self.variables})
