@@ -437,9 +437,21 @@ void Search::varyRareMatches() {
       return matches[all[random.below(all.size())]];
     };
     Recipe recipe = drawMatch();
-    if (random.below(2) == 0)
-      recipe = cross(recipe, drawMatch());
-    if (Attempt next = attempt(mutate(recipe), 0.2); next.sample)
+    // An alternative that never matched may need other choices of its own.
+    SmallVector<std::pair<size_t, unsigned>> unseen;
+    for (auto [position, choice] : llvm::enumerate(recipe))
+      for (unsigned value = 0; choice.isMajor && value < choice.count; ++value)
+        if (choice.count <= 4 && !owners.contains({choice.key, value}))
+          unseen.emplace_back(position, value);
+    bool ventures = !unseen.empty() && random.below(3) == 0;
+    if (ventures) {
+      auto [position, value] = unseen[random.below(unseen.size())];
+      recipe[position].value = value;
+    } else {
+      recipe =
+          mutate(random.below(2) == 0 ? cross(recipe, drawMatch()) : recipe);
+    }
+    if (Attempt next = attempt(recipe, ventures ? 0.6 : 0.2); next.sample)
       examine(next);
   }
 }
