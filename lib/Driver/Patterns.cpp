@@ -4,10 +4,12 @@
 
 #include "../Transforms/BuiltinPatterns.h"
 #include "Weights.h"
+#include "paddle-mlir/Conversion/Dygraph.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Driver/Inspection.h"
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Driver/Pipelines.h"
+#include "paddle-mlir/Rewrite/Check.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
@@ -112,7 +114,14 @@ Model::checkPatterns(function_ref<LogicalResult(PatternSet &)> add,
     for (const BuiltinPatterns &file : getBuiltinPatterns())
       if (failed(patterns.addPdl(&context, file.pdl, /*isBuiltin=*/true)))
         return takeErrors();
-  patterns.check(options, report);
+  std::optional<DygraphConverter> layers;
+  CheckOptions withLayers = options;
+  withLayers.buildLayer = [&](Operation *call, GraphBuilder &builder) {
+    if (!layers)
+      layers.emplace(&context);
+    return layers->build(call, builder);
+  };
+  patterns.check(withLayers, report);
   return llvm::Error::success();
 }
 

@@ -25,11 +25,18 @@ struct PatternCheck {
   std::string describe() const;
 };
 
+class GraphBuilder;
+/// Builds the paddle ops that a call of a dygraph layer stands for.
+using LayerBuilder =
+    std::function<SmallVector<Value>(Operation *, GraphBuilder &)>;
+
 struct CheckOptions {
   /// Whether a difference that needs a NaN or an infinity refutes.
   bool strict = false;
   /// Each seed gives other graphs and values.
   uint64_t seed = 0;
+  /// Without it, patterns on layers stay unchecked. `Model` sets it.
+  LayerBuilder buildLayer = {};
 };
 
 /// Runs both sides on the host, with aimed values. Unless that shows a

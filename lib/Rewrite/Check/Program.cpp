@@ -121,10 +121,8 @@ void Program::lower(Operation *op, bool isTyped, Converters &converters) {
     results = converters.nodes->expand(op, b);
     if (!b.hasFailed() && hasMisfitAddend(op, results))
       b.fail("the addend of a Gemm does not fit its product");
-  } else if (isa<dygraph::CallOp>(op)) {
-    if (!converters.layers)
-      converters.layers.emplace(op->getContext());
-    results = converters.layers->build(op, b);
+  } else if (isa<dygraph::CallOp>(op) && converters.layers) {
+    results = converters.layers(op, b);
   } else {
     return refuse(getOpName(op) + " cannot be run");
   }

@@ -4,7 +4,9 @@
 #ifndef PADDLE_MLIR_LIB_REWRITE_CHECK_PROGRAM_H
 #define PADDLE_MLIR_LIB_REWRITE_CHECK_PROGRAM_H
 
-#include "paddle-mlir/Conversion/Dygraph.h"
+#include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/OnnxOps/Expander.h"
+#include "paddle-mlir/Rewrite/Check.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -22,10 +24,10 @@ struct Truth {
   std::vector<double> slack;
 };
 
-/// Each takes a while to load, and so is made at its first use and then kept.
 struct Converters {
+  /// It takes a while to load, and so is made at its first use and then kept.
   std::optional<OnnxExpander> nodes;
-  std::optional<DygraphConverter> layers;
+  LayerBuilder layers;
 };
 
 class Program {

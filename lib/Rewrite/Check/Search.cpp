@@ -484,6 +484,7 @@ void PatternSet::check(const CheckOptions &options,
   ShapeAnalysis shapes;
   TypedGraph graph(context, shapes);
   Tools tools;
+  tools.converters.layers = options.buildLayer;
   for (const OwningOpRef<ModuleOp> &source : sources)
     for (auto op : source.get().getOps<pdl::PatternOp>())
       for (const auto &pattern : patterns)
