@@ -9,7 +9,7 @@ OPTIMUM ?= build/optimum
 MODELS ?= build/models
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
-.PHONY: sweep fuzz bench bench-builds bench-convert bench-import bench-patterns
+.PHONY: sweep fuzz mutants bench bench-builds bench-convert bench-import bench-patterns
 .PHONY: bench-quantized bench-published bench-ops transformers models
 
 build:
@@ -52,6 +52,9 @@ fuzz: build
 	cmake --preset fuzz > /dev/null
 	cmake --build build/fuzz
 	$(PYTHON) test/fuzz/run.py $(ARGS)
+
+mutants: build
+	$(PYTHON) test/mutation/mutate_patterns.py $(ARGS)
 
 docs: build
 	$(PYTHON) scripts/generate_docs.py

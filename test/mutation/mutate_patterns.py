@@ -16,9 +16,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 LEAST_MUTANTS, LEAST_SHARE = 300, 0.95
+# A group of these kinds in survivors.toml fits only a mutant with this outcome.
+NEEDED_OUTCOMES = {"never rewrites": "unchecked", "refuted with --strict": "warns"}
 
 OTHER_OPS = {
     "add": "subtract",
@@ -64,7 +67,10 @@ OTHER_CALLS = {
     "Half": "One",
 }
 # Swapping the first two arguments of these changes nothing.
-SYMMETRIC = r"Add|Mul|Plus|Times|Least|Either|OneOf|IsEqual|IsNear|HaveSameType|op<paddle\.(add|multiply|m..imum)>"
+SYMMETRIC = (
+    r"Add|Mul|Plus|Times|Least|Either|OneOf|IsEqual|IsNear|HaveSameType"
+    r"|op<paddle\.(add|multiply|m..imum)>"
+)
 
 
 @dataclass(frozen=True)
@@ -148,14 +154,28 @@ def list_mutants(path: Path) -> Iterator[Mutant]:
 def check(tool: Path, mutant: Mutant) -> str:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "mutant.pdll").write_text(mutant.text)
-        command = [tool, "check-patterns", "mutant.pdll"]
+        command = [str(tool), "check-patterns", "mutant.pdll"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1):
         return "crashes"
     verdicts = set(re.findall(r"^\w+: (\w+)", done.stdout, re.M))
     if not verdicts or "refuted" in verdicts:
         return "refuted" if verdicts else "does not load"
+    if "warning: with a NaN" in done.stdout:
+        return "warns"
     return "unchecked" if verdicts == {"unchecked"} else "survives"
+
+
+def account_for(name: str, outcome: str, groups: list[dict[str, Any]]) -> str:
+    """The kind that survivors.toml gives a mutant, or the outcome of one that did not survive."""
+    if outcome not in ("survives", "warns", "unchecked"):
+        return outcome
+    for group in groups:
+        if NEEDED_OUTCOMES.get(group["kind"], outcome) != outcome:
+            continue
+        if any(fnmatch.fnmatchcase(name, one.replace("[", "[[]")) for one in group["mutants"]):
+            return str(group["kind"])
+    return "not accounted for"
 
 
 def main() -> int:
@@ -163,6 +183,7 @@ def main() -> int:
     parser.add_argument("--tool", type=Path, default=ROOT / "build/bin/paddle-mlir")
     parser.add_argument("--only", default="", help="a regular expression for the mutants' names")
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--verbose", action="store_true", help="print every mutant")
     options = parser.parse_args()
     groups = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text())["group"]
     mutants = [
@@ -171,27 +192,21 @@ def main() -> int:
         for mutant in list_mutants(path)
         if re.search(options.only, mutant.name)
     ]
+    tool = options.tool.resolve()
     counts: Counter[str] = Counter()
     with ThreadPoolExecutor(options.jobs) as pool:
-        outcomes = pool.map(lambda mutant: check(options.tool.resolve(), mutant), mutants)
+        outcomes = pool.map(lambda mutant: check(tool, mutant), mutants)
         for mutant, outcome in zip(mutants, outcomes, strict=True):
-            kind = outcome
-            if outcome in ("survives", "unchecked"):
-                listed = (
-                    group["kind"]
-                    for group in groups
-                    for name in group["mutants"]
-                    if fnmatch.fnmatchcase(mutant.name, name.replace("[", "[[]"))
-                )
-                kind = next(listed, "not accounted for")
-            if kind in ("crashes", "missed", "not accounted for"):
+            kind = account_for(mutant.name, outcome, groups)
+            if options.verbose or kind in ("crashes", "missed", "not accounted for"):
                 print(f"{mutant.name}: {outcome}, {kind}", flush=True)
             counts[kind] += 1
     for kind, count in counts.most_common():
         print(f"{count:5} {kind}")
-    wrong = sum(counts[kind] for kind in ("refuted", "missed", "not accounted for", "crashes"))
-    share = counts["refuted"] / max(wrong, 1)
-    print(f"{counts['refuted']} of {wrong} that change the meaning are refuted: {share:.1%}")
+    refuted = counts["refuted"] + counts["refuted with --strict"]
+    wrong = refuted + counts["missed"] + counts["not accounted for"] + counts["crashes"]
+    share = refuted / max(wrong, 1)
+    print(f"{refuted} of {wrong} that change the meaning are refuted: {share:.1%}")
     is_enough = options.only or wrong >= LEAST_MUTANTS
     is_clean = not counts["crashes"] and not counts["not accounted for"]
     return 0 if is_enough and is_clean and share >= LEAST_SHARE else 1

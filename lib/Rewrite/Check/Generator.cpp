@@ -27,12 +27,17 @@ Generator::Generator(const LoadedPattern &pattern, const Hints &hints,
 }
 
 unsigned Generator::pick(StringRef about, unsigned count, uint64_t index) {
-  uint64_t place = (site << 24) + (round << 12) + index;
+  uint64_t place = (isSymmetric ? 0 : (site << 24) + (round << 12)) + index;
+  bool isMajor = llvm::is_contained({"type", "rank", "common size", "symmetric",
+                                     "alternative", "op", "splat"},
+                                    about);
   return choices.pick(Random(llvm::xxh3_64bits(about) + place).next() >> 1,
-                      count);
+                      count, isMajor);
 }
 
 int64_t Generator::pickSize(StringRef about, uint64_t index) {
+  if (commonSize > 0)
+    return commonSize;
   Sizes pool = {2, 3, 1, 4, 1, 6, 4, 5};
   for (int64_t literal : hints.sizes)
     pool.append({literal, literal + 1});
@@ -49,12 +54,8 @@ double Generator::pickNumber(StringRef about, double usual) {
 
 Type Generator::pickType(StringRef about, Type usual) {
   Builder &of = builder;
-  SmallVector<Type> pool = {usual,
-                            of.getF32Type(),
-                            of.getI32Type(),
-                            of.getF16Type(),
-                            of.getI64Type(),
-                            of.getF64Type(),
+  SmallVector<Type> pool = {usual,           of.getF32Type(), of.getI32Type(),
+                            of.getF16Type(), of.getI64Type(), of.getF64Type(),
                             of.getI1Type()};
   // Models store bytes, but widen them before they compute.
   if (about != "type")
@@ -109,8 +110,9 @@ Value Generator::buildNumber(double number, const Wish &wish) {
 
 Value Generator::buildConstant(const Hint &hint, const Wish &wish) {
   enum Kind : uint8_t { Plain, Positive, Splat, Whole, Mask, Infinite, Count };
-  unsigned kind = hint.isSplat ? Splat : pick("weights", Count);
-  if (kind == Splat) {
+  // A splat takes many values, and so comes up twice.
+  unsigned kind = hint.isSplat ? Splat : pick("weights", Count + 1);
+  if (kind == Splat || kind == Count) {
     double number = pickNumber("splat", 2);
     return b.full(
         wish.shape, wish.type,
@@ -195,7 +197,8 @@ Operation *Generator::create(NewOp op) {
     return nullptr;
   if (isa<onnx::NoneOp, dygraph::ConstructorOpInterface>(made))
     return made;
-  if (isa<NegOp>(made) && getElementTypeOrSelf(made->getResult(0)).isUnsignedInteger())
+  if (isa<NegOp>(made) &&
+      getElementTypeOrSelf(made->getResult(0)).isUnsignedInteger())
     return nullptr;
   // A node that nothing defines is taken to keep its first operand's type.
   Value result = made->getResult(0);
@@ -224,7 +227,8 @@ Operation *Generator::buildOp(pdl::OperationOp op, const Wish &wish) {
     return value ? value.getDefiningOp() : nullptr;
   }
   Draft draft(*this, op, wish);
-  if (!draftShapeOp(draft) && !draftLayer(draft))
+  if (!draftShapeOp(draft) && !draftIndexOp(draft) && !draftLayer(draft) &&
+      !draftQuantizedOp(draft))
     draftAnyOp(draft);
   Operation *made = draft.finish();
   if (made)
@@ -329,8 +333,10 @@ bool Generator::makeDynamic() {
 Operation *Generator::run() {
   Wish wish;
   wish.type = elementType = pickType("type", builder.getF32Type());
-  for (uint64_t axis = 0, rank = oneOf("rank", {2, 4, 3, 1, 4, 3, 5, 0});
-       axis < rank; ++axis)
+  uint64_t rank = oneOf("rank", {2, 4, 3, 1, 4, 3, 5, 0});
+  commonSize = oneOf("common size", {0, 0, 0, 2, 3});
+  isSymmetric = pick("symmetric", 2) == 1;
+  for (uint64_t axis = 0; axis < rank; ++axis)
     wish.shape.insert(wish.shape.begin(), pickSize("size", axis));
 
   SmallVector<Value> outputs = {build(pattern.root->getResult(0), wish)};

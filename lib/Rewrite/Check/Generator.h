@@ -94,6 +94,12 @@ private:
   Bindings bindings;
   /// The variable that is being built, and its round in a `ForEach`.
   uint64_t site = 0, round = 0;
+  /// If not 0, every free axis has this size. The engine's type check then
+  /// cannot save a pattern that takes one axis for another.
+  int64_t commonSize = 0;
+  /// Whether all parts of the pattern make the same decisions, as the parallel
+  /// branches of a model do.
+  bool isSymmetric = false;
   /// The results of the pattern's ops.
   SmallVector<Value> results;
 };
@@ -168,7 +174,9 @@ private:
 
 /// Each chooses the operands of the ops that it knows, and else returns false.
 bool draftShapeOp(Draft &draft);
+bool draftIndexOp(Draft &draft);
 bool draftLayer(Draft &draft);
+bool draftQuantizedOp(Draft &draft);
 void draftAnyOp(Draft &draft);
 
 /// `shape` without leading axes, or with more of them, as the bounds demand.

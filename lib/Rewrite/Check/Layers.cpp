@@ -5,6 +5,8 @@
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -67,6 +69,39 @@ static void draftProduct(Draft &d) {
                                : Sizes{y.back()}));
 }
 
+/// Each letter of the equation gets a size, and "..." one axis.
+static void draftEinsum(Draft &d) {
+  if (!d.attributes.get("equation"))
+    d.attributes.set("equation",
+                     StringAttr::get(d.wish.type.getContext(),
+                                     d.g.oneOf<StringRef>(
+                                         "equation", {"ij,jk->ik", "ij,kj->ik",
+                                                      "bij,bjk->bik"})));
+  d.omit("equation");
+  auto equation = dyn_cast<StringAttr>(d.attributes.get("equation"));
+  SmallVector<StringRef> terms;
+  (equation ? equation.getValue() : "").split("->").first.split(terms, ',');
+  d.takes(terms.size(), terms.size());
+  for (auto [i, term] : llvm::enumerate(terms)) {
+    Sizes shape;
+    for (auto [position, letter] : llvm::enumerate(term))
+      if (llvm::isAlpha(letter) || term.substr(position).starts_with("..."))
+        shape.push_back(d.g.pickSize("letter", letter));
+    d.operand(i, d.wish.exactly(shape));
+  }
+}
+
+static void draftAddmm(Draft &d) {
+  d.takes(3, 3);
+  Sizes to = fitRank(d, d.wish.shape, 2, 2);
+  int64_t depth = d.g.pickSize("depth");
+  d.operand(1, d.wish.exactly({to[0], depth}));
+  d.operand(2, d.wish.exactly({depth, to[1]}));
+  d.operand(0, d.wish.as(d.g.pickBroadcast(to, 0)));
+}
+
+constexpr int64_t longStride = 6;
+
 namespace {
 struct Sliding {
   Sizes kernel, strides, dilations;
@@ -90,9 +125,12 @@ static Sliding draftWindow(Draft &d, size_t axes) {
   };
   Sliding window;
   window.kernel = pickEach("kernel", {3, 1, 2}, axes);
-  window.strides = fit(
-      d.offer("strides", pickEach("strides", {1, 1, 2}, axes), Sizes(axes, 1)),
-      axes);
+  // With a long stride the result's size says little of the window, so the
+  // engine's type check cannot save a pattern that gets the window wrong.
+  window.strides =
+      fit(d.offer("strides", pickEach("strides", {1, longStride, 2}, axes),
+                  Sizes(axes, 1)),
+          axes);
   window.dilations =
       fit(d.offer("dilations", pickEach("dilations", {1, 1, 2}, axes),
                   Sizes(axes, 1)),
@@ -121,11 +159,15 @@ static size_t countSpatialAxes(Draft &d) {
 }
 
 /// An input from which the window gives `to`.
-static Sizes enlarge(Sizes to, const Sliding &window) {
-  for (size_t i = 0; i < window.kernel.size(); ++i)
+static Sizes enlarge(Draft &d, Sizes to, const Sliding &window) {
+  int64_t rest = d.g.pick("rest", 3);
+  for (size_t i = 0; i < window.kernel.size(); ++i) {
+    int64_t stride = window.strides[i],
+            steps = stride < longStride ? to[2 + i] - 1 : 0;
     to[2 + i] = std::max<int64_t>(
-        1, (to[2 + i] - 1) * window.strides[i] + 1 - window.padding[i] +
+        1, steps * stride + std::min(rest, stride - 1) + 1 - window.padding[i] +
                (window.kernel[i] - 1) * window.dilations[i]);
+  }
   return to;
 }
 
@@ -136,7 +178,7 @@ static void draftConv(Draft &d) {
   Sliding window = draftWindow(d, axes);
   window.kernel = d.getFixed("kernel_shape").value_or(window.kernel);
   Sizes to = fitRank(d, d.wish.shape, axes + 2, axes + 2),
-        from = isTransposed ? to : enlarge(to, window);
+        from = isTransposed ? to : enlarge(d, to, window);
   if (d.g.pick("other channels", 2) == 1)
     from[1] = d.g.pickSize("channels");
   Wish x = d.operand(0, d.wish.as(from));
@@ -167,8 +209,7 @@ static void draftPool(Draft &d) {
   window.kernel =
       d.set(d.isNode ? "kernel_shape" : "kernel_size", window.kernel);
   window.kernel.resize(axes, 1);
-  Sizes from = enlarge(fitRank(d, d.wish.shape, axes + 2, axes + 2), window);
-  from.back() += d.g.pick("rest", 2);
+  Sizes from = enlarge(d, fitRank(d, d.wish.shape, axes + 2, axes + 2), window);
   d.operand(0, d.wish.as(from));
 }
 
@@ -211,6 +252,8 @@ static void draftTrailingNorm(Draft &d) {
   int64_t axis = d.offer(d.isNode ? "axis" : "begin_norm_axis",
                          pickAxis(d, x.shape.size()), -1);
   Sizes tail(ArrayRef(x.shape).drop_front(resolve(axis, x.shape.size())));
+  if (d.g.pick("vectors", 2) == 1)
+    tail = Sizes(ArrayRef(tail).take_back());
   for (unsigned i = 1; i < d.size(); ++i) {
     if (isSkip ? i == 1 : i == count)
       d.operand(i, x.exactly(x.shape));
@@ -250,7 +293,12 @@ static void draftCast(Draft &d) {
   d.takes(1, 1);
   Type to = d.g.pick("other type", 3) == 2 ? d.g.pickType("to", d.wish.type)
                                            : d.wish.type;
-  d.operand(0, d.wish.as(d.g.pickType("from", d.g.elementType)));
+  // A cast that changes nothing shows little.
+  Type from = d.g.pickType("from", d.g.elementType);
+  if (from == to && d.isFree(0) && d.g.pick("widens", 3) < 2)
+    from = isa<FloatType>(to) ? Float16Type::get(to.getContext())
+                              : getInteger(d, 32);
+  d.operand(0, d.wish.as(from));
   if (d.isNode)
     d.set("to", onnx::getDataType(to));
   else if (!d.attributes.get("dtype"))
@@ -266,24 +314,6 @@ static void draftWhere(Draft &d) {
   d.operand(0,
             {d.g.pickBroadcast(other.size() > shape.size() ? other : shape, 0),
              getInteger(d, 1)});
-}
-
-static void draftQuantize(Draft &d) {
-  d.takes(2, 3);
-  Builder b(d.wish.type.getContext());
-  Type real = isa<FloatType>(d.wish.type) ? d.wish.type : b.getF32Type(),
-       stored = d.g.pick("signed", 2) ? b.getI8Type()
-                                      : b.getIntegerType(8, /*isSigned=*/false);
-  bool isBack = d.type == "DequantizeLinear";
-  Wish x = d.operand(0, d.wish.as(isBack ? stored : real));
-  Sizes shape;
-  if (!x.shape.empty() && d.g.pick("per axis", 3) == 2)
-    shape = {x.shape[resolve(d.offer("axis", pickAxis(d, x.shape.size()), 1),
-                             x.shape.size())]};
-  for (StringRef key : {"axis", "block_size", "output_dtype", "precision"})
-    d.omit(key);
-  d.operand(1, Wish{shape, real}.exactly(shape).positive());
-  d.operand(2, Wish{shape, isBack ? x.type : stored}.exactly(shape));
 }
 
 /// The operands after the first are single numbers.
@@ -351,11 +381,13 @@ bool paddle::draftLayer(Draft &draft) {
                   "RMSNormalization"},
                  draftTrailingNorm)
           .EndsWith("LayerNormalization", draftTrailingNorm)
-          .Cases({"max_pool2d", "avg_pool2d", "adaptive_avg_pool2d"}, draftPoolLayer)
-.CaseLower("attention", draftAttention)
+          .Cases({"max_pool2d", "avg_pool2d", "adaptive_avg_pool2d"},
+                 draftPoolLayer)
+          .CaseLower("attention", draftAttention)
+          .Case("Einsum", draftEinsum)
+          .Case("addmm", draftAddmm)
           .CaseLower("cast", draftCast)
           .CaseLower("where", draftWhere)
-          .Cases({"QuantizeLinear", "DequantizeLinear"}, draftQuantize)
           .Cases({"Clip", "Dropout", "CumSum", "Trilu", "TopK", "topk", "roll"},
                  draftWithScalars)
           .Cases({"Resize", "nearest_interp", "bilinear_interp"}, draftResize)

@@ -7,6 +7,8 @@
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -50,6 +52,50 @@ static SmallVector<Value> decompose(Operation *op, GraphBuilder &b) {
   return results;
 }
 
+/// Runtimes broadcast a size of 1 in an Einsum, but ONNX does not define that.
+static bool broadcastsLetter(Operation *op) {
+  auto equation = op->getAttrOfType<StringAttr>("equation");
+  if (!equation)
+    return false;
+  DenseMap<char, int64_t> sizes;
+  SmallVector<StringRef> terms;
+  equation.getValue().split("->").first.split(terms, ',');
+  for (auto [term, operand] : llvm::zip(terms, op->getOperands())) {
+    auto type = dyn_cast<RankedTensorType>(operand.getType());
+    auto agree = [&](auto letters, auto shape) {
+      for (auto [letter, size] :
+           llvm::zip(llvm::make_filter_range(letters, llvm::isAlpha), shape))
+        if (sizes.try_emplace(letter, size).first->second != size)
+          return false;
+      return true;
+    };
+    auto [leading, trailing] = term.split("...");
+    if (type &&
+        !(agree(leading, type.getShape()) &&
+          agree(llvm::reverse(trailing), llvm::reverse(type.getShape()))))
+      return true;
+  }
+  return false;
+}
+
+/// Likewise, a Gemm whose beta is 0 runs with an addend of any shape.
+static bool hasMisfitAddend(Operation *op, ArrayRef<Value> results) {
+  if (getOpName(op) != "onnx.Gemm" || op->getNumOperands() < 3 ||
+      results.empty())
+    return false;
+  auto addend = dyn_cast<RankedTensorType>(op->getOperand(2).getType());
+  return addend &&
+         llvm::any_of(
+             llvm::zip(
+                 llvm::reverse(addend.getShape()),
+                 llvm::reverse(
+                     cast<ShapedType>(results.front().getType()).getShape())),
+             [](auto sizes) {
+               return std::get<0>(sizes) != 1 &&
+                      std::get<0>(sizes) != std::get<1>(sizes);
+             });
+}
+
 void Program::lower(Operation *op, bool isTyped, Converters &converters) {
   if (!error.empty() || op->hasTrait<OpTrait::ConstantLike>() ||
       isa<onnx::NoneOp, dygraph::ConstructorOpInterface>(op))
@@ -66,13 +112,17 @@ void Program::lower(Operation *op, bool isTyped, Converters &converters) {
       return;
     results = decompose(op, b);
   } else if (op->getNumRegions() == 0 && canExpandOnnx(op)) {
+    if (broadcastsLetter(op)) {
+      error = "a letter of an Einsum has two sizes";
+      return;
+    }
     if (!converters.nodes)
       converters.nodes.emplace(op->getContext());
     results = converters.nodes->expand(op, b);
-  } else if (isa<dygraph::CallOp>(op)) {
-    if (!converters.layers)
-      converters.layers.emplace(op->getContext());
-    results = converters.layers->build(op, b);
+    if (!b.hasFailed() && hasMisfitAddend(op, results))
+      b.fail("the addend of a Gemm does not fit its product");
+  } else if (isa<dygraph::CallOp>(op) && converters.layers) {
+    results = converters.layers(op, b);
   } else {
     return refuse(getOpName(op) + " cannot be run");
   }

@@ -24,9 +24,12 @@ using namespace mlir::paddle;
 
 // The search counts steps and not seconds, so that a verdict is the same on
 // every machine.
-constexpr int64_t wantedInstances = 400;
+constexpr int64_t wantedInstances = 600, leastInstances = 300;
 constexpr unsigned maxAttempts = 4000, maxAttemptsWithoutMatch = 15000,
                    maxShrinkingAttempts = 400;
+/// A pattern whose graphs take this many choices gets more instances.
+constexpr size_t choicesOfLargePattern = 36;
+constexpr int64_t extraInstances = 300;
 /// A climb that gains nothing for this long starts anew.
 constexpr unsigned patience = 1200;
 constexpr double maxWork = 3e6;
@@ -60,6 +63,10 @@ private:
   Attempt attempt(const Recipe &recipe, double boldness);
   void rewrite(const Bindings &bindings, Operation *root, Attempt &result);
   Recipe mutate(Recipe recipe);
+  Recipe cross(Recipe recipe, const Recipe &other);
+  Recipe varyMatch();
+  void explore();
+  void varyRareMatches();
   std::optional<Counterexample> test(const Attempt &found, bool isFinite,
                                      bool simplifies);
   void examine(Attempt &found);
@@ -76,8 +83,11 @@ private:
   double reached = 0;
   std::string failure;
   SmallVector<Recipe, 0> matches;
+  /// How often each choice was changed to each value.
+  DenseMap<std::pair<uint64_t, size_t>, unsigned> tries;
   DenseSet<llvm::hash_code> known;
-  std::string untestable;
+  /// What stopped the nearest graph, and why the last match could not be run.
+  std::string obstacle, untestable;
   double work = 0;
   /// Unset until an instance was put to the prover.
   std::optional<bool> isProved;
@@ -122,7 +132,7 @@ Search::Search(const LoadedPattern &original, const CheckOptions &options,
       call.fault = nullptr;
       double score = static_cast<double>(position + 1) +
                      (passes ? 1 : rateArguments(call));
-      if (score > reached)
+      if (!passes && score >= reached)
         failure = op.getName().split(':').first.str() +
                   (holds ? " holds" : " fails: " + fault.text);
       reached = std::max(reached, score);
@@ -192,18 +202,49 @@ Recipe Search::mutate(Recipe recipe) {
   // Neighbouring choices are of one op, and often must change together.
   size_t near = random.below(recipe.size());
   bool staysNear = random.below(3) == 0;
-  for (int count = random.oneOf({1, 1, 2, 2, 3, 5}); count > 0; --count) {
-    // The first two choices, the element type and the rank, bear on all.
-    size_t position = random.below(random.below(10) == 0 ? 2 : recipe.size());
+  auto majors = llvm::filter_to_vector(
+      llvm::seq(recipe.size()), [&](size_t i) { return recipe[i].isMajor; });
+  auto draw = [&] {
+    size_t position = random.below(5) == 0 ? majors[random.below(majors.size())]
+                                           : random.below(recipe.size());
     if (staysNear)
       position = (near + random.below(6)) % recipe.size();
-    recipe[position].value = random.below(recipe[position].count);
+    return std::pair(position, random.below(recipe[position].count));
+  };
+  auto countTries = [&](std::pair<size_t, size_t> change) -> unsigned & {
+    return tries[{recipe[change.first].key, change.second}];
+  };
+  for (int count = random.oneOf({1, 1, 2, 2, 3, 5}); count > 0; --count) {
+    // Of two changes the rarer wins, so that a choice among many gets its
+    // share.
+    auto change = draw(), other = draw();
+    if (unsigned tried = countTries(change); countTries(other) < tried)
+      change = other;
+    ++countTries(change);
+    recipe[change.first].value = change.second;
   }
   // Without this, the recipes would drift to where few are valid.
   if (Choices::Choice &choice = recipe[random.below(recipe.size())];
       random.below(2) == 0)
     choice.value = 0;
   return recipe;
+}
+
+/// Many faults need two oddities at once, such as a dilation and a stride. So
+/// `recipe` takes over most of what is odd in `other`.
+Recipe Search::cross(Recipe recipe, const Recipe &other) {
+  // Of two entries with one key, the later counts.
+  for (const Choices::Choice &choice : other)
+    if (choice.value != 0 && random.below(4) > 0)
+      recipe.push_back(choice);
+  return recipe;
+}
+
+Recipe Search::varyMatch() {
+  Recipe recipe = matches[random.below(matches.size())];
+  if (random.below(2) != 0)
+    recipe = cross(recipe, matches[random.below(matches.size())]);
+  return mutate(recipe);
 }
 
 std::optional<Counterexample> Search::test(const Attempt &found, bool isFinite,
@@ -296,10 +337,9 @@ static llvm::hash_code hashGraph(ModuleOp module) {
 
 /// A literal of 16 bits is too far from the number that it stands for.
 static bool hasHalves(Program &program) {
-  return llvm::any_of(llvm::make_first_range(program.constants),
-                      [](Value constant) {
-                        return getElementTypeOrSelf(constant).isF16();
-                      });
+  return llvm::any_of(
+      llvm::make_first_range(program.constants),
+      [](Value constant) { return getElementTypeOrSelf(constant).isF16(); });
 }
 
 void Search::examine(Attempt &found) {
@@ -314,8 +354,9 @@ void Search::examine(Attempt &found) {
                       .inspect = [&](Program &before, Program &after) {
                         work += before.work + after.work;
                         if (found.hasNonFiniteWeights || hasHalves(before))
-           return;
-         isProved = isProved.value_or(true) && tools.prover.proves(before, after);
+                          return;
+                        isProved = isProved.value_or(true) &&
+                                   tools.prover.proves(before, after);
                       }});
   bool isFinite = result.finite && !found.hasNonFiniteWeights,
        differs = result.finite || result.nonFinite;
@@ -342,13 +383,14 @@ void Search::examine(Attempt &found) {
   check.reproducer += printReproducer(*found.sample);
 }
 
-PatternCheck Search::run() {
+void Search::explore() {
   Attempt best = attempt({}, 0), climber = {best.recipe, best.score};
   if (best.sample)
     examine(best);
   unsigned stalled = 0, sinceMatch = 0;
   for (unsigned count = 0;
-       check.kind != PatternCheck::Refuted && (work < maxWork / 10 || check.instances < wantedInstances / 4) &&
+       check.kind != PatternCheck::Refuted &&
+       (work < maxWork / 10 || check.instances < leastInstances) &&
        check.instances < wantedInstances && sinceMatch < maxAttempts &&
        count < maxAttemptsWithoutMatch &&
        (check.instances > 0 || known.size() < wantedInstances);
@@ -358,11 +400,8 @@ PatternCheck Search::run() {
          restarts = climbs && (stalled > (matches.empty() ? patience : 100) ||
                                (count < 200 && count % 2 == 0));
     Attempt next =
-        restarts
-            ? attempt({}, random.oneOf({0.1, 0.2, 0.4, 0.7}))
-            : attempt(mutate(climbs ? climber.recipe
-                                    : matches[random.below(matches.size())]),
-                      0.2);
+        restarts ? attempt({}, random.oneOf({0.1, 0.2, 0.4, 0.7}))
+                 : attempt(climbs ? mutate(climber.recipe) : varyMatch(), 0.2);
     if (climbs) {
       bool isStuck = stalled > (matches.empty() ? patience : 100);
       stalled = next.score > climber.score || isStuck ? 0 : stalled + 1;
@@ -377,14 +416,57 @@ PatternCheck Search::run() {
     if (next.sample)
       examine(next);
   }
+  obstacle = best.obstacle;
+}
+
+/// Matches breed their like, so in a large pattern the easiest alternative
+/// crowds out the rest. Here each value that a choice has had is as likely to
+/// be in the parent as any other.
+void Search::varyRareMatches() {
+  llvm::MapVector<std::pair<uint64_t, unsigned>, SmallVector<size_t>> owners;
+  size_t listed = 0;
+  int64_t last = check.instances + extraInstances;
+  for (unsigned count = 0; count < maxAttempts / 2 && check.instances < last &&
+                           check.kind != PatternCheck::Refuted;
+       ++count) {
+    for (; listed < matches.size(); ++listed)
+      for (const Choices::Choice &choice : matches[listed])
+        owners[{choice.key, choice.value}].push_back(listed);
+    auto drawMatch = [&]() -> const Recipe & {
+      ArrayRef<size_t> all = owners.begin()[random.below(owners.size())].second;
+      return matches[all[random.below(all.size())]];
+    };
+    Recipe recipe = drawMatch();
+    // An alternative that never matched may need other choices of its own.
+    SmallVector<std::pair<size_t, unsigned>> unseen;
+    for (auto [position, choice] : llvm::enumerate(recipe))
+      for (unsigned value = 0; choice.isMajor && value < choice.count; ++value)
+        if (choice.count <= 4 && !owners.contains({choice.key, value}))
+          unseen.emplace_back(position, value);
+    bool ventures = !unseen.empty() && random.below(3) == 0;
+    if (ventures) {
+      auto [position, value] = unseen[random.below(unseen.size())];
+      recipe[position].value = value;
+    } else {
+      recipe =
+          mutate(random.below(2) == 0 ? cross(recipe, drawMatch()) : recipe);
+    }
+    if (Attempt next = attempt(recipe, ventures ? 0.6 : 0.2); next.sample)
+      examine(next);
+  }
+}
+
+PatternCheck Search::run() {
+  explore();
+  if (!matches.empty() && matches.front().size() >= choicesOfLargePattern)
+    varyRareMatches();
   if (check.kind == PatternCheck::Refuted)
     return check;
   if (check.instances == 0) {
     check.kind = PatternCheck::Unchecked;
     check.detail =
         untestable.empty()
-            ? "no graph that it rewrites was found; at the nearest, " +
-                  best.obstacle
+            ? "no graph that it rewrites was found; at the nearest, " + obstacle
             : untestable;
   } else if (isProved.value_or(false)) {
     check.kind = PatternCheck::Proved;
@@ -402,6 +484,7 @@ void PatternSet::check(const CheckOptions &options,
   ShapeAnalysis shapes;
   TypedGraph graph(context, shapes);
   Tools tools;
+  tools.converters.layers = options.buildLayer;
   for (const OwningOpRef<ModuleOp> &source : sources)
     for (auto op : source.get().getOps<pdl::PatternOp>())
       for (const auto &pattern : patterns)

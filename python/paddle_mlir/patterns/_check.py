@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from paddle_mlir import _native
 from paddle_mlir._fork import compiler_step
 
@@ -47,9 +49,7 @@ def list_literals(function: Callable[..., Any] | None) -> Iterator[Any]:
     return visit(getattr(function, "__code__", None))
 
 
-def run_check(
-    source: str, callbacks: dict[str, Callback], *, strict: bool, seed: int
-) -> Check:
+def run_check(source: str, callbacks: dict[str, Callback], *, strict: bool, seed: int) -> Check:
     """Checks the one pattern in the PDL `source`, and writes a reproducer if it is refuted."""
     raised: list[str] = []
 
@@ -65,7 +65,8 @@ def run_check(
 
         return call
 
-    with compiler_step():
+    # Some weights are infinite, and NumPy would warn of what a rule computes from them.
+    with compiler_step(), np.errstate(all="ignore"):
         [(name, verdict, instances, text, warning, reproducer)] = _native.check_patterns(
             [(source, True)], {key: declining(one) for key, one in callbacks.items()}, strict, seed
         )
