@@ -47,11 +47,12 @@ void paddle::buildKernelsToLLVMPipeline(OpPassManager &pm) {
   kernels.addPass(createLowerAffinePass());
   kernels.addPass(createSCFToControlFlowPass());
   kernels.addPass(createConvertMathToLLVMPass());
-  kernels.addPass(createConvertVectorToLLVMPass());
-  kernels.addPass(createArithToLLVMConversionPass());
-  kernels.addPass(createUBToLLVMConversionPass());
-  // LLVM has no erf.
+  // LLVM has no erf. The calls take a vector apart, with ops that are lowered next.
   pm.addPass(createConvertMathToLibmPass());
+  OpPassManager &arithmetic = pm.nest<func::FuncOp>();
+  arithmetic.addPass(createConvertVectorToLLVMPass());
+  arithmetic.addPass(createArithToLLVMConversionPass());
+  arithmetic.addPass(createUBToLLVMConversionPass());
   pm.addPass(createFinalizeMemRefToLLVMConversionPass());
   pm.addPass(createConvertFuncToLLVMPass());
   pm.addPass(createConvertControlFlowToLLVMPass());

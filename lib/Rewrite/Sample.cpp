@@ -5,6 +5,7 @@
 #include "paddle-mlir/Dialect/HostTensor.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Format/Output.h"
 #include "paddle-mlir/Rewrite/Check.h"
 
@@ -29,6 +30,16 @@ static bool dependsOn(Value value, Value source, unsigned depth) {
          llvm::any_of(op->getOperands(), [&](Value operand) {
            return operand == source || dependsOn(operand, source, depth - 1);
          });
+}
+
+/// Whether `value` is a view of dequantized constants, which stay unfolded.
+static bool isPackedWeight(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<ReshapeOp, TransposeOp>(op))
+    return isPackedWeight(op->getOperand(0));
+  return isa_and_present<DequantizeOp>(op) &&
+         llvm::all_of(op->getOperands(),
+                      [](Value operand) { return HostTensor::get(operand).has_value(); });
 }
 
 namespace {
@@ -96,9 +107,9 @@ void Cutter::visit(Value value, unsigned depth, bool isMeasured,
   if ((op && ops.contains(op)) || inputs.contains(value))
     return;
   // Some ops are copied into the sample even where the pattern left the value
-  // open. Constants and computed sizes are, since random sizes would fit no
+  // open. Weights and computed sizes are, since random sizes would fit no
   // tensor. So is a transpose, since a builder may use its operand directly.
-  bool isKept = op && (op->hasTrait<OpTrait::ConstantLike>() ||
+  bool isKept = op && (op->hasTrait<OpTrait::ConstantLike>() || isPackedWeight(value) ||
                        isa<TransposeOp>(op) || isa<NoneType>(value.getType()) ||
                        (ShapeAnalysis::hasElements(value) &&
                         !getElementTypeOrSelf(value).isInteger(1)));

@@ -7,6 +7,8 @@ import re
 import numpy as np
 import peers
 import pytest
+import test_library_fusions
+from graphs import Graph
 from spellings import FUNCTIONS, Speller
 from support import (
     ROOT,
@@ -270,9 +272,15 @@ def test_every_builtin_fusion_fires_in_these_tests(tmp_path, recwarn):
     for graph in graphs + [(body, *pick_tensors(body)) for body, _ in REWRITES]:
         paddle_mlir.load(save_onnx(tmp_path, *graph)).optimize(explain_misses=True)
     paddle_mlir.load(ROOT / "test/Transforms/paddle-spellings.mlir").optimize(explain_misses=True)
+    for text in test_library_fusions.CASES.values():
+        Graph(tmp_path, text).load().optimize(explain_misses=True)
     fired = set(re.findall(r"(\w+): \d+ hit", " ".join(str(w.message) for w in recwarn)))
     # Only compiling runs those of FuseQuantized, which test_quantized_onnx.py covers.
     files = set(ROOT.glob("lib/Transforms/*/*.pdll")) - set(ROOT.glob("lib/*/FuseQuantized/*"))
     sources = "".join(path.read_text() for path in files)
     no_fusions = {"RemoveDefaultAttrs", "CollapseUniformLists"}
-    assert set(re.findall(r"^Pattern (\w+)", sources, re.M)) - fired == no_fusions
+    on_request = {"FuseSkipLayerNorm", "FuseSkipRmsNorm"}
+    # These two count their hits under the name of each form.
+    assert {"FuseMaskedAttention", "FuseKeptAttention"} <= fired
+    fired |= {"FuseAdditiveAttention", "FuseSelectiveAttention"}
+    assert set(re.findall(r"^Pattern (\w+)", sources, re.M)) - fired == no_fusions | on_request

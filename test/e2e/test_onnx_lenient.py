@@ -119,7 +119,7 @@ def test_stale_declared_shapes(tmp_path, name, shape):
 
 
 def test_stale_sizes_after_an_unknown_op_are_written_back_but_not_believed(tmp_path):
-    body = "a=com.microsoft.Inverse(x) s=Shape(a) y=Expand(g,s)"
+    body = "a=com.microsoft.Trilu(x) s=Shape(a) y=Expand(g,s)"
     path = save(tmp_path, body, declare("a", [8, 2, 4]))
     written = check(path, "does not import the domain 'com.microsoft'", compiles=False)
     assert written.graph.value_info == onnx.load(path).graph.value_info

@@ -131,6 +131,13 @@ static Value reformulate(Conv3dTransposeOp op, GraphBuilder &b) {
 
 /// Over each plane, and then along the depth.
 static Value reformulate(Pool3dOp op, GraphBuilder &b) {
+  // The average of a window that lies wholly in the padding does not separate.
+  if (op.getPoolingType() == "avg" && !op.getAdaptive()) {
+    Ints kernel = op.getKernelSize(), paddings = op.getPaddings();
+    if ((op.getCeilMode() && !op.getTrimLastWindow()) ||
+        llvm::any_of(llvm::seq(6), [&](int i) { return paddings[i] >= kernel[i / 2]; }))
+      return {};
+  }
   Expr x(b, op.getX()),
       planes = toVolume(toImages(x).apply<Pool2dOp>({}, getPlaneSettings(op, dropDepth)),
                         x.size(0), x.size(2));

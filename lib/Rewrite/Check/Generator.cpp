@@ -184,6 +184,8 @@ Value Generator::buildLeaf(const Hint &hint, Wish wish) {
           maxElements)
     return {};
   seen.push_back(wish.shape);
+  if (hint.isQuantizedMatrix)
+    return buildQuantizedMatrix(wish);
   if (hint.isConstant || pick("is constant", 3) == 2)
     return buildConstant(hint, wish);
   return function.front().addArgument(

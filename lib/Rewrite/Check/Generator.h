@@ -75,6 +75,8 @@ private:
   Value buildNumber(double number, const Wish &wish);
   Operation *buildOp(pdl::OperationOp op, const Wish &wish);
   bool makeDynamic();
+  /// In QuantizedOps.cpp.
+  Value buildQuantizedMatrix(const Wish &wish);
 
   // In Spellings.cpp.
   Value buildTerm(pdl::OperationOp term, const Wish &wish);

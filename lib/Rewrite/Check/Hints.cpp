@@ -69,6 +69,14 @@ void Hints::read(pdl::ApplyNativeConstraintOp constraint) {
     hint.names = {"paddle.reshape", "paddle.unsqueeze", "paddle.squeeze",
                   "paddle.flatten", "paddle.transpose", "paddle.expand",
                   "paddle.slice"};
+  if (name == "SelectsElements")
+    hint.names = {"paddle.transpose", "paddle.gather",  "paddle.reshape",
+                  "paddle.unsqueeze", "paddle.squeeze", "paddle.slice"};
+  if (name == "IsQuantizedMatrix") {
+    hint.isQuantizedMatrix = true;
+    // Two blocks.
+    sizes.push_back(32);
+  }
   if (name == "IsElementwise")
     hint.names = {"paddle.add",     "paddle.relu",  "paddle.subtract",
                   "paddle.sigmoid", "paddle.scale", "paddle.multiply",

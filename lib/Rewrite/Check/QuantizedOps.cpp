@@ -1,6 +1,8 @@
-// Operands and attributes for ONNX's ops on quantized tensors.
+// Operands and attributes for ops on quantized tensors.
 
 #include "Generator.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -26,6 +28,56 @@ static void draftQuantize(Draft &d) {
     d.omit(key);
   shape = d.operand(1, Wish{shape, real}.exactly(shape).positive()).shape;
   d.operand(2, Wish{shape, isBack ? x.type : stored}.exactly(shape));
+}
+
+/// The paddle dialect's scales and zero points broadcast.
+static void draftPaddleQuantize(Draft &d) {
+  d.takes(3, 3);
+  Type real = isa<FloatType>(d.wish.type) ? d.wish.type
+                                          : Float32Type::get(d.wish.type.getContext()),
+       stored = pickByte(d);
+  bool isBack = d.type == "dequantize";
+  Wish x = d.operand(0, d.wish.as(isBack ? stored : real));
+  auto pickShape = [&](unsigned operand) {
+    Sizes shape;
+    if (size_t kept = d.g.pick("per axis", x.shape.size() + 1, operand)) {
+      shape.assign(x.shape.size(), 1);
+      shape[kept - 1] = x.shape[kept - 1];
+    }
+    return shape;
+  };
+  Wish scale = Wish{{}, isBack ? real : x.type}.exactly(pickShape(1));
+  d.operand(1, d.g.pick("any sign", 4) == 3 ? scale : scale.positive());
+  d.operand(2, Wish{{}, isBack ? x.type : stored}.exactly(pickShape(2)));
+}
+
+Value Generator::buildQuantizedMatrix(const Wish &wish) {
+  constexpr int64_t blockSize = 16;
+  if (wish.shape.size() != 2)
+    return {};
+  // The depth is either axis, since the product may transpose the matrix.
+  unsigned depth = pick("depth axis", 2);
+  Sizes stored = wish.shape, scales = wish.shape;
+  scales[depth] = 1;
+  if (stored[depth] % blockSize == 0) {
+    scales.insert(scales.begin() + depth, stored[depth] / blockSize);
+    stored = scales;
+    stored[depth + 1] = blockSize;
+  } else if (pick("one scale", 3) == 2) {
+    scales.clear();
+  }
+  Type byte = builder.getIntegerType(8, /*isSigned=*/false);
+  if (pick("signed", 2) == 1)
+    byte = builder.getI8Type();
+  Hint constant = {.isConstant = true};
+  Value matrix = b.create<DequantizeOp>(
+      {buildConstant(constant, {stored, byte, /*isPositive=*/true}),
+       buildConstant(constant, Wish{scales, wish.type}.positive()),
+       buildConstant(constant, {scales, byte})});
+  if (matrix && stored.size() > 2)
+    matrix = b.create<ReshapeOp>(
+        {matrix, buildLeaf({}, {{2}, builder.getI64Type(), false, wish.shape})});
+  return matrix;
 }
 
 /// A product or a convolution, with one scale and zero point for each tensor.
@@ -63,6 +115,7 @@ bool paddle::draftQuantizedOp(Draft &draft) {
   Recipe recipe =
       llvm::StringSwitch<Recipe>(draft.type)
           .Cases({"QuantizeLinear", "DequantizeLinear"}, draftQuantize)
+          .Cases({"quantize", "dequantize"}, draftPaddleQuantize)
           .Cases(
               {"MatMulInteger", "ConvInteger", "QLinearMatMul", "QLinearConv"},
               draftOnBytes)
