@@ -5,12 +5,13 @@ PYTHON := .venv/bin/python
 # PyTorch, and the models that it exports.
 TORCH ?= build/torch
 TRANSFORMERS ?= build/transformers
+ARCHITECTURES ?= build/architectures
 OPTIMUM ?= build/optimum
 MODELS ?= build/models
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
 .PHONY: sweep fuzz mutants bench bench-builds bench-convert bench-import bench-patterns
-.PHONY: bench-quantized bench-published bench-ops transformers models
+.PHONY: bench-quantized bench-published bench-ops transformers models architectures
 
 build:
 	scripts/setup.sh build
@@ -79,9 +80,19 @@ bench-import: build
 	scripts/setup.sh test
 	$(PYTHON) benchmarks/benchmark_import.py
 
-test-slow: build transformers
+test-slow: build transformers architectures
 	scripts/setup.sh test
-	PADDLE_MLIR_TRANSFORMERS=$(TRANSFORMERS) $(PYTHON) -m pytest test/slow
+	PADDLE_MLIR_TRANSFORMERS=$(TRANSFORMERS) PADDLE_MLIR_ARCHITECTURES=$(ARCHITECTURES) \
+	  $(PYTHON) -m pytest test/slow
+
+architectures: $(ARCHITECTURES)/installed
+
+# Only their model code is used, so they come without their dependencies.
+$(ARCHITECTURES)/installed:
+	scripts/setup.sh test
+	$(PYTHON) -m pip install --quiet --no-deps --upgrade --target $(ARCHITECTURES) paddledet==2.6.0 \
+	  paddleseg==2.8.0 paddleclas==2.6.0 paddlenlp==2.8.1 pyyaml==6.0.5 six==1.17.0
+	touch $@
 
 # Paddle2ONNX asks for an older onnx than it needs.
 bench-convert: build transformers

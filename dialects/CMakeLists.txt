@@ -16,7 +16,7 @@ add_dialect(Paddle Constant Unary Binary Reduce Shape Index Window Network Contr
 add_dialect(Onnx Graph Elementwise Shape Network Math Index Layer Signal Other)
 paddle_mlir_tablegen(Paddle/Rules/Canonicalize.td Dialect/Paddle/Canonicalize.inc -gen-rewriters)
 add_dialect(Rt Ops)
-add_dialect(Dygraph Call Layer Activation Schedule)
+add_dialect(Dygraph Call Layer Activation Schedule Function)
 paddle_mlir_tablegen(Dygraph/Base.td Dialect/Dygraph/Types.h.inc -gen-typedef-decls -typedefs-dialect=dygraph)
 paddle_mlir_tablegen(Dygraph/Base.td Dialect/Dygraph/Types.cpp.inc -gen-typedef-defs -typedefs-dialect=dygraph)
 paddle_mlir_tablegen(Dygraph/Base.td Dialect/Dygraph/Interfaces.h.inc -gen-op-interface-decls)

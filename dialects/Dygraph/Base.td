@@ -12,7 +12,8 @@ def Dygraph_Dialect : Dialect {
     A constructor op stands for the Paddle class in its summary. Its operands are
     the layer's parameters, and its attributes are the class's arguments, with
     their names and defaults; `unit` is Python's `None`. A layer is in evaluation
-    mode. Tensor functions need no ops here: they are `paddle` ops already.
+    mode. An op `fn.NAME` is a call of a tensor function, and `operator` a call of
+    one of Paddle's C++ ops.
   }];
   let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
@@ -21,6 +22,7 @@ def Dygraph_Dialect : Dialect {
     void addLayerOps();
     void addActivationOps();
     void addScheduleOps();
+    void addFunctionOps();
   }];
 }
 

@@ -170,4 +170,16 @@ def Paddle_TopKOp : Paddle_CompositeOp<"topk", "The k largest or smallest elemen
   let results = (outs Paddle_Tensor:$values, Paddle_Tensor:$indices);
 }
 
+// Compiled code takes this one whole, as a view whose shape has a condition.
+def Paddle_CheckOp : Paddle_Op<"check", "Gives x, or fails at run time unless the condition holds",
+    [Decomposable, OnlyDecomposed, MovesElements, DeclareOpInterfaceMethods<ViewOpInterface>]> {
+  let description = [{
+    The error of compiled code has the `message`. In a written file the check is an index
+    that is out of range.
+  }];
+  let arguments = (ins Paddle_Tensor:$x, 0DTensorOf<[I1]>:$condition, StrAttr:$message);
+  let dataOperands = 1;
+  let familyDeclarations = "static constexpr ::llvm::StringLiteral slots = \"\";";
+}
+
 #endif // PADDLE_COMPOSITE_TD

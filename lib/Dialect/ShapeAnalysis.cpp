@@ -205,6 +205,13 @@ static std::optional<Dim> applySymbolically(const Formula::Node &node,
     if ((a - b - 1).isNonNegative() || (b - a - 1).isNonNegative())
       return 0;
     return std::nullopt;
+  case Formula::Less:
+    // A difference of data may wrap.
+    if (a.readsData() || b.readsData())
+      return std::nullopt;
+    if ((b - a - 1).isNonNegative())
+      return 1;
+    return (a - b).isNonNegative() ? std::optional<Dim>(0) : std::nullopt;
   default:
     return std::nullopt;
   }

@@ -5,6 +5,8 @@
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
+#include "mlir/IR/Iterators.h"
+
 using namespace mlir;
 using namespace mlir::paddle;
 
@@ -44,13 +46,17 @@ Value Recorder::addInput(StringRef name, RankedTensorType type) {
   return function.getArgument(position);
 }
 
+static void requireRanked(GraphBuilder &g, ArrayRef<Value> values) {
+  for (Value value : values)
+    if (!value || !isa<RankedTensorType, dygraph::LayerType>(value.getType()))
+      g.fail("the rank of the result would depend on the input's sizes");
+}
+
 llvm::Expected<Recorder::Values>
 Recorder::record(function_ref<Values(GraphBuilder &)> build) {
   GraphBuilder g(builder, shapes, loc);
   Values values = build(g);
-  for (Value value : values)
-    if (!value || !isa<RankedTensorType, dygraph::LayerType>(value.getType()))
-      g.fail("the rank of the result would depend on the input's sizes");
+  requireRanked(g, values);
   if (!g.hasFailed())
     return values;
   llvm::Error error = llvm::createStringError(g.getError());
@@ -84,18 +90,71 @@ Recorder::recordDygraph(StringRef name, ValueRange operands,
   GraphBuilder g(builder, shapes, loc);
   Values values = isa<dygraph::InPlaceOp>(op) ? Values{operands.back()}
                                               : converter->build(op, g);
-  std::string error = g.getError();
-  if (error.empty()) {
-    for (auto [result, value] : llvm::zip_equal(op->getResults(), values)) {
-      result.setType(value.getType());
-      shapes.assume(result, shapes.getShape(value));
-    }
-  }
-  g.rollBack();
-  if (error.empty())
+  requireRanked(g, values);
+  if (!g.hasFailed())
+    for (auto [result, value] : llvm::zip_equal(op->getResults(), values))
+      describeAs(result, value);
+  eraseAfter(op);
+  if (!g.hasFailed())
     return op->getResults();
   op->erase();
-  return llvm::createStringError(error);
+  return llvm::createStringError(g.getError());
+}
+
+llvm::Expected<Recorder::Values> Recorder::recordOperator(OperatorCall call) {
+  // A trial shows which outputs the importer computes.
+  Block *block = builder.getInsertionBlock();
+  Operation *last = block->empty() ? nullptr : &block->back();
+  GraphBuilder g(builder, shapes, loc);
+  Values values = importOperator(g, call);
+  if (g.hasFailed())
+    return llvm::createStringError(g.getError());
+  eraseAfter(last);
+  ArrayRef<Value> rest = values;
+  for (int64_t &count : call.outputCounts) {
+    ArrayRef<Value> group = rest.take_front(count);
+    rest = rest.drop_front(count);
+    if (llvm::is_contained(group, Value()))
+      count = 0;
+  }
+
+  NamedAttrList attributes;
+  attributes.set("callee", builder.getStringAttr(call.name));
+  attributes.set("input_counts", builder.getI64ArrayAttr(call.inputCounts));
+  attributes.set("output_counts", builder.getI64ArrayAttr(call.outputCounts));
+  if (!call.attributes.empty())
+    attributes.set("arguments", call.attributes);
+  llvm::Expected<Values> results =
+      recordDygraph(dygraph::OperatorOp::getOperationName(), call.inputs,
+                    attributes, llvm::sum_of(call.outputCounts));
+  if (!results)
+    return results;
+  auto *next = results->begin();
+  for (Value &value : values)
+    if (value && next != results->end())
+      value = *next++;
+  return values;
+}
+
+void Recorder::describeAs(Value result, Value value) {
+  constexpr int64_t maxKnownElements = 64;
+  auto type = cast<RankedTensorType>(value.getType());
+  result.setType(type);
+  shapes.assume(result, shapes.getShape(value));
+  if (ShapeAnalysis::hasElements(value))
+    shapes.assumeElements(result, shapes.getElements(value));
+  if (type.hasStaticShape() && type.getNumElements() <= maxKnownElements)
+    if (std::optional<HostTensor> known = evaluateChain(value, shapes))
+      shapes.assumeConstant(result, known->toAttribute(""));
+}
+
+void Recorder::eraseAfter(Operation *last) {
+  Block *block = builder.getInsertionBlock();
+  while (!block->empty() && &block->back() != last) {
+    shapes.forget(&block->back());
+    block->back().dropAllUses();
+    block->back().erase();
+  }
 }
 
 std::optional<int64_t> Recorder::getKnown(Value value) {
@@ -163,6 +222,11 @@ std::unique_ptr<Model> Recorder::finish(ValueRange outputs,
   converter.reset();
   moveTo(nullptr);
   func::ReturnOp::create(builder, loc, outputs);
+  // Python asks for all sizes of a tensor where it uses one.
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isa<ShapeOp, GatherOp, ConstantOp>(op) && op->use_empty())
+      op->erase();
+  });
   updateSignature(function);
   for (auto [position, name] : llvm::enumerate(names))
     function.setResultAttr(position, nameAttrName, builder.getStringAttr(name));

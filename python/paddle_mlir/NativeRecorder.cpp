@@ -122,6 +122,25 @@ static Ids addDygraphOp(Session &self, const std::string &name,
       self.recorder.recordDygraph(name, self.get(operands), list, results)));
 }
 
+/// For each output tensor its number, or None if it is not computed.
+static std::vector<std::optional<size_t>>
+addOperator(Session &self, const std::string &name, const Ids &inputs,
+            const std::vector<int64_t> &inputCounts,
+            const std::vector<int64_t> &outputCounts,
+            const nb::dict &attributes) {
+  NamedAttrList list;
+  for (auto [key, value] : attributes)
+    list.append(nb::cast<std::string>(key), self.toAttribute(value));
+  Recorder::Values operands = self.get(inputs);
+  std::vector<std::optional<size_t>> ids;
+  for (Value value : unwrap(self.recorder.recordOperator(
+           {name, operands, llvm::to_vector(inputCounts),
+            llvm::to_vector(outputCounts),
+            list.getDictionary(self.recorder.getContext())})))
+    ids.push_back(value ? std::optional(self.number(value)[0]) : std::nullopt);
+  return ids;
+}
+
 /// A weight, which has a name, is seen by every region.
 static size_t addConstant(Session &self, uintptr_t address,
                           const TypeSpec &spec, const std::string &name,
@@ -153,32 +172,18 @@ static size_t addConstant(Session &self, uintptr_t address,
                                 : self.recorder.recordFirst(build)))[0];
 }
 
-/// What a shared builder makes. `text` and `options` are the settings.
+/// What a shared builder makes. `options` are the settings.
 static Recorder::Values compose(GraphBuilder &g, StringRef name,
-                                ArrayRef<Expr> x, ArrayRef<int64_t> options,
-                                StringRef text) {
-  auto grid = [&] {
-    return GridSampleOptions{
-        static_cast<GridSampleOptions::Mode>(options[0]),
-        static_cast<GridSampleOptions::Padding>(options[1]), options[2] != 0,
-        /*padsFirst=*/true};
-  };
+                                ArrayRef<Expr> x, ArrayRef<int64_t> options) {
   using Build = std::function<Value()>;
   return {llvm::StringSwitch<Build>(name)
               .Case("append", [&] { return appendSlice(g, x[0], x[1]); })
               .Case("arange", [&] { return buildArange(x[0], x[1], x[2]); })
-              .Case("einsum", [&] { return buildEinsum(text, x); })
-              .Case("flip", [&] { return buildFlip(x[0], options); })
-              .Case("grid_sample",
-                    [&] { return buildGridSample(x[0], x[1], grid()); })
-              .Case("nonzero", [&] { return buildNonZero(x[0]); })
-              .Case("one_hot", [&] { return buildOneHot(x[0], x[1], -1); })
               .Case("pad",
                     [&] {
                       return buildPadThenCut(
                           x[0], x[1], static_cast<PadMode>(options[0]), x[2]);
                     })
-              .Case("tile", [&] { return buildTile(x[0], x[1]); })
               .Case("triangle",
                     [&] { return buildTriangle(x[0], x[1], options[0] != 0); })
               .Default([&] {
@@ -194,6 +199,17 @@ static TypeSpec describeType(const Session &self, size_t id) {
 }
 
 void python::bindRecorder(nb::module_ &m) {
+  // By name: the type in a ProgramDesc, and the inputs and outputs.
+  m.def("list_operators", [] {
+    auto toList = [](ArrayRef<StringRef> names) {
+      return std::vector<std::string>(names.begin(), names.end());
+    };
+    nb::dict all;
+    for (const OperatorSignature &op : listOperators())
+      all[op.name.str().c_str()] = nb::make_tuple(
+          op.legacyType.str(), toList(op.inputs), toList(op.outputs));
+    return all;
+  });
   nb::class_<Session>(m, "Recorder")
       .def(nb::init<>())
       .def("set_location",
@@ -212,17 +228,22 @@ void python::bindRecorder(nb::module_ &m) {
       .def("add_op", addOp)
       .def("expand_op", expandOp)
       .def("add_dygraph_op", addDygraphOp)
+      .def("add_operator", addOperator)
       .def("compose",
            [](Session &self, const std::string &name, const Ids &operands,
-              const std::vector<int64_t> &options, const std::string &text) {
+              const std::vector<int64_t> &options) {
              return self.number(
                  unwrap(self.recorder.record([&](GraphBuilder &g) {
                    return compose(
                        g, name,
                        llvm::map_to_vector(self.get(operands),
                                            [&](Value x) { return Expr(g, x); }),
-                       options, text);
+                       options);
                  })));
+           })
+      .def("has_op",
+           [](Session &self, const std::string &name) {
+             return self.recorder.getContext()->isOperationRegistered(name);
            })
       .def("type_of", describeType)
       .def("known",

@@ -279,6 +279,8 @@ IMAGES = [
     "op('shuffle_channel', x, group=2)",
     "op('temporal_shift', x, seg_num=2)",
     "op('temporal_shift', x, seg_num=2, shift_ratio=0.3, data_format='NHWC')",
+    "op('fold', x.reshape([2, 12, 14]), output_sizes=[4, 9], kernel_sizes=[3, 2], strides=[2, 1],"
+    " paddings=[1, 0, 0, 0], dilations=[1, 2])",
     "op('unfold', x, kernel_sizes=[3, 2], strides=[2, 1], paddings=[1, 0, 2, 1], dilations=[1, 2])",
     *(
         f"op('affine_grid', w(2, {theta}) * f(n), {shape}, align_corners={corners})"
@@ -535,6 +537,24 @@ PIR = [
     "[P.einsum('...id,...jd->...ij', x, z), P._C_ops.linear_v2(x, w(7, 3), w(3), False)]",
     "P.nn.LSTM(7, 3, direction='bidirect').eval()(x[0])[0]",
     "P.nn.TransformerEncoderLayer(6, 2, 8).eval()(x[0, ..., :6])",
+    "F.max_unpool2d(*F.max_pool2d(x[:, :, :6, :6].reshape([-1, 4, 6, 6]), 2, return_mask=True), 2)",
+    "F.max_unpool3d(*F.max_pool3d(v[..., :4, :].reshape([-1, 2, 4, 4, 6]), 2,"
+    " return_mask=True), 2)",
+    "[P.median(x, 2), P.median(x, 3, True), P.median(x, 1, mode='min'), P.median(x)]",
+    "[P.nanmedian(P.log(x), [2, 3]), P.nanmedian(x, 1, mode='min'), P.median(P.log(x + 2), 1)]",
+    "[P.inverse(x[..., :2, :2]), P.inverse(d[..., :6]), P.inverse(x[0, 0, :3, :3])]",
+    "P.unique(i[:, :, 0, :2].reshape([-1, 2]) % 2, True, True, True, axis=0)",
+    "[P.cumprod(x, 2), P._C_ops.cumprod(i, 1, True, True)]",
+    "[P.cummax(i, 3), P.cummin(x, 0, 'int32')]",
+    "P.incubate.nn.functional.fused_rms_norm(x, w(7), w(7), 1e-5, 3, w(7), x * x)[:2]",
+    "P.incubate.nn.functional.fused_layer_norm(x, w(7), w(7), 1e-5, 0.5, 3, w(7), x * x)[:2]",
+    "F.conv2d(x.reshape([-1, 4, 6, 7]), x[:, :2, :3, : n[0]], stride=2, padding=1, groups=2)",
+    "[F.cross_entropy(x, P.abs(i[..., 0]) % 7, ignore_index=2), F.label_smooth(x, epsilon=0.2)]",
+    "F.cross_entropy(x, F.softmax(x * x, 1), soft_label=True, axis=1, reduction='none')",
+    "[F.binary_cross_entropy_with_logits(x, f(b)), F.binary_cross_entropy(F.sigmoid(x), f(b))]",
+    "[F.smooth_l1_loss(x, x * x, 'none', 0.7), F.gather_tree(i[0], P.abs(i[1]) % 7)]",
+    "[P.kron(x[0], z[:, 0]), P.cross(x[..., :3], x[..., 3:6], 3)]",
+    "F.bilinear(x[0, 0], x[1, 0], w(3, 7, 7), w(1, 3))",
     "P.vision.ops.nms(boxes(30)[0], 0.3, scores(30)[0, 0])",
     *CONTROL,
 ]

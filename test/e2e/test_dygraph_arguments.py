@@ -47,6 +47,9 @@ x[:, :2].put_along_axis(i[:1, :3, None] % 2, 2.0, 1, 'add'),
 F.pad(x, [5, -2], 'reflect'), F.pad(x, [-2, 3], 'circular'),
 
 F.scaled_dot_product_attention(x[None], y[None], y[None], paddle.to_tensor(False), training=False),
+
+x.round(1), paddle.bitwise_right_shift(i - 2, i, False), divmod(x.shape[0], 2),
+x.put_along_axis(i[..., None], 1.0, 2, 'add', False), x.repeat_interleave(i[0], 1),
 """
 
 WRITES = """
@@ -90,18 +93,13 @@ def test_call_matches_paddle(body, tmp_path):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("x.round(1)", "Tensor.round is not supported with decimals=1"),
-        ("paddle.bitwise_right_shift(i, i, False)", "with is_arithmetic=False"),
         ("F.interpolate(x[None], [2, 2], mode='bilinear', antialias=True)", "with antialias=True"),
-        ("x.put_along_axis(i[..., None], 1.0, 2, 'add', False)", "with include_self=False"),
         ("paddle.scale(x, 2.0, 1.0, True, 'gelu')", "with act='gelu'"),
         ("x.norm(axis=[1, 2])", "only p='fro' is supported, not p=None"),
         ("paddle.cat([x, y], i[0, 0] % 2)", "the argument 'axis' of paddle.cat is known only at"),
         ("F.interpolate(x[None], scale_factor=s + 1)", "the argument 'scale_factor' of"),
         ("x[None, :, i[0] * 0]", "misplaces a list or tensor index that comes after None"),
-        ("x.shape.numel()", r"numel\(\) of a shape is not supported"),
-        ("divmod(x.shape[0], 2)", "not supported on a number that is known only at run time"),
-        ("complex(s).real", "__complex__ is not supported"),
+        ("complex(s).real", "complex64 are not supported"),
     ],
 )
 def test_what_cannot_be_converted_is_refused_by_name(call, message, tmp_path):
@@ -118,7 +116,7 @@ def test_an_except_does_not_hide_what_a_handler_cannot_take():
         except Exception:
             return x
 
-    with pytest.raises(paddle_mlir.Error, match="grid_sample is not supported with these"):
+    with pytest.raises(paddle_mlir.Error, match="grid_sample with mode 'bicubic' is not"):
         paddle_mlir.to_static(with_fallback, specs([normal(1, 2, 2, 2)]))
 
 

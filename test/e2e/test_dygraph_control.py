@@ -309,7 +309,9 @@ def test_reading_a_variable_that_no_turn_assigned_is_an_error():
         return y
 
     model = paddle_mlir.compile(paddle_mlir.to_static(last, specs([normal(2), np.array(1)])))
-    with pytest.raises(paddle_mlir.Error, match=r"test_dygraph_control\.py:\d+"):
+    with pytest.raises(
+        paddle_mlir.Error, match=r"control\.py:\d+.*'y' is read, but was never assigned"
+    ):
         model.run({"x": normal(2), "n": np.array(0)})
 
 

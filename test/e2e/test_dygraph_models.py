@@ -152,7 +152,7 @@ def test_ops_are_located_at_the_users_lines(tmp_path):
 
     paddle_mlir.import_dygraph(model, specs([normal(2, 3)])).save(tmp_path / "m.mlir")
     text = (tmp_path / "m.mlir").read_text()
-    for op, offset in [("dygraph.call", 1), ("paddle.exp", 2)]:
+    for op, offset in [("dygraph.call", 1), ("dygraph.fn.exp", 2)]:
         alias = (
             next(line for line in text.splitlines() if op in line).rpartition("loc(")[2].rstrip(")")
         )

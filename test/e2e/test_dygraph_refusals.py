@@ -24,7 +24,7 @@ def refused(message):
 
 @refused("compute this with paddle functions")
 def to_numpy(x):
-    return x + x.numpy().sum()  # here
+    return x + np.linalg.norm(x.numpy())  # here
 
 
 @refused("NumPy cannot take")
@@ -32,7 +32,7 @@ def into_numpy(x):
     return np.asarray(x)  # here
 
 
-@refused("no data")
+@refused("gives only a list of numbers")
 def swallowed_refusal(x):
     with contextlib.suppress(BaseException):
         x = x + x.tolist()[0][0]  # here
@@ -41,7 +41,7 @@ def swallowed_refusal(x):
 
 @refused("cannot be seen through a view; clone")
 def write_to_a_view(x):
-    row = x[0]
+    row = x.T[0]
     row[1] = 5
     return x + 1  # here
 
@@ -119,26 +119,42 @@ def branches_differ_in_rank(x):
     return y  # here
 
 
-@refused("'y' is None on one path")
+@refused("'y' is a container of 1 items on one path and None on another")
 def none_on_one_path(x):
     y = None
-    if x.sum() < 0:
-        pass
-    else:
-        y = x
-    return x if y is None else y  # here
+    if x.sum() > 0:
+        y = [x]
+    return x if y is None else y[0]  # here
 
 
 @refused("the result is")
 def returns_nothing_on_one_path(x):
     if x.sum() > 0:  # here
-        return x
+        return x, x
 
 
-@refused("ValueError .* is raised in a branch")
-def raises_in_a_branch(x):
+@refused("KeyError .* is raised in a branch")
+def fails_in_a_branch(x):
     if x.sum() > 0:
-        raise ValueError("too large")  # here
+        x = {}["absent"]  # here
+    return x
+
+
+@refused("ValueError: too large depends on a tensor and is caught")
+def catches_what_a_branch_raises(x):
+    try:
+        if x.sum() > 0:
+            raise ValueError("too large")  # here
+    except (KeyError, ValueError):
+        return -x
+    return x
+
+
+@refused("AssertionError.* is caught")
+def suppresses_an_assertion(x):
+    with contextlib.suppress(AssertionError):
+        assert x.sum() > 0  # here
+        x = -x
     return x
 
 
@@ -153,16 +169,16 @@ def size_as_a_key(x):
 
 
 @refused("known only at run time")
-def comprehension_over_a_dynamic_range(x):
-    return [x[i] for i in range(x.shape[0])]  # here
+def dictionary_over_a_dynamic_range(x):
+    return {i: x[i] for i in range(x.shape[0])}  # here
 
 
 @refused("length of this list is known only at run time")
-def sum_of_a_growing_list(x):
+def sorting_of_a_growing_list(x):
     rows = []
     for row in x:
         rows.append(row)
-    return sum(rows)  # here
+    return sorted(rows)  # here
 
 
 @refused("advances an iterator")
@@ -222,10 +238,10 @@ def test_training_mode_is_accepted_where_it_does_not():
         )
 
 
-def test_an_assertion_on_the_inputs_is_dropped_with_a_warning(tmp_path):
+def test_an_assertion_that_cannot_be_converted_is_dropped_with_a_warning(tmp_path):
     path = tmp_path / "asserting.py"
     path.write_text(
-        "def model(x):\n    assert x.shape[1] == 4\n    assert x.shape[0] > 1\n    return -x\n"
+        "def model(x):\n    assert x.shape[1] == 4\n    assert x.pinv().any()\n    return -x\n"
     )
     scope = {}
     exec(compile(path.read_text(), path, "exec"), scope)
@@ -234,6 +250,40 @@ def test_an_assertion_on_the_inputs_is_dropped_with_a_warning(tmp_path):
     assert [warning.lineno for warning in warned] == [3]
     with pytest.raises(AssertionError):
         paddle_mlir.to_static(scope["model"], specs([normal(2, 5)]))
+
+
+def test_everything_that_is_missing_is_listed_at_once():
+    def model(x):
+        x = paddle.digamma(x) + 1
+        for _ in range(2):
+            x = paddle._C_ops.erfinv(x[:, :3])
+        return paddle.linalg.qr(x)[1] @ x.T
+
+    with pytest.raises(paddle_mlir.Error) as refusal:
+        paddle_mlir.to_static(model, SPEC)
+    found = re.findall(r":(\d+): error: (\S+) is not supported", str(refusal.value))
+    first = model.__code__.co_firstlineno
+    assert [(int(line) - first, name.rpartition(".")[2]) for line, name in found] == [
+        (1, "digamma"),
+        (3, "erfinv"),
+        (4, "qr"),
+    ]
+    assert paddle.in_dynamic_mode()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: paddle._C_ops.lgamma(x),
+        lambda x: paddle._legacy_C_ops.lgamma(x),
+        lambda x: paddle.geometric.segment_sum(x, paddle.to_tensor([0, 0])),
+        lambda x: x.to_sparse_coo(2),
+        lambda x: paddle.fft.rfft(x).abs(),
+    ],
+)
+def test_a_refusal_is_never_paddles_own(function):
+    with pytest.raises(paddle_mlir.Error, match="is not supported on a tensor that depends"):
+        paddle_mlir.to_static(function, SPEC)
 
 
 class Notetaker(nn.Layer):
@@ -257,7 +307,7 @@ def fail(layer, y):
 
 
 def look_around(layer):
-    owners = paddle, F, paddle.Tensor, nn.Layer
+    owners = paddle, F, paddle.Tensor, nn.Layer, paddle._C_ops, type(paddle.static.Variable)
     state = (
         [dict(vars(owner)) for owner in owners],
         repr(vars(layer)),
@@ -271,7 +321,7 @@ def look_around(layer):
     [
         (lambda layer, y: y, None, ""),
         (fail, KeyError, "the user's own"),
-        (lambda layer, y: y.numpy(), paddle_mlir.Error, "no data"),
+        (lambda layer, y: np.sort(y.numpy()), paddle_mlir.Error, "no data"),
         (lambda layer, y: y * layer.calls, paddle_mlir.Error, "keeps state between calls"),
         (lambda layer, y: y + layer.log[0], paddle_mlir.Error, "previous call"),
     ],

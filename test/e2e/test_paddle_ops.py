@@ -102,4 +102,7 @@ def test_the_table_covers_every_supported_op():
     assert len(listed) >= 200
     untested = [old for old, *new in listed if not used & {old, *(f"1.{name}" for name in new)}]
     # Paddle 3 cannot save or run these, so other files test them in other ways.
-    assert untested == ["assert", "fake_channel_wise_quantize_abs_max", "one_hot", "pad2d", "rms_norm"]
+    assert untested == [
+        *("assert", "fake_channel_wise_quantize_abs_max", "fused_rms_norm_ext"),
+        *("fused_rotary_position_embedding", "one_hot", "pad2d", "rms_norm"),
+    ]

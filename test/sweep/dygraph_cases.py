@@ -1,6 +1,7 @@
 """The dygraph family: one call of a function, method, operator or layer, against eager Paddle.
 
-The ops come from the front end's own tables. A case is a small Python function such as
+The ops come from the front end's own tables, and from dygraph_traced.py.
+A case is a small Python function such as
 
     def case(a0, a1):
         result = paddle.add(a0, other=a1, name='a')
@@ -18,6 +19,7 @@ import runpy
 import dygraph_layers
 import dygraph_operators
 import dygraph_paddle_faults
+import dygraph_traced
 import numpy as np
 import peers
 from cases import Case, Invalid
@@ -37,6 +39,7 @@ def list_ops():
         names = dispatch.TABLES[owner]
         in_place = [f"{name}_" for name in names if hasattr(owner, f"{name}_")]
         ops += [f"{prefix}.{name}" for name in sorted({*names, *in_place})]
+    ops += dygraph_traced.OPS
     ops += [f"Tensor.{name}" for name in dispatch.PROPERTIES]
     ops += [f"nn.{name}" for name in dygraph_layers.list_layers()]
     return ops + [f"lr.{kind.__name__}" for kind in schedules.SCHEDULES]

@@ -35,8 +35,9 @@ RENAMED = {
     "unsqueeze": "unsqueeze2",
 }
 ONLY_IN_PIR = ["create_array", "full_int_array", "tril", "triu"]
-# Paddle 3 cannot run these at all. test_paddle_formats.py tests them in other ways.
+# Paddle 3 cannot run these at all. test_paddle_formats.py and test_dygraph_operators.py test them.
 LEFT_OUT = ["assert", "one_hot", "pad2d", "rms_norm"]
+LEFT_OUT += ["fused_rms_norm_ext", "fused_rotary_position_embedding"]
 TABLE = tool("paddle-translate", "--list-paddle-ops").stdout.splitlines()
 OPS = [op for op, *_ in map(str.split, TABLE) if op not in LEFT_OUT]
 # Bookkeeping, and the options of other backends and of training.

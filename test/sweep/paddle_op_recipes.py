@@ -185,6 +185,110 @@ def reduce(n):
 @recipe("arg_max arg_min")
 def arg(n):
     n.set(dtype=n.index_type)
+    if n.chance():
+        shape = n.shape(1, 3)
+        n.put("X", n.indices(shape, 2))
+        n.set(axis=[n.integer(0, len(shape) - 1)])
+
+
+@recipe("median nanmedian")
+def median(n):
+    """Of equal elements Paddle names any, so the indices are left to paddle_cases.py."""
+    n.use_floats()
+    shape = n.give("x" if n.name == "median" else "X", n.integers(n.integer(1, 3), 1, 5))
+    n.set(axis=n.choice([[], [n.axis(len(shape))]]), mode=n.choice(["avg", "min"]))
+
+
+@recipe("cumprod cummax cummin")
+def running(n):
+    is_product = n.name == "cumprod"
+    axis = n.axis(len(n.give("X" if is_product else "x", n.shape(1, 3))))
+    n.outputs = "Out" if is_product else "out indices"
+    n.set(**({"dim": axis} if is_product else {"axis": axis, "dtype": n.index_type}))
+
+
+@recipe("bce_loss huber_loss sigmoid_cross_entropy_with_logits")
+def elementwise_loss(n):
+    n.use_floats()
+    shape, is_huber = n.integers(2, 1, 4), n.name == "huber_loss"
+    n.put("X", n.uniform(shape, 0.05, 0.95) if n.name == "bce_loss" else n.uniform(shape, -3, 3))
+    n.put("Y" if is_huber else "Label", n.uniform(shape, 0, 1))
+    n.outputs = "Out"
+    n.set(**({"delta": n.factor()} if is_huber else {}))
+
+
+@recipe("softmax_with_cross_entropy")
+def cross_entropy(n):
+    n.use_floats()
+    shape, is_soft = n.integers(n.integer(2, 3), 1, 4), n.chance(0.3)
+    axis = n.axis(len(shape))
+    n.put("Logits", n.uniform(shape, -3, 3))
+    if is_soft:
+        n.put("Label", n.uniform(shape, 0, 1))
+    else:
+        n.put("Label", n.indices(replaced(shape, axis, 1), shape[axis]), "int64")
+    n.outputs = "Softmax Loss"
+    n.set(axis=axis, soft_label=is_soft, numeric_stable_mode=True, ignore_index=n.choice([-100, 1]))
+
+
+@recipe("label_smooth")
+def label_smooth(n):
+    n.use_floats()
+    n.give("X", n.shape(1, 3))
+    n.set(epsilon=0.2)
+
+
+@recipe("cross")
+def cross(n):
+    shape = n.shape(1, 3)
+    axis = n.axis(len(shape))
+    for slot in "XY":
+        n.give(slot, replaced(shape, axis, 3))
+    n.set(dim=axis)
+
+
+@recipe("bilinear_tensor_product")
+def bilinear(n):
+    n.use_floats()
+    batch, left, right, outputs = n.integers(4, 1, 4)
+    shapes = {"X": (batch, left), "Y": (batch, right), "Weight": (outputs, left, right)}
+    for slot, shape in (shapes | ({"Bias": (1, outputs)} if n.chance() else {})).items():
+        n.give(slot, shape)
+
+
+@recipe("gather_tree")
+def gather_tree(n):
+    shape = n.integers(3, 1, 4)
+    n.put("Ids", n.indices(shape, 9), n.index_type)
+    n.put("Parents", n.indices(shape, shape[2]), n.index_type)
+
+
+@recipe("inverse")
+def inverse(n):
+    """Well conditioned, with its large elements off the diagonal so that rows are swapped."""
+    n.use_floats()
+    size = n.integer(1, 7)
+    large = np.eye(size)[n.rng.permutation(size)] * (size + 1)
+    n.put("Input", n.uniform((*n.integers(n.integer(0, 2), 1, 3), size, size), -1, 1) + large)
+
+
+@recipe("fused_rms_norm_quant fused_bias_residual_layernorm")
+def fused_norm(n):
+    n.use_floats()
+    shape = n.give("x", n.integers(n.integer(2, 3), 2, 5))
+    axis = n.integer(1, len(shape) - 1)
+    width, has_residual = (int(np.prod(shape[axis:])),), n.chance()
+    n.give("norm_weight", width)
+    for slot in ("norm_bias", "bias"):
+        if n.chance():
+            n.give(slot, width)
+    if has_residual:
+        n.give("residual", shape)
+    n.outputs = "out residual_out" if has_residual else "out"
+    n.set(begin_norm_axis=axis, epsilon=1e-3, quant_scale=-1.0, quant_round_type=0)
+    n.set(quant_max_bound=0.0, quant_min_bound=0.0)
+    if "layernorm" in n.name:
+        n.set(residual_alpha=n.choice([1.0, 0.5]))
 
 
 @recipe("p_norm dist")
@@ -478,6 +582,30 @@ def unfold(n):
     n.give("X", (*n.sizes(2), *n.integers(2, 1, 6)))
     n.set(kernel_sizes=n.integers(2, 1, 3), strides=n.integers(2, 1, 2))
     n.set(paddings=n.integers(4, 0, 2), dilations=n.integers(2, 1, 2))
+
+
+@recipe("fold")
+def fold(n):
+    kernel, strides, dilations = (n.integers(2, 1, most) for most in (3, 2, 2))
+    sizes, paddings = n.integers(2, 2, 6), n.integers(4, 0, 2)
+    padded = np.add(sizes, np.add(paddings[:2], paddings[2:]))
+    places = (padded - np.multiply(dilations, np.subtract(kernel, 1)) - 1) // strides + 1
+    if places.min() < 1:
+        raise Invalid("no window fits")
+    n.give("X", (n.size(), n.integer(1, 3) * np.prod(kernel), np.prod(places)))
+    n.set(output_sizes=sizes, kernel_sizes=kernel, strides=strides)
+    n.set(paddings=paddings, dilations=dilations)
+
+
+@recipe("unpool unpool3d")
+def unpool(n):
+    rank = 3 if n.name == "unpool3d" else 2
+    shape = n.give("X", (*n.integers(2, 1, 3), *n.integers(rank, 1, 3)))
+    kernel, strides = n.integers(rank, 1, 3), n.integers(rank, 1, 3)
+    sizes = [int(size) for size in np.subtract(shape[2:], 1) * strides + kernel]
+    n.put("Indices", n.indices(shape, np.prod(sizes)), "int32")
+    n.set(ksize=kernel, strides=strides, paddings=[0] * rank, output_size=sizes)
+    n.set(**({"unpooling_type": "max"} if rank == 2 else {}))
 
 
 @recipe("affine_grid")

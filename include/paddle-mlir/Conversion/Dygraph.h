@@ -13,8 +13,8 @@ public:
   /// Needs the dialects of `PatternSet::getDependentDialects`.
   explicit DygraphConverter(MLIRContext *context);
 
-  /// The static values that a call, `to_tensor` or `to_variable` stands for.
-  /// `op` stays as it is, and any failure is `g`'s.
+  /// The static values that an op other than a constructor or `in_place`
+  /// stands for. `op` stays as it is, and any failure is `g`'s.
   SmallVector<Value> build(Operation *op, GraphBuilder &g) const;
 
 private:

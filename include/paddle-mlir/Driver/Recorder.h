@@ -5,6 +5,7 @@
 
 #include "paddle-mlir/Conversion/Dygraph.h"
 #include "paddle-mlir/Driver/Model.h"
+#include "paddle-mlir/Format/Paddle/Operators.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -35,6 +36,8 @@ public:
   llvm::Expected<Values> recordDygraph(StringRef name, ValueRange operands,
                                        ArrayRef<NamedAttribute> attributes,
                                        unsigned results);
+  /// A `dygraph.operator`. An output that it does not compute is null.
+  llvm::Expected<Values> recordOperator(OperatorCall call);
   /// The one element of an integer or bool tensor, if no input can change it.
   std::optional<int64_t> getKnown(Value value);
 
@@ -54,6 +57,10 @@ public:
                                 ArrayRef<std::string> names);
 
 private:
+  /// Gives `result` the type of `value`, and all that is known about it.
+  void describeAs(Value result, Value value);
+  /// Erases the ops after `last` in the current block, or all if it is null.
+  void eraseAfter(Operation *last);
   llvm::Expected<Values> addRegionOp(OperationState &state,
                                      ArrayRef<Block *> blocks,
                                      ArrayRef<ValueRange> yields);

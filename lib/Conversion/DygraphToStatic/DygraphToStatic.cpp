@@ -4,6 +4,7 @@
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Format/Paddle/Operators.h"
 
 namespace mlir::paddle {
 #define GEN_PASS_DEF_DYGRAPHTOSTATIC
@@ -18,7 +19,13 @@ constexpr StringLiteral patternFiles[][2] = {{
 #include "Patterns/Activations.inc"
                                              },
                                              {
+#include "Patterns/Arithmetic.inc"
+                                             },
+                                             {
 #include "Patterns/Layers.inc"
+                                             },
+                                             {
+#include "Patterns/Movement.inc"
                                              },
                                              {
 #include "Patterns/Schedules.inc"
@@ -36,9 +43,24 @@ DygraphConverter::DygraphConverter(MLIRContext *context) {
       llvm::report_fatal_error("the built-in dygraph patterns do not load");
 }
 
+/// The reader of Paddle's files says what an operator means.
+static SmallVector<Value> buildOperator(dygraph::OperatorOp op,
+                                        GraphBuilder &g) {
+  SmallVector<Value> values =
+      importOperator(g, {op.getCallee(), op.getInputs(), op.getInputCounts(),
+                         op.getOutputCounts(), op.getArgumentsAttr()});
+  if (values.size() != op.getNumResults() ||
+      llvm::is_contained(values, Value()))
+    g.fail(op.getCallee() + " does not give all of these outputs");
+  return values;
+}
+
 SmallVector<Value> DygraphConverter::build(Operation *op,
                                            GraphBuilder &g) const {
-  if (std::string error; failed(dygraph::bindArguments(op, error)))
+  if (auto call = dyn_cast<dygraph::OperatorOp>(op))
+    return buildOperator(call, g);
+  if (std::string error;
+      !dygraph::isFunction(op) && failed(dygraph::bindArguments(op, error)))
     return {g.fail(error)};
   if (auto call = dyn_cast<dygraph::CallOp>(op);
       call && !call.getLayer().getDefiningOp<dygraph::ConstructorOpInterface>())
@@ -88,7 +110,9 @@ static LogicalResult convert(Operation *op, const DygraphConverter &converter,
   }
   if (g.hasFailed()) {
     auto layer =
-        op->getOperand(0).getDefiningOp<dygraph::ConstructorOpInterface>();
+        isa<dygraph::CallOp>(op)
+            ? op->getOperand(0).getDefiningOp<dygraph::ConstructorOpInterface>()
+            : nullptr;
     InFlightDiagnostic error =
         emitError(op->getLoc())
         << "cannot convert this "
@@ -121,7 +145,9 @@ static LogicalResult convertFunction(func::FuncOp function,
   ShapeAnalysis shapes;
   bool isWhole = true;
   WalkResult walked = function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<dygraph::CallOp, dygraph::ToTensorOp, dygraph::ToVariableOp>(op)) {
+    if (isa<dygraph::CallOp, dygraph::OperatorOp, dygraph::ToTensorOp,
+            dygraph::ToVariableOp>(op) ||
+        dygraph::isFunction(op)) {
       isWhole &= succeeded(convert(op, converter, shapes));
       return WalkResult::skip();
     }

@@ -21,6 +21,11 @@ void DygraphDialect::initialize() {
   addLayerOps();
   addActivationOps();
   addScheduleOps();
+  addFunctionOps();
+}
+
+bool dygraph::isFunction(Operation *op) {
+  return op->getName().getStringRef().starts_with("dygraph.fn.");
 }
 
 /// For each parameter, the names that it goes by.

@@ -42,6 +42,34 @@ inferComposite(ValueRange operands, Inference &in,
   return success(in.getError().empty());
 }
 
+LogicalResult CheckOp::infer(Adaptor op, Inference &in) {
+  FailureOr<Shape> holds = in.getElements(op.getCondition(), "a condition");
+  if (failed(holds) || holds->size() != 1)
+    return in.fail("needs one condition");
+  // A check's message is a format, in which braces have a meaning.
+  std::string message = ("fails: " + op.getMessage()).str();
+  llvm::replace(message, '{', '(');
+  llvm::replace(message, '}', ')');
+  in.require({holds->front() - 1, message, 0, 0});
+  return in.setResult(in.getShape(op.getX()), op.getX());
+}
+
+/// The offset grows by 0 wherever the check has passed. Until the condition is
+/// known, that keeps rewrites from taking the op for an identity.
+std::optional<Layout> CheckOp::getView(const Layout &source,
+                                       ShapeAnalysis &shapes) {
+  Layout view = source;
+  view.offset = view.offset + shapes.getElements(getCondition()).front() - 1;
+  return view;
+}
+
+SmallVector<Value> CheckOp::decompose(GraphBuilder &b) {
+  // Some runtimes do not check the indices of a tensor that is empty.
+  Expr index =
+      Expr(b, b.integers({0})).gather((~Expr(b, getCondition())).toI64());
+  return {Expr(b, getX()).unsqueeze({0}).gather(index)};
+}
+
 #define GET_OP_CLASSES
 #include "Dialect/Paddle/Composite.cpp.inc"
 

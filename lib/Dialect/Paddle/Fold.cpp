@@ -1,6 +1,7 @@
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "Evaluate/Evaluate.h"
 #include "paddle-mlir/Dialect/MappedPages.h"
+#include "paddle-mlir/Dialect/Paddle/Composite.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 using namespace mlir;
@@ -134,6 +135,10 @@ static std::optional<HostTensor>
 evaluateWith(Operation *op, ShapeAnalysis &shapes, int64_t room,
              function_ref<std::optional<HostTensor>(Value)> getOperand) {
   if (!isa<ShapeOpInterface>(op) || op->getNumResults() != 1)
+    return std::nullopt;
+  // A check of a constant must still be made.
+  if (auto check = dyn_cast<CheckOp>(op);
+      check && shapes.getElements(check.getCondition()).front() != 1)
     return std::nullopt;
   Value value = op->getResult(0);
   auto type = dyn_cast<RankedTensorType>(value.getType());

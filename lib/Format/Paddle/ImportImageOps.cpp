@@ -63,8 +63,13 @@ static Expr buildChannelShuffle(OpReader &op, const Expr &x) {
 static Expr buildTemporalShift(OpReader &op, const Expr &x) {
   Expr frames = whole(op.getInt("seg_num", 1));
   double share = op.getReal("shift_ratio", 0.25);
-  Expr first = (x.size(1).cast(op.getF32()) * share).toI64(),
-       second = (x.size(1).cast(op.getF32()) * (2 * share)).toI64();
+  auto countChannels = [&](double part) {
+    if (std::optional<double> all = x.size(1).getLiteral())
+      return op.literal(
+          std::trunc(static_cast<float>(*all) * static_cast<float>(part)));
+    return (x.size(1).cast(op.getF32()) * part).toI64();
+  };
+  Expr first = countChannels(share), second = countChannels(2 * share);
   Expr padded = buildPad(
       x.unflatten(0, {floorDivide(x.size(0), frames), frames}),
       Expr::list(op, {0, 0, 1, 1, 0, 0, 0, 0, 0, 0}), PadMode::Constant);
@@ -96,6 +101,76 @@ static void importUnfold(OpReader &op) {
                  i + 2);
   }
   op.output("Y", x.transpose({0, 1, 2, 4, 3, 5}).flatten(4, 5).flatten(1, 3));
+}
+
+/// Adds each column to the pixels that `unfold` takes it from.
+static void importFold(OpReader &op) {
+  Ints sizes = op.getInts("output_sizes"), kernel = op.getInts("kernel_sizes"),
+       strides = op.getInts("strides"), pads = op.getInts("paddings"),
+       dilations = op.getInts("dilations");
+  auto isPair = [](const Ints &list) {
+    return list.size() == 2 && list[0] > 0 && list[1] > 0;
+  };
+  Expr x = op.input("X");
+  if (!isPair(sizes) || !isPair(kernel) || !isPair(strides) ||
+      !isPair(dilations) || pads.size() != 4 || x.rank() != 3)
+    return (void)op.reject("needs an input of rank 3, two positive sizes, "
+                           "strides and dilations, and four paddings");
+  // For each axis, its padded size and the pixel of each [tap, place].
+  Exprs padded, pixels;
+  for (int64_t i : {0, 1}) {
+    Expr taps = whole(kernel[i]), stride = whole(strides[i]),
+         dilation = whole(dilations[i]);
+    Expr size = whole(sizes[i]) + whole(pads[i]) + whole(pads[i + 2]),
+         reach = (taps - 1) * dilation + 1;
+    // A window may overhang by less than a stride.
+    padded.push_back(max(size, reach));
+    pixels.push_back(
+        (op.iota(taps) * dilation).unsqueeze(1) +
+        op.iota(floorDivide(max(size - reach, Expr(0)), stride) + 1) * stride);
+  }
+  Expr index =
+      (pixels[0].unsqueeze({1, 3}) * padded[1] + pixels[1].unsqueeze({0, 2}))
+          .reshape({-1, 1});
+  Expr images = x.size(0),
+       channels = floorDivide(x.size(1), whole(kernel[0]) * whole(kernel[1]));
+  Expr columns = x.reshape({images, channels, index.size(0)}).moveAxis(2, 0);
+  Expr sums =
+      x.like(0)
+          .expand({padded[0] * padded[1], images, channels})
+          .apply<ScatterNdOp>({index, columns}, {{"reduce", StringRef("add")}});
+  op.output("Y",
+            sums.moveAxis(0, 2)
+                .unflatten(2, padded)
+                .slice(2, whole(pads[0]), whole(pads[0]) + whole(sizes[0]))
+                .slice(3, whole(pads[1]), whole(pads[1]) + whole(sizes[1])));
+}
+
+/// Puts each element where its index says, in an image of zeros.
+template <int64_t axes>
+static void importUnpool(OpReader &op) {
+  op.ignore({"unpooling_type", "data_format"});
+  Expr x = op.input("X");
+  Ints kernel = op.getInts("ksize"),
+       strides = op.getInts("strides", Ints(axes, 1)),
+       pads = op.getInts("paddings", Ints(axes, 0));
+  Exprs sizes = op.unpack(op.sizes({}, "output_size"));
+  if (sizes.empty())
+    sizes.assign(axes, 0);
+  if (x.rank() != axes + 2 || kernel.size() != axes || strides.size() != axes ||
+      pads.size() != axes || sizes.size() != axes)
+    return (void)op.reject("needs an input of rank " + Twine(axes + 2) +
+                           ", and sizes for each spatial axis");
+  for (int64_t i = 0; i < axes; ++i)
+    if (sizes[i].getLiteral().value_or(1) <= 0)
+      sizes[i] = (x.size(i + 2) - 1) * whole(strides[i]) + whole(kernel[i]) -
+                 whole(pads[i]) * 2;
+  Expr zeros = x.like(0).expand(join({x.sizes(0, 2), sizes}));
+  op.output("Out", zeros.flatten(2)
+                       .apply<PutAlongAxisOp>(
+                           {op.input("Indices").flatten(2), x.flatten(2)},
+                           {{"axis", int64_t{2}}})
+                       .reshape(zeros.sizes()));
 }
 
 static void importAffineGrid(OpReader &op) {
@@ -170,6 +245,7 @@ void paddle::addImageImporters(OpImporters &importers) {
       image(buildChannelShuffle);
   importers["deformable_conv"] = importers["deformable_conv_v1"] =
       importDeformableConv;
+  importers["fold"] = importFold;
   importers["grid_sampler"] = importGridSample;
   importers["pad2d"] = imagePad({0, 1, 2, 3}, "pad_value");
   importers["pad3d"] = imagePad({4, 5, 2, 3, 0, 1}, "value");
@@ -178,6 +254,8 @@ void paddle::addImageImporters(OpImporters &importers) {
   importers["roi_align"] = importRoiAlign;
   importers["temporal_shift"] = image(buildTemporalShift);
   importers["unfold"] = importUnfold;
+  importers["unpool"] = importUnpool<2>;
+  importers["unpool3d"] = importUnpool<3>;
   importers["pad"] = [](OpReader &op) {
     op.output("Out",
               buildPad(op.input("X"), op.sizes({}, "paddings"),

@@ -120,33 +120,6 @@ static void importKthValue(OpReader &op) {
                index.squeeze(dropped));
 }
 
-static void importUnique(OpReader &op) {
-  op.ignore({"return_index", "return_inverse", "return_counts"});
-  Expr x = op.input("X");
-  if (!op.getInts("axis").empty() && x.rank() > 1)
-    op.refuse("an axis");
-  if (!op.getBool("is_sorted", false))
-    op.refuse("is_sorted = false");
-  Type type = op.getDtype("dtype", op.getI64());
-  x = x.flatten();
-  Expr order = x.argsort(0), sorted = x.gather(order),
-       place = op.iota(x.size(0));
-  Expr isFirst =
-      equal(place, 0) | ~equal(sorted, sorted.gather(max(place - 1, Expr(0))));
-  Expr firsts = buildNonZero(isFirst).squeeze(1);
-  op.sideOutput("Out", [&] { return sorted.gather(firsts); });
-  op.sideOutput("Indices", [&] { return order.gather(firsts).cast(type); });
-  op.sideOutput("Index", [&] {
-    return (isFirst.toI64().apply<CumSumOp>() - 1)
-        .gather(order.argsort(0))
-        .cast(type);
-  });
-  op.sideOutput("Counts", [&] {
-    Expr ends = concat({firsts, Expr::list(op, x.size(0))}, 0);
-    return (ends.slice(0, 1, INT32_MAX) - firsts).cast(type);
-  });
-}
-
 static void importSearchSorted(OpReader &op) {
   Expr bounds = op.input("SortedSequence").unsqueeze(-2),
        values = op.input("Values").unsqueeze(-1);
@@ -167,7 +140,6 @@ void paddle::addIndexImporters(OpImporters &importers) {
   importers["scatter"] = importScatter;
   importers["searchsorted"] = importSearchSorted;
   importers["top_k"] = importers["top_k_v2"] = importTopK;
-  importers["unique"] = importUnique;
   importers["argsort"] = [](OpReader &op) {
     op.ignore({"stable"});
     Expr x = op.input("X");

@@ -204,7 +204,27 @@ static void importViterbi(OpReader &op) {
   op.sideOutput("Scores", [&] { return scores.reduce<MaxOp>(1); });
 }
 
+/// Follows the beams of a search from the last step back to the first. Both
+/// inputs are [steps, batch, beams].
+static void importGatherTree(OpReader &op) {
+  Expr ids = op.input("Ids"), parents = op.input("Parents").toI64();
+  Expr steps = ids.size(0).toI64();
+  SmallVector<Value> results = buildWhile(
+      op, 0 < steps,
+      {steps - 1, op.iota(ids.size(2)).expand(ids.sizes(1)), ids},
+      [&](ValueRange values) {
+        Expr step = op.wrap(values[0]), beam = op.wrap(values[1]);
+        Expr isNow = equal(op.iota(ids.size(0)), step).unsqueeze({1, 2});
+        return SmallVector<Value>{
+            0 < step, step - 1, parents.gather(step).takeAlong(beam, 1),
+            where(isNow, ids.gather(step).takeAlong(beam, 1),
+                  op.wrap(values[2]))};
+      });
+  op.output("Out", op.hasFailed() ? Value() : results[2]);
+}
+
 void paddle::addLayerImporters(OpImporters &importers) {
+  importers["gather_tree"] = importGatherTree;
   importers["batch_norm"] = importers["sync_batch_norm"] = importBatchNorm;
   importers["group_norm"] = importSampleNorm<GroupNormOp>;
   importers["instance_norm"] = importSampleNorm<InstanceNormOp>;

@@ -1,6 +1,7 @@
 // Reductions, scans and matrix products.
 
 #include "OpReader.h"
+#include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -161,7 +162,91 @@ static void importFc(OpReader &op) {
   op.output("Out", activation.empty() ? y : y.apply<ReluOp>());
 }
 
+/// One step of Gauss-Jordan elimination on [matrices, rows, columns]. The row
+/// with the largest element in `column` moves to the diagonal, is scaled to 1
+/// there, and is subtracted from the others.
+static Expr eliminate(OpReader &op, const Expr &rows, const Expr &column) {
+  Expr place = op.iota(rows.size(1)), isOwn = equal(place, column);
+  Expr best = where(column <= place, rows.gather(column, 2).apply<AbsOp>(), -1)
+                  .apply<ArgMaxOp>({}, {{"keepdim", true}});
+  Expr order = where(isOwn, best, where(equal(place, best), column, place));
+  Expr swapped = rows.takeAlong(order.unsqueeze(2).expand(rows.sizes()), 1);
+  Expr pivot = swapped.gather(column, 1).unsqueeze(1);
+  pivot = pivot / pivot.gather(column, 2).unsqueeze(2);
+  return where(isOwn.unsqueeze(1), pivot,
+               swapped - swapped.gather(column, 2).unsqueeze(2) * pivot);
+}
+
+/// Reduces [x, identity] to [identity, inverse], in f64. A singular matrix
+/// gives infinities or NaN.
+static void importInverse(OpReader &op) {
+  constexpr double maxUnrolled = 4;
+  Expr x = op.input("Input");
+  if (x.rank() < 2 || !isa<FloatType>(x.type()))
+    return (void)op.reject("needs square matrices of floats");
+  Expr size = x.size(-1);
+  Expr rows = x.reshape({x.count(0, x.rank() - 2), size, size})
+                  .cast(op.getBuilder().getF64Type());
+  Expr identity = rows.like(buildOneHot(op.iota(size), size, -1));
+  rows = concat({rows, identity.expand(rows.sizes())}, 2);
+  Expr zero = op.literal(0).toI64();
+  if (double count = size.getLiteral().value_or(HUGE_VAL);
+      count <= maxUnrolled) {
+    for (int64_t column = 0; column < static_cast<int64_t>(count); ++column)
+      rows = eliminate(op, rows, zero + whole(column));
+  } else {
+    SmallVector<Value> results =
+        buildWhile(op, zero < size, {zero, rows}, [&](ValueRange values) {
+          Expr column = op.wrap(values[0]);
+          return SmallVector<Value>{column + 1 < size, column + 1,
+                                    eliminate(op, op.wrap(values[1]), column)};
+        });
+    rows = op.wrap(op.hasFailed() ? Value() : results[1]);
+  }
+  op.output("Output", x.like(rows.slice(2, size, size * 2)).reshape(x.sizes()));
+}
+
+static void importKron(OpReader &op) {
+  Expr x = op.input("X"), y = op.input("Y");
+  // Each axis of x is followed by that of y, and the two are then merged.
+  Exprs left, right, sizes;
+  for (int64_t axis = -std::max(x.rank(), y.rank()); axis < 0; ++axis) {
+    Expr a = -axis <= x.rank() ? x.size(axis) : 1,
+         b = -axis <= y.rank() ? y.size(axis) : 1;
+    left.append({a, 1});
+    right.append({1, b});
+    sizes.push_back(a * b);
+  }
+  op.output("Out", (x.reshape(left) * y.reshape(right)).reshape(sizes));
+}
+
+static void importCross(OpReader &op) {
+  // This axis stands for the first one of size 3.
+  constexpr int64_t anyAxis = 9;
+  Expr x = op.input("X"), y = op.input("Y");
+  int64_t axis = op.getInt("dim", anyAxis);
+  if (axis == anyAxis) {
+    for (axis = 0; axis < x.rank() && x.size(axis).getLiteral() != 3; ++axis)
+      if (!x.size(axis).getLiteral())
+        op.refuse("no axis on an input of dynamic shape");
+  }
+  auto turn = [&](const Expr &v, ArrayRef<int64_t> order) {
+    return v.unflatten(axis, {3}).gather(op.wrap(op.integers(order)), axis);
+  };
+  op.output("Out", turn(x, {1, 2, 0}) * turn(y, {2, 0, 1}) -
+                       turn(x, {2, 0, 1}) * turn(y, {1, 2, 0}));
+}
+
 void paddle::addMathImporters(OpImporters &importers) {
+  importers["cross"] = importCross;
+  importers["kron"] = importKron;
+  importers["bilinear_tensor_product"] = [](OpReader &op) {
+    Expr y = (matmul(op.input("X"), op.input("Weight")) * op.input("Y"))
+                 .sum(-1)
+                 .moveAxis(0, 1);
+    op.output("Out", op.has("Bias") ? y + op.input("Bias") : y);
+  };
+  importers["inverse"] = importInverse;
   importers["reduce_all"] = importReduce<AllOp>;
   importers["reduce_any"] = importReduce<AnyOp>;
   importers["reduce_max"] = importers["reduce_amax"] = importReduce<MaxOp>;

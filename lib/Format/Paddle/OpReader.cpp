@@ -11,10 +11,12 @@ using Names = std::vector<std::string>;
 const OpImporters &paddle::getImporters() {
   static const OpImporters importers = [] {
     OpImporters all;
-    for (auto add : {addElementwiseImporters, addMathImporters,
-                     addLayerImporters, addQuantizeImporters, addShapeImporters, addCreationImporters,
-                     addIndexImporters, addWindowImporters, addImageImporters,
-                     addBoxImporters, addNmsImporters, addArrayImporters})
+    for (auto add :
+         {addElementwiseImporters, addMathImporters, addOrderImporters,
+          addFusedImporters, addLossImporters, addLayerImporters,
+          addQuantizeImporters, addShapeImporters, addCreationImporters,
+          addIndexImporters, addWindowImporters, addImageImporters,
+          addBoxImporters, addNmsImporters, addArrayImporters})
       add(all);
     return all;
   }();
@@ -307,8 +309,9 @@ static bool isIrrelevant(StringRef name) {
       "place", "place_type", "force_fp32_output", "with_quant_attr",
       "out_threshold", "skip_quant", "x_data_format", "y_data_format",
       "scale_x", "scale_y", "scale_out", "stop_gradient", "persistable",
-      "chunk_id", "origin_id", "inplace", "name", "quantization_type", "bit_length",
-      "activation_bits", "weight_bits", "enable_int8", "support_int8",
+      "chunk_id", "origin_id", "inplace", "name", "quantization_type",
+      "bit_length", "activation_bits", "weight_bits", "enable_int8",
+      "support_int8",
       // Parameters of fusions whose switches must be off.
       "fuse_alpha", "fuse_beta", "fuse_brelu_threshold"};
   // As "Out0_threshold": the largest value that calibration saw in a slot.

@@ -60,16 +60,23 @@ static constexpr Row rows[] = {
   {"sum=reduce_sum", "X @dim", "Out", "dtype=out_dtype:t keepdim=keep_dim in_dtype:x reduce_all:x"},
   {"argmax=arg_max argmin=arg_min", "X @axis", "Out", "dtype:t"},
   {"cumsum", "X @axis"},
+  {"cumprod"},
+  {"cummax cummin", "x", "out indices", "dtype:t"},
+  {"median", "x", "out medians"},
+  {"nanmedian", "X", "Out MedianIndex"},
+  {"inverse", "Input", "Output"},
   {"logsumexp mean_all=mean p_norm squared_l2_norm"},
   {"norm", "X", "Out Norm"},
   {"diagonal trace", "Input"},
-  {"bmm dist dot matmul_with_flatten=mul", "X Y"},
+  {"bmm dist dot kron matmul_with_flatten=mul", "X Y"},
   {"matmul=matmul_v2", "X Y", "Out", "transpose_x=trans_x transpose_y=trans_y"},
   {"legacy_matmul=matmul", "X Y", "Out", "transpose_x=transpose_X transpose_y=transpose_Y"},
   {"addmm", "Input X Y", "Out", "alpha=Alpha beta=Beta"},
   {"einsum", "Operands*", "Out InnerCache* XShape*"},
   {"fc", "Input W Bias"},
   {"linear_v2", "input weight bias", "out"},
+  {"cross", "X Y", "Out", "axis=dim"},
+  {"bilinear=bilinear_tensor_product", "X Y Weight Bias"},
   {"mv", "X Vec"},
 
   // Layers.
@@ -81,6 +88,10 @@ static constexpr Row rows[] = {
   {"instance_norm", "X Scale Bias", "Y SavedMean SavedVariance"},
   {"layer_norm", "X Scale Bias", "Y Mean Variance"},
   {"rms_norm", "x scale", "y invvar"},
+  {"fused_rms_norm_ext", "x scale", "y invvar"},
+  {"fused_rms_norm_quant", "x bias residual norm_weight norm_bias", "out residual_out inv_var"},
+  {"fused_bias_residual_layernorm", "x bias residual norm_weight norm_bias", "out residual_out mean variance"},
+  {"fused_rotary_position_embedding", "q k v sin cos position_ids", "out_q out_k out_v"},
   {"lrn", "X", "Out MidOut"},
   {"embedding=lookup_table_v2", "Ids W", "Out", "sparse=is_sparse"},
   {"lookup_table", "W Ids"},
@@ -95,7 +106,15 @@ static constexpr Row rows[] = {
   {"moving_average_abs_max_scale", "X InAccum InState", "Out OutScale OutState OutAccum"},
   {"rnn", "Input PreState* WeightList* SequenceLength -", "Out DropoutState State* Reserve"},
   {"sequence_mask", "X MaxLenTensor@maxlen", "Y", "out_dtype:t"},
+  {"gather_tree", "Ids Parents"},
   {"viterbi_decode", "Input Transition Length", "Scores Path"},
+
+  // Losses.
+  {"bce_loss", "X Label"},
+  {"cross_entropy_with_softmax=softmax_with_cross_entropy", "Logits Label", "Softmax Loss"},
+  {"huber_loss", "X Y", "Out Residual"},
+  {"label_smooth", "X PriorDist"},
+  {"sigmoid_cross_entropy_with_logits", "X Label pos_weight"},
 
   // Images.
   {"conv2d conv3d conv3d_transpose depthwise_conv2d", "Input Filter", "Output"},
@@ -111,7 +130,9 @@ static constexpr Row rows[] = {
   {"grid_sample=grid_sampler", "X Grid", "Output"},
   {"roi_align", "X ROIs RoisNum"},
   {"channel_shuffle pixel_shuffle pixel_unshuffle shuffle_channel temporal_shift"},
-  {"unfold", "X", "Y"},
+  {"fold unfold", "X", "Y"},
+  {"unpool", "X Indices @output_size", "Out", "padding=paddings"},
+  {"unpool3d", "X Indices"},
   {"pad", "X @pad_value"},
   {"pad3d", "X Paddings@paddings", "Out", "pad_value=value:D"},
 
@@ -222,6 +243,23 @@ static PirOp::Attribute parseAttribute(StringRef word) {
   auto [name, legacy] = parseNames(names);
   return {name, legacy,
           static_cast<PirOp::Attribute::Kind>(kind.empty() ? 0 : kind[0])};
+}
+
+void PirOp::Port::setInput(OpDesc &op, ArrayRef<std::string> names) const {
+  std::vector<OpDesc::Variable> variables;
+  for (const std::string &variable : names)
+    variables.push_back({variable});
+  if (!slot.empty())
+    op.setInput(slot, names);
+  else if (!attribute.empty() && !variables.empty())
+    op.setAttr(attribute, variables);
+}
+
+StringRef PirOp::getLegacyName(StringRef attribute) const {
+  for (const Attribute &known : attributes)
+    if (known.name == attribute)
+      return known.legacyName;
+  return attribute;
 }
 
 ArrayRef<PirOp> paddle::getPirOps() {

@@ -8,7 +8,11 @@
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <string>
+
 namespace mlir::paddle {
+
+class OpDesc;
 
 struct PirOp {
   /// An operand or result. A ProgramDesc has it in a slot, an attribute or
@@ -16,6 +20,9 @@ struct PirOp {
   struct Port {
     StringRef slot, attribute;
     bool isList = false;
+
+    /// Gives these variables to `op`, in the slot or else as the attribute.
+    void setInput(OpDesc &op, ArrayRef<std::string> names) const;
   };
   struct Attribute {
     enum Kind : char {
@@ -39,6 +46,9 @@ struct PirOp {
   SmallVector<Port> operands, results;
   /// Those that are named or typed differently in the two formats.
   SmallVector<Attribute> attributes;
+
+  /// What a ProgramDesc calls an attribute.
+  StringRef getLegacyName(StringRef attribute) const;
 };
 
 /// Of the ops that share a legacy type, the one to write comes first.

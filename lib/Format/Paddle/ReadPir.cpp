@@ -329,22 +329,11 @@ void PirReader::readOrdinary(Node op, SmallVector<Variables> operands) {
     return desc.setOutput("Out", origin.results);
   }
 
-  for (Node entry : op["A"].items()) {
-    StringRef key = entry["N"].text();
-    for (const PirOp::Attribute &attribute : known->attributes)
-      if (attribute.name == entry["N"].text())
-        key = attribute.legacyName;
-    desc.setAttr(key, readAttribute(entry["AT"]));
-  }
-  for (auto [port, operand] : llvm::zip(known->operands, operands)) {
-    std::vector<OpDesc::Variable> variables;
-    for (const std::string &variable : operand.names)
-      variables.push_back({variable});
-    if (!port.slot.empty())
-      desc.setInput(port.slot, operand.names);
-    else if (!port.attribute.empty() && !variables.empty())
-      desc.setAttr(port.attribute, variables);
-  }
+  for (Node entry : op["A"].items())
+    desc.setAttr(known->getLegacyName(entry["N"].text()),
+                 readAttribute(entry["AT"]));
+  for (auto [port, operand] : llvm::zip(known->operands, operands))
+    port.setInput(desc, operand.names);
   for (auto [port, result] : llvm::zip(known->results, results))
     desc.setOutput(port.slot, result.names);
 }

@@ -1,6 +1,6 @@
-#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Transforms/Decompose.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/Paddle/RewriteOps.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
@@ -44,7 +44,8 @@ static SmallVector<Value> hoistOverSqueeze(Operation *op, GraphBuilder &b) {
 }
 
 bool paddle::isPrimitive(Operation *op) {
-  return !isa<ShapeOpInterface>(op) || (!isComposite(op) && !needsWidening(op));
+  return !isa<ShapeOpInterface>(op) || isa<ViewOpInterface>(op) ||
+         (!isComposite(op) && !needsWidening(op));
 }
 
 /// A task holds some rows of features on the stack. And a mask may not enlarge
@@ -103,7 +104,7 @@ struct DecomposePass : paddle::impl::DecomposeBase<DecomposePass> {
 
   void runOnOperation() override {
     if (failed(decomposeInPlace(getOperation(), [&](Operation *op) {
-          return keepTuned && hasOwnKernel(op);
+          return isa<ViewOpInterface>(op) || (keepTuned && hasOwnKernel(op));
         })))
       signalPassFailure();
   }

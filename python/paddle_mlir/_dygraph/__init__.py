@@ -17,6 +17,7 @@ from paddle_mlir import _native
 from paddle_mlir._dygraph import (
     activations,
     arithmetic,
+    arrays,
     composites,
     dispatch,
     forms,
@@ -39,6 +40,7 @@ from paddle_mlir._dygraph.values import is_symbolic
 _HANDLERS = (
     activations,
     arithmetic,
+    arrays,
     composites,
     functional,
     indexing,
@@ -62,12 +64,22 @@ def _setattr(layer: Any, name: str, value: Any) -> None:
     _layer_setattr(hooks.with_attribute_changed(layer) if ACTIVE.get() else layer, name, value)
 
 
+# Paddle's `isinstance(x, Variable)` asks for the true type, which a stand-in cannot fake.
+_VariableType: Any = type(paddle.static.Variable)
+_instancecheck = _VariableType.__instancecheck__
+
+
+def _is_variable(kind: type, value: Any) -> bool:
+    return is_symbolic(value) or _instancecheck(value)
+
+
 @contextmanager
 def _patched() -> Iterator[None]:
     patches = [
         *dispatch.replacements(),
         (paddle.nn.Layer, "__call__", _call),
         (paddle.nn.Layer, "__setattr__", _setattr),
+        (_VariableType, "__instancecheck__", _is_variable),
     ]
     originals = [(owner, name, vars(owner).get(name)) for owner, name, _ in patches]
     try:
@@ -104,6 +116,11 @@ def _without_randomness() -> Iterator[None]:
         dispatch.refuse_random()
 
 
+def _error(trace: Trace, last: Refusal | None) -> _native.Error:
+    refusals = [*trace.missing, *([last] if last else [])]
+    return _native.Error("\n".join(dict.fromkeys(map(str, refusals))))
+
+
 def _run(target: Any, input_spec: Sequence[Any], heap: Heap) -> tuple[_native.Model, bytes]:
     layer = getattr(target, "__self__", target)
     tensors = (
@@ -128,16 +145,20 @@ def _run(target: Any, input_spec: Sequence[Any], heap: Heap) -> tuple[_native.Mo
                 if (
                     not reason
                     and not trace.refusal
+                    and not trace.missing
                     and not package_of(frames[0][0]).startswith("paddle")
                 ):
                     raise
+                # It may be the work of a stand-in for something that is missing.
+                if trace.missing:
+                    raise trace.missing[0] from None
                 refuse(reason or f"{type(error).__name__}: {error}", choose_place(frames))
     except Refusal as refusal:
-        raise _native.Error(str(trace.refusal or refusal)) from refusal.__context__
+        raise _error(trace, trace.refusal or refusal) from refusal.__context__
     finally:
         ACTIVE.reset(token)
-    if trace.refusal:
-        raise _native.Error(str(trace.refusal))
+    if trace.refusal or trace.missing:
+        raise _error(trace, trace.refusal)
     return trace.recorder.finish(*outputs), trace.digest.digest()
 
 

@@ -14,11 +14,13 @@ import paddle
 from paddle_mlir import _native
 from paddle_mlir._dygraph.dispatch import handles, register
 from paddle_mlir._dygraph.numbers import ARITHMETIC, BITWISE, BUILTINS, COMPARISONS
+from paddle_mlir._dygraph.operators import operator as c_op
 from paddle_mlir._dygraph.trace import Content, current, dtype_name, eagerly, refuse
 from paddle_mlir._dygraph.values import (
     Symbolic,
     as_constant,
     as_integer,
+    call,
     composite,
     content_of,
     count_of,
@@ -62,6 +64,11 @@ def result_dtype(function: Callable[..., Any], *operands: Any) -> str:
     return result_type(function, *operands)[0]
 
 
+def _elementwise(name: str, *operands: Any) -> Content:
+    """An op that its entry in TableGen makes a function needs no pattern."""
+    return (call if current().recorder.has_op(f"dygraph.fn.{name}") else op)(name, *operands)
+
+
 def _operand(value: Any) -> Any:
     return Symbolic(current().literal(value)) if isinstance(value, np.ndarray) else value
 
@@ -79,7 +86,7 @@ def _binary(name: str, function: Callable[..., Any], x: Any, y: Any) -> Any:
         common = dtypes.pop() or "" if len(dtypes) == 1 else result_dtype(operator.add, x, y)
     elif dtype == "bool" and not name.startswith(("bitwise", "logical")):
         common = "int32"
-    result = content_of(op(name, content_of(x, common), content_of(y, common)), dtype)
+    result = content_of(_elementwise(name, content_of(x, common), content_of(y, common)), dtype)
     # Some operators take a Python number as a vector of one.
     return reshaped(result, [1]) if has_axis and not result.shape else result
 
@@ -139,20 +146,21 @@ def _register_binary() -> None:
 def _unary(name: str, function: Callable[..., Any], x: Any) -> Content:
     dtype = result_dtype(function, x)
     if (name, dtype) == ("neg", "uint8"):
-        return op("subtract", content_of(0, dtype), x)
-    if name in ("isnan", "isinf"):
-        return op(name, content_of(x, None if "float" in content_of(x).dtype else "float32"))
-    return op(name, content_of(x, dtype))
+        return call("subtract", content_of(0, dtype), x)
+    if name in ("isnan", "isinf", "isfinite"):
+        return call(name, content_of(x, None if "float" in content_of(x).dtype else "float32"))
+    return _elementwise(name, content_of(x, dtype))
 
 
 def _rounding(name: str, x: Any) -> Content:
     if "float" not in content_of(x).dtype:
-        return op("assign", content_of(x, result_dtype(getattr(paddle, name), x)))
-    return op(name, x)
+        return call("clone", content_of(x, result_dtype(getattr(paddle, name), x)))
+    return call(name, x)
 
 
 def _register_functions() -> None:
-    for name in ("abs", "neg", "square", "sign", "isnan", "isinf", "logical_not", "bitwise_not"):
+    names = "abs neg square sign isnan isinf isfinite logical_not bitwise_not log2 log10"
+    for name in names.split():
         register(paddle, name, partial(_unary, name, getattr(paddle, name)))
     for name, operands in _native.list_functions().items():
         handler = _unary if operands == 1 else _binary
@@ -160,13 +168,10 @@ def _register_functions() -> None:
     for name in ("floor", "ceil", "round", "trunc"):
         register(paddle, name, partial(_rounding, name))
     register(Tensor, "__neg__", partial(_unary, "neg", operator.neg))
-    register(Tensor, "__abs__", partial(op, "abs"))
-    register(Tensor, "__invert__", partial(op, "bitwise_not"))
+    register(Tensor, "__abs__", partial(call, "abs"))
+    register(Tensor, "__invert__", partial(call, "bitwise_not"))
     register(Tensor, "__pos__", lambda x: x)
     register(paddle, "sigmoid", partial(_unary, "sigmoid", paddle.nn.functional.sigmoid))
-    register(paddle, "log2", lambda x: paddle.log(x) / math.log(2))
-    register(paddle, "log10", lambda x: paddle.log(x) / math.log(10))
-    register(paddle, "isfinite", lambda x: ~(paddle.isnan(x) | paddle.isinf(x)))
 
 
 @handles(paddle, "scale")
@@ -207,11 +212,11 @@ def _clip(x: Any, min: Any = None, max: Any = None) -> Content:
     lowest, highest = _CLIP_BOUNDS.get(result.dtype, _CLIP_BOUNDS["float32"])
     low, high = lowest if min is None else min, highest if max is None else max
     if "float" in result.dtype and not any(is_tensor(b) or is_number(b) for b in (low, high)):
-        return op("clip", x, min=float(low), max=float(high))
+        return call("clip", x, min=float(low), max=float(high))
     dtype = result_dtype(paddle.clip, x, min, max)
     # A bound is one number, whatever the rank of the tensor that holds it.
     low, high = (reshaped(content_of(bound, dtype), []) for bound in (low, high))
-    return op("minimum", op("maximum", content_of(result, dtype), low), high)
+    return call("minimum", call("maximum", content_of(result, dtype), low), high)
 
 
 @handles(paddle, "where")
@@ -219,24 +224,24 @@ def _where(condition: Any, x: Any = None, y: Any = None) -> Any:
     if x is None and y is None:
         return paddle.nonzero(condition, as_tuple=True)
     dtype = result_dtype(paddle.where, condition, x, y)
-    return op("where", content_of(condition, "bool"), content_of(x, dtype), content_of(y, dtype))
+    return call("where", content_of(condition, "bool"), content_of(x, dtype), content_of(y, dtype))
 
 
 @handles(paddle, "masked_fill")
 def masked_fill(x: Any, mask: Any, value: Any) -> Content:
-    return op("where", content_of(mask, "bool"), content_of(value, content_of(x).dtype), x)
+    return call("masked_fill", x, content_of(mask, "bool"), content_of(value, content_of(x).dtype))
 
 
 @handles(paddle, "matmul")
 def _matmul(x: Any, y: Any, transpose_x: bool = False, transpose_y: bool = False) -> Content:
-    return op("matmul", x, y, transpose_x=bool(transpose_x), transpose_y=bool(transpose_y))
+    return call("matmul", x, y, transpose_x=bool(transpose_x), transpose_y=bool(transpose_y))
 
 
-register(Tensor, "__matmul__", lambda x, y: op("matmul", x, _operand(y)))
-register(Tensor, "__rmatmul__", lambda y, x: op("matmul", _operand(x), y))
-register(paddle, "mm bmm mv", lambda x, y: op("matmul", x, y))
+register(Tensor, "__matmul__", lambda x, y: call("matmul", x, _operand(y)))
+register(Tensor, "__rmatmul__", lambda y, x: call("matmul", _operand(x), y))
+register(paddle, "mm bmm mv", lambda x, y: call("matmul", x, y))
 register(paddle, "dot", lambda x, y: (x * y).sum(-1, x.dtype))
-register(paddle, "outer", lambda x, y: x.reshape([-1, 1]) * y.reshape([1, -1]))
+register(paddle, "outer", lambda x, y: call("outer", x, content_of(y, content_of(x).dtype)))
 
 
 @handles(paddle, "addmm")
@@ -245,8 +250,8 @@ def _addmm(input: Any, x: Any, y: Any, beta: float = 1.0, alpha: float = 1.0) ->
 
 
 @handles(paddle, "einsum")
-def _einsum(equation: str, *operands: Any) -> Content:
-    return op("assign", *current().compose("einsum", [*map(content_of, operands)], text=equation))
+def _einsum(equation: str, *operands: Any) -> Any:
+    return c_op("einsum", operands, equation)[0]
 
 
 def axes_of(axis: Any) -> list[int]:
@@ -264,9 +269,9 @@ def _reduce(
         name = "any"
     common = "int32" if target == "bool" and name not in ("any", "all") else target
     if not content.shape:
-        return op("assign", content_of(content, target))
+        return call("clone", content_of(content, target))
     return content_of(
-        op(name, content_of(content, common), axis=axes_of(axis), keepdim=bool(keepdim)), target
+        call(name, content_of(content, common), axis=axes_of(axis), keepdim=bool(keepdim)), target
     )
 
 
@@ -322,26 +327,26 @@ def _arg(
     name: str, x: Any, axis: Any = None, keepdim: bool = False, dtype: Any = "int64"
 ) -> Content:
     if axis is None:
-        found = reshaped(op(name, reshaped(x, [-1])), [1] * x.ndim * bool(keepdim))
+        found = reshaped(call(name, reshaped(x, [-1]), axis=-1), [1] * x.ndim * bool(keepdim))
     else:
-        found = op(name, x, axis=int(axis), keepdim=bool(keepdim))
+        found = call(name, x, axis=int(axis), keepdim=bool(keepdim))
     return content_of(found, dtype_name(dtype))
 
 
 @handles(paddle, "cumsum")
-def _cumsum(x: Any, axis: Any = None, dtype: Any = None) -> Content:
+def _cumsum(x: Any, axis: Any = None, dtype: Any = None) -> Any:
     content = content_of(x, dtype_name(dtype) if dtype else result_dtype(paddle.cumsum, x))
-    return op("cumsum", reshaped(content, [-1]) if axis is None else content, axis=int(axis or 0))
+    return c_op("cumsum", content, 0 if axis is None else int(axis), axis is None)
 
 
 @handles(paddle, "argsort")
 def _argsort(x: Any, axis: int = -1, descending: bool = False, stable: bool = False) -> Content:
-    return op("argsort", x, axis=int(axis), descending=bool(descending))
+    return call("argsort", x, axis=int(axis), descending=bool(descending))
 
 
 @handles(paddle, "sort")
 def _sort(x: Any, axis: int = -1, descending: bool = False, stable: bool = False) -> Content:
-    return op("take_along_axis", x, _argsort(x, axis, descending), axis=int(axis))
+    return call("sort", x, axis=int(axis), descending=bool(descending))
 
 
 class TopK(NamedTuple):
@@ -351,15 +356,7 @@ class TopK(NamedTuple):
 
 @handles(paddle, "topk")
 def _topk(x: Any, k: Any, axis: Any = None, largest: bool = True, sorted: bool = True) -> TopK:
-    operands, axis = [content_of(x), content_of(as_integer(k))], -1 if axis is None else int(axis)
-    return TopK(*current().expand("topk", operands, 2, axis=axis, largest=bool(largest)))
-
-
-@handles(paddle, "equal_all")
-def _equal_all(x: Any, y: Any) -> Any:
-    if None in content_of(x).shape + content_of(y).shape:
-        refuse("equal_all is not supported on dynamic sizes; use (x == y).all()")
-    return (x == y).all() if x.shape == y.shape else paddle.to_tensor(False)
+    return TopK(*c_op("topk", x, as_integer(k), -1 if axis is None else int(axis), largest))
 
 
 _register_binary()

@@ -22,7 +22,7 @@ from typing import Any
 import paddle
 
 from paddle_mlir._dygraph.trace import refuse
-from paddle_mlir._dygraph.values import is_number, is_scalar, is_tensor
+from paddle_mlir._dygraph.values import Symbolic, is_array, is_number, is_scalar, is_tensor, number
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
@@ -73,6 +73,17 @@ def leaves_of(value: Any) -> list[Any]:
     found: list[Any] = []
     map_leaves(found.append, value)
     return found
+
+
+def without_arrays(value: Any, keeps_dtype: bool) -> Any:
+    """To Paddle's functions, the result of `numpy()` is a tensor, or at rank 0 a number."""
+
+    def convert(leaf: Any) -> Any:
+        if not is_array(leaf):
+            return leaf
+        return Symbolic(leaf.content) if leaf.ndim or keeps_dtype else number(leaf.content)
+
+    return map_leaves(convert, value) if any(map(is_array, leaves_of(value))) else value
 
 
 def _is_integer(value: Any) -> bool:

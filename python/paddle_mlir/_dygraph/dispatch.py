@@ -1,6 +1,8 @@
 """Sends Paddle's functions and tensor methods to the handlers that record them.
 
 A call on constants alone is left to Paddle itself, so it works whether or not it has a handler.
+Any other call that no handler takes is traced through Paddle's own source, down to its C++ ops,
+which `operators` records.
 """
 
 from __future__ import annotations
@@ -12,10 +14,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, TypeVar
 
+import numpy as np
 import paddle
 
-from paddle_mlir._dygraph import binding
+from paddle_mlir._dygraph import binding, missing, operators
 from paddle_mlir._dygraph.binding import leaves_of, map_leaves
+from paddle_mlir._dygraph.errors import Missing, Refusal, here
 from paddle_mlir._dygraph.trace import ACTIVE, DTYPES, Content, current, eagerly, refuse
 from paddle_mlir._dygraph.values import (
     Run,
@@ -40,7 +44,16 @@ _OP_MODULES = (
     "paddle.vision.ops",
     "paddle.base.libpaddle",
     "paddle.compat",
+    "paddle.incubate.nn.functional.",
+    "paddle.text.viterbi_decode",
 )
+# Gives a function's copy whose calls and control flow are traced.
+_rewrite: Callable[[Any], Any]
+
+
+def set_rewriter(rewrite: Callable[[Any], Any]) -> None:
+    global _rewrite
+    _rewrite = rewrite
 
 
 @dataclass(frozen=True)
@@ -58,6 +71,8 @@ class Entry:
 
 # By the name in `paddle`, in `paddle.nn.functional`, and as a method of tensors.
 TABLES: dict[Any, dict[str, Entry]] = {paddle: {}, F: {}, paddle.Tensor: {}}
+# Paddle's source of these would only ask for the data, or hide what the handler has found.
+_ONLY_HANDLED = {"assign", "numpy", "set_value", "squeeze", "to_tensor", "tolist", "view"}
 _ORIGINALS: dict[tuple[Any, str], Any] = {}
 
 
@@ -170,24 +185,80 @@ def _has_positional_out(entry: Entry, arguments: Any) -> bool:
     return any(name in ("out", "name") and is_tensor(value) for name, value in pairs)
 
 
-def _call(
+def _is_generated(function: Any) -> bool:
+    """Such a function only passes its arguments to the C++ op of its name."""
+    return str(getattr(function, "__module__", "")).startswith("paddle.base.dygraph.generated")
+
+
+def _trace_through(label: str, function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
+    """Records what a function of Paddle's does."""
+    module, name = str(getattr(function, "__module__", "")), getattr(function, "__name__", label)
+    with _refusing_errors(label):
+        if _is_generated(function) and (signature := binding.signature_of(function)):
+            keywords = binding.bind(name, signature, arguments, keywords)
+            return operators.operator(name.lstrip("_"), *keywords.pop("args", ()), **keywords)
+        if inspect.isfunction(function):
+            return _rewrite(function)(*arguments, **keywords)
+        if module.endswith(".ops.legacy"):
+            return operators.legacy_operator(name, *arguments)
+        entry = TABLES[paddle].get(name)
+        if module.endswith(".ops") and entry and _is_generated(entry.original):
+            # Such an op takes the arguments of the Python function.
+            return _record(label, *_bind(label, entry, arguments, keywords))
+        if module.endswith(".ops"):
+            return operators.operator(name, *arguments, **keywords)
+    raise Missing(name, here())
+
+
+def _record_or_trace(label: str, entry: Entry, arguments: Any, keywords: dict[str, Any]) -> Any:
+    """What a handler refuses may yet be traced. If not, the handler's reason is the better one."""
+    trace = current()
+    earlier = trace.refusal
+    try:
+        return _record(label, *_bind(label, entry, arguments, keywords))
+    except Refusal as refusal:
+        if not inspect.isfunction(entry.original) or entry.name in _ONLY_HANDLED:
+            raise
+        noted, trace.refusal = trace.refusal, earlier
+        try:
+            return _trace_through(label, entry.original, arguments, keywords)
+        except Refusal:
+            trace.refusal = noted
+            raise refusal from None
+
+
+def _route(
     name: str, original: Any, entry: Entry | None, arguments: Any, keywords: dict[str, Any]
 ) -> Any:
     target = keywords.get("out")
     others = {key: value for key, value in keywords.items() if key != "out"}
     is_dynamic = any(map(_is_dynamic, leaves_of((arguments, others))))
     if entry and (is_dynamic or not entry.folds or _has_positional_out(entry, arguments)):
-        return _record(name, *_bind(name, entry, arguments, keywords))
+        return _record_or_trace(name, entry, arguments, keywords)
     if target is not None:
-        return write_out(target, _call(name, original, entry, arguments, others))
-    if is_dynamic:
-        refuse(
-            f"{name} is not supported on a tensor that depends on the inputs; spell it with the "
-            "functions that are"
-        )
+        return write_out(target, _route(name, original, entry, arguments, others))
     if getattr(original, "__module__", None) == "paddle.tensor.random":
         refuse_random()
+    if is_dynamic:
+        return _trace_through(name, original, arguments, keywords)
     return _run_eagerly(original, arguments, keywords)
+
+
+def _call(
+    name: str, original: Any, entry: Entry | None, arguments: Any, keywords: dict[str, Any]
+) -> Any:
+    trace = current()
+    keeps_dtype = name.endswith((".to_tensor", ".assign"))
+    arguments, keywords = binding.without_arrays((arguments, keywords), keeps_dtype)
+    is_outermost, trace.is_in_call = not trace.is_in_call, True
+    try:
+        return _route(name, original, entry, arguments, keywords)
+    except Missing as reason:
+        if not is_outermost:
+            raise
+        return missing.carry_on(name, reason, original, arguments, keywords)
+    finally:
+        trace.is_in_call = not is_outermost
 
 
 def _in_place(owner: Any, name: str, label: str, original: Any) -> Callable[..., Any]:
@@ -254,6 +325,33 @@ def _is_op(function: Any) -> bool:
     return is_function and str(function.__module__).startswith(_OP_MODULES)
 
 
+def _label(function: Any) -> str:
+    module = function.__module__
+    if module.startswith("paddle.base.libpaddle.") and ".ops" in module:
+        module = "paddle._legacy_C_ops" if module.endswith(".legacy") else "paddle._C_ops"
+    return f"{module}.{function.__name__}"
+
+
+@functools.cache
+def _native_ops() -> list[tuple[Any, str, Any]]:
+    """Stand-ins for the C++ ops, for the code of Paddle's that is not rewritten."""
+
+    def stand_in(function: Any) -> Callable[..., Any]:
+        def dispatch(*arguments: Any, **keywords: Any) -> Any:
+            if ACTIVE.get() is None:
+                return function(*arguments, **keywords)
+            return _call(_label(function), function, None, arguments, keywords)
+
+        return dispatch
+
+    return [
+        (module, name, stand_in(function))
+        for module in (paddle._C_ops, paddle._legacy_C_ops)
+        for name, function in vars(module).items()
+        if inspect.isbuiltin(function) and _is_op(function)
+    ]
+
+
 def find(function: Any) -> Callable[..., Any] | None:
     owner = getattr(function, "__self__", None)
     if is_tensor(owner) and not is_symbolic(owner):
@@ -266,7 +364,7 @@ def find(function: Any) -> Callable[..., Any] | None:
     if place := _places().get(id(function)):
         return dispatcher(*place)
     if _is_op(function):
-        name = f"{function.__module__}.{function.__name__}"
+        name = _label(function)
         return lambda *arguments, **keywords: _call(name, function, None, arguments, keywords)
     return None
 
@@ -291,6 +389,7 @@ def utility(function: Callable[..., Any]) -> Callable[..., Any]:
 def replacements() -> Iterator[tuple[Any, str, Any]]:
     """What to set while a conversion runs, for operators and for code whose source is missing."""
     _places()
+    yield from _native_ops()
     for owner, table in TABLES.items():
         for name in table:
             yield owner, name, dispatcher(owner, name)
@@ -298,7 +397,21 @@ def replacements() -> Iterator[tuple[Any, str, Any]]:
                 yield owner, f"{name}_", dispatcher(owner, f"{name}_")
 
 
+# Methods that Paddle's source asks, and that a converted program has a plain answer to.
+_FACTS: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("_is_initialized", "is_dense"), lambda x: True),
+    **dict.fromkeys(("is_dist", "is_selected_rows", "is_sparse"), lambda x: False),
+    **dict.fromkeys(("is_sparse_coo", "is_sparse_csr"), lambda x: False),
+    # There is one device.
+    "_to": lambda x, device=None, dtype=None, *_, **__: x.astype(dtype or x.dtype),
+    "_use_gpudnn": lambda x, _: x,
+    "element_size": lambda x: np.dtype(content_of(x).dtype).itemsize,
+}
+
+
 def _get_method(tensor: Symbolic, name: str) -> Any:
+    if name in _FACTS:
+        return functools.partial(_FACTS[name], tensor)
     member = getattr(paddle.Tensor, name, None) if not name.startswith("_") else None
     if member is None:
         raise AttributeError(f"'Tensor' object has no attribute '{name}'")

@@ -27,8 +27,16 @@ class Refusal(BaseException):
         super().__init__(f"{place}: error: {message}" + (f"\n    {source}" if source else ""))
 
 
+class Missing(Refusal):
+    """One of Paddle's C++ ops has no importer. The call that the user wrote reports it."""
+
+    def __init__(self, op: str, place: Place) -> None:
+        super().__init__(f"the op '{op}' is not supported", place)
+        self.op = op
+
+
 def package_of(frame: FrameType) -> str:
-    """Ours, Paddle's or the standard library's name; "" for the user's code and ready models."""
+    """Ours, Paddle's, NumPy's or a standard module's; "" for the user's code and ready models."""
     return _package(str(frame.f_globals.get("__name__")), frame.f_code.co_filename)
 
 
@@ -37,7 +45,7 @@ def _package(module: str, file: str) -> str:
     top = module.partition(".")[0]
     if top in ("paddle", "paddle_mlir"):
         return "" if module.startswith("paddle.vision.models") else top
-    return top if is_standard(file) else ""
+    return top if top == "numpy" or is_standard(file) else ""
 
 
 def is_standard(file: str) -> bool:

@@ -18,12 +18,14 @@ from paddle_mlir._dygraph.errors import Place
 from paddle_mlir._dygraph.journal import OPAQUE, Items, Journal
 from paddle_mlir._dygraph.trace import Content, Shape, current
 from paddle_mlir._dygraph.values import (
+    Array,
     Number,
     Run,
     Storage,
     Symbolic,
     content_of,
     integers,
+    is_array,
     is_number,
     is_scalar,
     is_symbolic,
@@ -70,6 +72,7 @@ class Leaf:
     may_be_unset: bool = False
     stale: Place | None = None
     storages: frozenset[Storage] = field(default=frozenset(), compare=False)
+    may_be_none: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ def _is_outer(value: Any, journal: Journal) -> bool:
         value = value.tensor
     if type(value) is Content:
         return value.constant is not None or current().is_visible(value.block)
-    if is_symbolic(value) or is_number(value):
+    if is_symbolic(value) or is_number(value) or is_array(value):
         return not heap.is_younger(value, journal)
     if _is_record(value) and heap.is_younger(value, journal):
         value = vars(value)
@@ -144,10 +147,10 @@ def expand(value: Any, journal: Journal) -> Form:
         )
     if is_scalar(value) and not is_number(value):
         return Leaf(Number, scalar_dtype(value), ())
-    if is_tensor(value) or is_number(value) or type(value) is Content:
+    if is_tensor(value) or is_number(value) or type(value) in (Array, Content):
         content = _content(value, journal)
         stale = journal.read(value)["stale"] if is_symbolic(value) else None
-        kind = Symbolic if is_tensor(value) else Number if is_number(value) else Content
+        kind = Symbolic if is_tensor(value) else Number if is_number(value) else type(value)
         return Leaf(
             kind,
             content.dtype,
@@ -155,6 +158,7 @@ def expand(value: Any, journal: Journal) -> Form:
             bool(content.is_set),
             stale,
             frozenset(storages_of(value)),
+            content.may_be_none,
         )
     is_plain = type(value) in (list, tuple, dict, OrderedDict, Items)
     if is_plain or hasattr(type(value), "_make") or _is_record(value):
@@ -173,7 +177,8 @@ def _name(form: Form) -> str:
         return (
             "a number"
             if form.kind is Number
-            else f"a {form.dtype} tensor of rank {len(form.shape)}"
+            else f"a {form.dtype} {'array' if form.kind is Array else 'tensor'} of rank "
+            f"{len(form.shape)}"
         )
     return f"a container of {len(form.items)} items" if isinstance(form, Container) else "a list"
 
@@ -200,11 +205,15 @@ def _join_leaves(a: Leaf, b: Leaf) -> Form:
         elif ranks[0] < ranks[1]:
             return _differ(a, b)
         b = replace(b, dtype=a.dtype, shape=(1,) * len(a.shape))
-    if a.dtype != b.dtype or len(a.shape) != len(b.shape):
+    is_mixed = {a.kind, b.kind} == {Array, Symbolic}
+    if is_mixed or a.dtype != b.dtype or len(a.shape) != len(b.shape):
         return _differ(a, b)
     shape = tuple(x if x == y else None for x, y in zip(a.shape, b.shape, strict=True))
     may_be_unset = a.may_be_unset or b.may_be_unset
-    return Leaf(a.kind, a.dtype, shape, may_be_unset, a.stale or b.stale, a.storages | b.storages)
+    stale, storages = a.stale or b.stale, a.storages | b.storages
+    return Leaf(
+        a.kind, a.dtype, shape, may_be_unset, stale, storages, a.may_be_none or b.may_be_none
+    )
 
 
 def _open(form: Form) -> Form:
@@ -231,7 +240,7 @@ def _join_lists(a: Container, b: Container) -> tuple[Form, ...]:
     item: Form = Fixed(UNUSED, Journal(0))
     for form in rest:
         item = join(item, form.item if isinstance(form, Growing) else form)
-    if not isinstance(item, Leaf):
+    if not isinstance(item, Leaf) or item.may_be_none:
         return (
             (
                 Conflict(
@@ -270,6 +279,10 @@ def join(a: Form, b: Form) -> Form:
         if isinstance(one, Fixed) and one.value is UNSET:
             return _allow_unset(other)
     a, b = _open(a), _open(b)
+    for one, other in ((a, b), (b, a)):
+        is_none = isinstance(one, Fixed) and one.value is None
+        if is_none and isinstance(other, Leaf) and other.kind is Symbolic:
+            return replace(other, may_be_unset=True, may_be_none=True)
     if isinstance(a, Leaf) and isinstance(b, Leaf):
         return _join_leaves(a, b)
     if not (isinstance(a, Container) and isinstance(b, Container)) or (a.kind, a.keys) != (
@@ -291,6 +304,9 @@ def leaves(form: Form) -> Iterator[Leaf]:
         yield form
     elif isinstance(form, Growing):
         yield replace(form.item, shape=(None, *form.item.shape), may_be_unset=False)
+        if None in form.item.shape:
+            yield Leaf(Content, form.item.dtype, (None,))
+            yield Leaf(Content, "int64", (None, len(form.item.shape)))
     elif isinstance(form, Container):
         for item in form.items:
             yield from leaves(item)
@@ -339,8 +355,28 @@ def stack_items(item: Leaf, values: tuple[Any, ...], journal: Journal) -> Conten
     return stack or _placeholder(item.dtype, (0, *item.shape))
 
 
+def list_items(item: Leaf, values: tuple[Any, ...], journal: Journal) -> tuple[Content, Content]:
+    """The items in the ragged form of a `Run`."""
+    elements, shapes = [], []
+    for value in values:
+        if type(value) is Run and value.ragged:
+            data, table = value.ragged
+        elif type(value) is Run:
+            data = _content(value.tensor, journal)
+            count, *sizes = sizes_of(data)
+            table = op("expand", integers(sizes), integers([count, len(sizes)]))
+        else:
+            data = _as_leaf(item, value, journal)
+            table = op("unsqueeze", op("shape", data), axis=[0])
+        elements.append(data if len(data.shape) == 1 else op("flatten", data))
+        shapes.append(table)
+    if not elements:
+        return _placeholder(item.dtype, (0,)), _placeholder("int64", (0, len(item.shape)))
+    return op("concat", *elements), op("concat", *shapes)
+
+
 def flatten(form: Form, value: Any, journal: Journal) -> Iterator[Content]:
-    if value is UNUSED or value is UNSET:
+    if value is UNUSED or value is UNSET or value is None:
         yield from (_placeholder(*type) for type in types(form))
     elif isinstance(form, Leaf):
         yield _as_leaf(form, value, journal)
@@ -352,6 +388,8 @@ def flatten(form: Form, value: Any, journal: Journal) -> Iterator[Content]:
             if isinstance(item, Growing):
                 last = None if position == len(form.items) - 1 else position + 1
                 yield stack_items(item.item, items[position:last], journal)
+                if None in item.item.shape:
+                    yield from list_items(item.item, items[position:last], journal)
             else:
                 yield from flatten(item, items[position], journal)
 
@@ -362,13 +400,16 @@ def build(form: Form, contents: Iterator[Content]) -> Any:
     if isinstance(form, Conflict):
         return UNSET
     if isinstance(form, Growing):
-        (stack,) = leaves(form)
-        return Run(build(replace(stack, kind=Symbolic), contents), form.item.kind is Number)
+        stack, *others = leaves(form)
+        tensor = build(replace(stack, kind=Symbolic), contents)
+        ragged = (next(contents), next(contents)) if others else None
+        return Run(tensor, form.item.kind is Number, ragged)
     if isinstance(form, Leaf):
         content = next(contents)
         content.is_set = next(contents) if form.may_be_unset else None
+        content.may_be_none = form.may_be_none
         if form.kind is not Symbolic:
-            return Number(content) if form.kind is Number else content
+            return content if form.kind is Content else form.kind(content)
         tensor = Symbolic(content, form.storages)
         tensor.state["stale"] = form.stale
         return tensor

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import paddle
@@ -12,14 +11,15 @@ from paddle_mlir._dygraph.layers import (
     apply_one,
     refuse_training,
 )
-from paddle_mlir._dygraph.trace import Content, current, refuse
+from paddle_mlir._dygraph.operators import operator
+from paddle_mlir._dygraph.trace import Content, refuse
 from paddle_mlir._dygraph.values import (
     Symbolic,
     as_integer,
+    call,
     composite,
     content_of,
     is_number,
-    op,
     overwrite,
     view,
 )
@@ -83,12 +83,10 @@ def _embedding(
 
 
 @handles(F, "one_hot")
-def _one_hot(x: Any, num_classes: Any = -1) -> Content:
+def _one_hot(x: Any, num_classes: Any = -1) -> Any:
     count = as_integer(num_classes)
     depth = x.max() + 1 if not is_number(count) and count == -1 else count
-    return content_of(
-        current().compose("one_hot", [content_of(x), content_of(depth, "int64")])[0], "float32"
-    )
+    return operator("one_hot", x, depth)
 
 
 @handles(F, "sequence_mask")
@@ -125,13 +123,8 @@ def _grid_sample(
     mode: str = "bilinear",
     padding_mode: str = "zeros",
     align_corners: bool = True,
-) -> Content:
-    options = [
-        ["nearest", "bilinear"].index(mode),
-        ["zeros", "border", "reflection"].index(padding_mode),
-        align_corners,
-    ]
-    return current().compose("grid_sample", [content_of(x), content_of(grid)], options)[0]
+) -> Any:
+    return operator("grid_sample", x, grid, mode, padding_mode, align_corners)
 
 
 @handles_layer("scaled_dot_product_attention")
@@ -154,15 +147,9 @@ def _attention(
         refuse("attention with both is_causal and a mask is not supported; fold them into one mask")
     if is_causal:
         attn_mask = paddle.arange(query.shape[-3]).unsqueeze(1) >= paddle.arange(key.shape[-3])
-    heads = [part.transpose(-3, -2) for part in (query, key, value)]
+    is_batched = query.ndim == 4
+    parts = [part if is_batched else part.unsqueeze(0) for part in (query, key, value)]
     factor = float(scale or max(int(query.shape[-1]), 1) ** -0.5)
-    mixed: Any = Symbolic(
-        op(
-            "attention",
-            *heads,
-            *([] if attn_mask is None else [attn_mask]),
-            scale=factor,
-            masked_score=-math.inf,
-        )
-    )
-    return mixed.transpose(-3, -2)
+    masks = [] if attn_mask is None else [attn_mask]
+    mixed: Any = Symbolic(call("scaled_dot_product_attention", *parts, *masks, scale=factor))
+    return mixed if is_batched else mixed.squeeze(0)

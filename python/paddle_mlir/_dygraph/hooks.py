@@ -1,37 +1,78 @@
 """Everything that rewritten code calls."""
 
+import contextlib
 import functools
 import inspect
+import math
 import random
 import sys
 from collections.abc import Callable, Iterator
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import paddle
 
-from paddle_mlir._dygraph import binding, dispatch, layers, recurrence, source
+from paddle_mlir._dygraph import (
+    arrays,
+    binding,
+    checks,
+    control,
+    dispatch,
+    layers,
+    lists,
+    recurrence,
+    source,
+)
+from paddle_mlir._dygraph.checks import catching, exception
 from paddle_mlir._dygraph.errors import is_standard
+from paddle_mlir._dygraph.expressions import (
+    BRANCHING,
+    add,
+    and_,
+    compare,
+    each,
+    equal,
+    generated,
+    holds,
+    is_in,
+    is_none,
+    is_not_in,
+    is_not_none,
+    listed,
+    or_,
+    unequal,
+)
 from paddle_mlir._dygraph.journal import OPAQUE, holders_of_attributes
 from paddle_mlir._dygraph.numbers import BUILTINS, negate, truth
-from paddle_mlir._dygraph.sequences import ITERATORS, Subscripted, check_iterator, fresh
-from paddle_mlir._dygraph.statements import BRANCHING, Frame, and_, choose, compare, holds, or_
+from paddle_mlir._dygraph.sequences import ITERATORS, as_indexed, check_iterator, fresh, unpacked
+from paddle_mlir._dygraph.statements import Frame, choose
 from paddle_mlir._dygraph.trace import current, eagerly, refuse
-from paddle_mlir._dygraph.values import has_run, is_symbolic, is_tensor, refuse_run
+from paddle_mlir._dygraph.values import has_run, is_shape, is_symbolic, is_tensor, refuse_run
 
-__all__ = ["Frame", "and_", "choose", "compare", "fresh", "holds", "negate", "or_", "truth"]
+__all__ = [
+    "Frame", "add", "and_", "catching", "choose", "compare", "each", "equal", "exception", "fresh",
+    "generated", "holds", "is_in", "is_none", "is_not_in", "is_not_none",
+    "listed", "negate", "or_", "truth", "unequal",
+    "unpacked",
+]  # fmt: skip
 
 KEY = np.s_
 _CONTAINERS = (list, dict, *OPAQUE)
 _READERS = {"copy", "count", "get", "index", "items", "keys", "values"}
 # Paddle's own code that is traced like the user's. All else in it is an op or a utility.
 _TRACED = (
+    "paddle.distribution.",
     "paddle.nn.layer.",
     "paddle.nn.utils.",
     "paddle.vision.models.",
     "paddle.utils.decorator_utils",
 )
+# Functions of Paddle's that are traced in another spelling.
+_STAND_INS: dict[Any, Any] = {
+    paddle.nn.layer.rnn.rnn: recurrence.rnn,
+    **{getattr(paddle.static.nn, name): getattr(control, name) for name in control.__all__},
+}
 
 
 def _check_unsealed(value: Any) -> None:
@@ -51,6 +92,8 @@ def touch(value: Any) -> Any:
 
 
 def peek(owner: Any, key: Any) -> Any:
+    if type(owner) is lists.Edited:
+        return owner[key]
     return (
         owner[key]
         if type(owner) in (list, tuple) or (isinstance(owner, dict) and key in owner)
@@ -59,8 +102,8 @@ def peek(owner: Any, key: Any) -> Any:
 
 
 def with_item_changed(owner: Any) -> Any:
-    if has_run(owner):
-        refuse_run()
+    if type(owner) is list:
+        return lists.Edited(touch(owner))
     return touch(owner) if isinstance(owner, _CONTAINERS) else with_attribute_changed(owner)
 
 
@@ -73,7 +116,7 @@ def with_attribute_changed(owner: Any) -> Any:
 
 
 def subscripted(owner: Any) -> Any:
-    return Subscripted(owner) if type(owner) in (list, tuple) else owner
+    return lists.Edited(owner) if type(owner) in (list, tuple) else owner
 
 
 def iterable(items: Any) -> Any:
@@ -84,14 +127,35 @@ def iterable(items: Any) -> Any:
     return items
 
 
+def _map(function: Any, *sources: Any) -> Any:
+    if not any(map(as_indexed, sources)):
+        return fresh(map(call(function), *map(iterable, sources)))
+    rows = ITERATORS[zip](*sources)
+    return lists.collect(rows.length, lambda position: call(function)(*rows.get(position)))
+
+
+def _is_instance(value: Any, kinds: Any) -> Any:
+    answer = isinstance(value, kinds)
+    return choose(is_none(value), lambda: isinstance(None, kinds), lambda: answer)
+
+
+def attribute(owner: Any, name: str) -> Any:
+    """Only for `numel`, which a shape has and a list lacks."""
+    if type(owner) is list and is_shape(owner):
+        return lambda: math.prod(owner)
+    return getattr(owner, name)
+
+
 _REPLACED: dict[Any, Callable[..., Any]] = {
     **BUILTINS,
     **ITERATORS,
     **BRANCHING,
+    contextlib.suppress: checks.suppress,
     type: lambda *parts: parts[0].__class__ if len(parts) == 1 else type(*parts),
     setattr: lambda owner, name, value: setattr(with_attribute_changed(owner), name, value),
     delattr: lambda owner, name: delattr(with_attribute_changed(owner), name),
-    map: lambda function, *lists: fresh(map(call(function), *map(iterable, lists))),
+    map: _map,
+    isinstance: _is_instance,
     functools.reduce: lambda function, items, *first: functools.reduce(
         call(function), iterable(items), *first
     ),
@@ -103,8 +167,6 @@ def _without_runs(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def checked(*arguments: Any, **keywords: Any) -> Any:
         if any(map(has_run, (*arguments, *keywords.values()))) and function not in (
-            list,
-            tuple,
             isinstance,
             print,
         ):
@@ -117,6 +179,8 @@ def _without_runs(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _builtin(function: Any) -> Any:
     owner, name = getattr(function, "__self__", None), function.__name__
+    if type(owner) is list and name in ("pop", "insert", "reverse"):
+        return getattr(lists.Edited(touch(owner)), name)
     if has_run(owner) and name not in ("append", "extend", "copy"):
         refuse_run()
     if isinstance(owner, _CONTAINERS):
@@ -138,8 +202,9 @@ def _construct_layer(kind: type) -> Callable[..., Any]:
         with eagerly():
             layer = kind(*arguments, **keywords)
             given = [value for value in arguments if isinstance(value, paddle.nn.Layer)]
-            if len(layer.parameters()) <= sum(len(value.parameters()) for value in given):
-                return fresh(layer)
+            is_plain = len(layer.parameters()) <= sum(len(value.parameters()) for value in given)
+        if is_plain:
+            return fresh(layer)
         refuse(
             f"this makes a {kind.__name__} with new random parameters on every call; make it in "
             "__init__"
@@ -149,10 +214,8 @@ def _construct_layer(kind: type) -> Callable[..., Any]:
 
 
 def _python_function(function: FunctionType) -> Any:
-    if source.is_rewritten(function):
-        return function
-    if function is paddle.nn.layer.rnn.rnn:
-        return source.convert(cast(FunctionType, recurrence.rnn), sys.modules[__name__])
+    if function in _STAND_INS:
+        return rewritten(_STAND_INS[function])
     module = str(function.__globals__.get("__name__"))
     top = module.partition(".")[0]
     if top in ("paddle_mlir", "numpy") or is_standard(function.__code__.co_filename):
@@ -164,7 +227,14 @@ def _python_function(function: FunctionType) -> Any:
         and (module == "paddle.nn.layer.layers" or not module.startswith(_TRACED))
     ):
         return dispatch.utility(function)
+    return rewritten(function)
+
+
+def rewritten(function: FunctionType) -> FunctionType:
     return source.convert(function, sys.modules[__name__])
+
+
+dispatch.set_rewriter(rewritten)
 
 
 def _with_handler(method: FunctionType) -> Callable[..., Any]:
@@ -188,7 +258,7 @@ def call_layer(layer: Any, *inputs: Any, **keywords: Any) -> Any:
             or layer._forward_post_hooks
             or type(layer)._build_once is not paddle.nn.Layer._build_once
         ):
-            with_hooks = source.convert(paddle.nn.Layer._dygraph_call_func, sys.modules[__name__])
+            with_hooks = rewritten(paddle.nn.Layer._dygraph_call_func)
             return with_hooks(layer, *inputs, **keywords)
         return call(layer.forward)(*inputs, **keywords)
     finally:
@@ -197,7 +267,9 @@ def call_layer(layer: Any, *inputs: Any, **keywords: Any) -> Any:
 
 def call(function: Any) -> Any:
     """What to call in place of `function`."""
-    if known := dispatch.find(function):
+    if isinstance(function, FunctionType) and source.is_rewritten(function):
+        return function
+    if known := dispatch.find(function) or arrays.FUNCTIONS.get(id(function)):
         return known
     owner = getattr(function, "__self__", None)
     if isinstance(owner, (random.Random, np.random.RandomState, np.random.Generator)):

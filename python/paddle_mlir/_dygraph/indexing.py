@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,16 +13,19 @@ import paddle
 
 from paddle_mlir._dygraph.arithmetic import masked_fill
 from paddle_mlir._dygraph.dispatch import handles, register
+from paddle_mlir._dygraph.operators import operator
 from paddle_mlir._dygraph.shapes import sliced
-from paddle_mlir._dygraph.trace import Content, current, refuse
+from paddle_mlir._dygraph.trace import Content, refuse
 from paddle_mlir._dygraph.values import (
     Symbolic,
     as_integer,
+    call,
     content_of,
     count_of,
     integers,
     is_number,
     is_scalar,
+    is_symbolic,
     is_tensor,
     op,
     overwrite,
@@ -106,22 +111,22 @@ def _basic(x: Any, index: Index) -> Content:
         if not is_number(pick) and size is not None and not -size <= pick < size:
             refuse(f"the index {pick} is out of range for an axis of size {size}")
         if is_number(pick) or len(content.shape) == 1:
-            content = op("gather", content, pick, axis=axis)
+            content = call("gather", content, pick, axis=axis)
         else:
-            content = op(
+            content = call(
                 "squeeze", sliced(Symbolic(content), [axis], [pick], [pick + 1 or END]), axis=[axis]
             )
-    return op("unsqueeze", content, axis=index.added) if index.added else content
+    return call("unsqueeze", content, axis=index.added) if index.added else content
 
 
 def _advanced(x: Any, arrays: dict[int, Any]) -> Any:
     axes = list(arrays)
     if len(axes) == 1:
-        return Symbolic(op("gather", x, arrays[axes[0]], axis=axes[0]))
+        return Symbolic(call("gather", x, arrays[axes[0]], axis=axes[0]))
     zeros = sum(array.astype("int64") for array in arrays.values()) * 0
     positions = paddle.stack([array.astype("int64") + zeros for array in arrays.values()], -1)
     front = list(range(len(axes)))
-    picked = Symbolic(op("gather_nd", x.moveaxis(axes, front), positions))
+    picked = Symbolic(call("gather_nd", x.moveaxis(axes, front), positions))
     # As in NumPy, the new axes replace neighbours in place, and otherwise come first.
     new = list(range(positions.ndim - 1))
     are_neighbours = axes[-1] - axes[0] == len(axes) - 1
@@ -138,7 +143,26 @@ def _getitem(x: Any, key: Any) -> Any:
         if not is_lone_mask or not {*range(index.added[0], first)} <= {*index.added}:
             refuse("Paddle misplaces a list or tensor index that comes after None; use unsqueeze")
     part = view(_basic(x, index), x)
-    return _advanced(part, index.arrays) if index.arrays else part
+    if index.arrays:
+        return _advanced(part, index.arrays)
+    if is_symbolic(x) and not index.added and all(r[2] > 0 for r in index.ranges.values()):
+        part.write_through = _writer(x, index)
+    return part
+
+
+def _writer(x: Any, index: Index) -> Callable[[Content], bool]:
+    """For `x[i][j] = v`."""
+    # The contents of `x` that the view fits. One that is reshaped in place has another.
+    fitting = [x.content]
+
+    def write(value: Content) -> bool:
+        if x.state["stale"] or x.content not in fitting:
+            return False
+        overwrite(x, _with_slice(x, index, value))
+        fitting.append(x.content)
+        return True
+
+    return write
 
 
 def _fitted(value: Content, rank: int) -> Content:
@@ -165,7 +189,7 @@ def _with_slice(x: Any, index: Index, value: Content) -> Content:
         start = (
             range(size)[pick]
             if not is_number(size) and not is_number(pick)
-            else as_integer(Symbolic(op("gather", paddle.arange(size), pick)))
+            else as_integer(Symbolic(call("gather", paddle.arange(size), pick)))
         )
         ranges[axis] = start, start + 1, 1
     if not ranges:
@@ -211,7 +235,7 @@ def _setitem(x: Any, key: Any, value: Any) -> None:
 
 @handles(paddle, "nonzero")
 def _nonzero(x: Any, as_tuple: bool = False) -> Any:
-    rows: Any = Symbolic(current().compose("nonzero", [content_of(x)])[0])
+    rows: Any = operator("nonzero", x)
     return tuple(rows[:, axis] for axis in range(x.ndim)) if as_tuple else rows
 
 
@@ -223,7 +247,9 @@ def _masked_select(x: Any, mask: Any) -> Any:
 
 @handles(paddle, "gather")
 def _gather(x: Any, index: Any, axis: Any = None) -> Content:
-    return op("gather", x, reshaped(index, [-1]) if index.ndim == 2 else index, axis=int(axis or 0))
+    return call(
+        "gather", x, reshaped(index, [-1]) if index.ndim == 2 else index, axis=int(axis or 0)
+    )
 
 
 def _spread_index(x: Any, indices: Any, axis: int) -> Any:
@@ -238,13 +264,19 @@ def _take_along_axis(arr: Any, indices: Any, axis: int, broadcast: bool = True) 
         indices = _spread_index(arr, indices, axis)
         if set(may_grow) - {axis % arr.ndim}:
             arr = _spread_index(indices, arr, axis)
-    return op("take_along_axis", arr, indices, axis=int(axis))
+    return call("take_along_axis", arr, indices, axis=int(axis))
 
 
 @handles(paddle, "put_along_axis")
 def _put_along_axis(
-    arr: Any, indices: Any, values: Any, axis: int, reduce: str = "assign", broadcast: bool = True
-) -> Content:
+    arr: Any,
+    indices: Any,
+    values: Any,
+    axis: int,
+    reduce: str = "assign",
+    include_self: bool = True,
+    broadcast: bool = True,
+) -> Any:
     if broadcast:
         # Paddle does not broadcast indices that are larger than the tensor on any axis.
         pairs = list(zip(arr.shape, indices.shape, strict=True))
@@ -256,31 +288,35 @@ def _put_along_axis(
         # The values may be larger than the indices, and the rest is not used.
         values = sliced(values, range(values.ndim), [0] * values.ndim, indices.shape)
     updates = op("expand", content_of(values, content_of(arr).dtype), integers(indices.shape))
-    reduce = {"multiply": "mul", "amax": "max", "amin": "min"}.get(reduce, reduce)
-    if reduce not in ("assign", "add", "mul", "max", "min"):
-        refuse(f"put_along_axis is not supported with reduce={reduce!r}")
-    return op("put_along_axis", arr, indices, updates, axis=int(axis), reduce=reduce)
+    return operator("put_along_axis", arr, indices, updates, axis, reduce, include_self)
+
+
+@handles(paddle, "unique")
+def _unique(
+    x: Any,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: Any = None,
+    dtype: Any = "int64",
+    sorted: bool = True,
+) -> Any:
+    """Paddle always sorts. Its source gives an empty tensor another rank, so it is not traced."""
+    wanted = return_index, return_inverse, return_counts
+    values, *others = operator("unique", x, *wanted, [] if axis is None else [axis], dtype)
+    return (values, *itertools.compress(others, wanted)) if any(wanted) else values
 
 
 @handles(paddle, "scatter")
 def _scatter(x: Any, index: Any, updates: Any, overwrite: bool = True) -> Content:
-    rows = reshaped(index, [-1, 1])
-    if overwrite:
-        return op("scatter_nd", x, rows, updates)
-    return op(
-        "scatter_nd",
-        op("scatter_nd", x, rows, paddle.zeros_like(updates)),
-        rows,
-        updates,
-        reduce="add",
-    )
+    return call("scatter", x, index, updates, overwrite=bool(overwrite))
 
 
-register(paddle, "gather_nd", lambda x, index: op("gather_nd", x, index))
-register(paddle, "index_sample", lambda x, index: op("take_along_axis", x, index, axis=1))
+register(paddle, "gather_nd", lambda x, index: call("gather_nd", x, index))
+register(paddle, "index_sample", lambda x, index: call("take_along_axis", x, index, axis=1))
 register(
     paddle,
     "scatter_nd_add",
-    lambda x, index, updates: op("scatter_nd", x, index, updates, reduce="add"),
+    lambda x, index, updates: call("scatter_nd_add", x, index, updates),
 )
-register(paddle, "index_select", lambda x, index, axis=0: op("gather", x, index, axis=int(axis)))
+register(paddle, "index_select", lambda x, index, axis=0: call("gather", x, index, axis=int(axis)))

@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from paddle_mlir._dygraph.trace import refuse
+from paddle_mlir._dygraph.trace import current, refuse
 from paddle_mlir._dygraph.values import (
     Number,
     Run,
     content_of,
     has_run,
+    integers,
+    is_array,
     is_number,
     is_scalar,
     is_tensor,
@@ -18,6 +20,7 @@ from paddle_mlir._dygraph.values import (
     refuse_run,
     scalar_dtype,
     sizes_of,
+    view,
 )
 
 # Python's name of each operator, and the op that computes it.
@@ -47,13 +50,22 @@ COMPARISONS = {
 }
 
 
+def _repeated(items: Any, count: Any) -> list[Any]:
+    """`[x] * count`"""
+    if type(items) is not list or len(items) != 1 or not is_tensor(items[0]):
+        refuse(
+            "this repeats a sequence by a number that is known only at run time; use paddle.tile"
+        )
+    sizes = integers([combine("maximum", count, 0), *sizes_of(items[0])])
+    result = [Run(view(op("expand", items[0], sizes), items[0]), holds_numbers=False)]
+    current().heap.note_birth(result)
+    return result
+
+
 def combine(name: str, a: Any, b: Any) -> Any:
     if isinstance(a, (list, tuple, str)) or isinstance(b, (list, tuple, str)):
         if name == "multiply":
-            refuse(
-                "this repeats a sequence by a number that is known only at run time; use "
-                "paddle.tile"
-            )
+            return _repeated(*((b, a) if is_number(a) else (a, b)))
         return NotImplemented
     if not is_scalar(a) or not is_scalar(b):
         return NotImplemented
@@ -63,6 +75,9 @@ def combine(name: str, a: Any, b: Any) -> Any:
     )
     keeps_bool = dtypes == {"bool"} and name in ("bitwise_and", "bitwise_or", "bitwise_xor")
     dtype = "float64" if is_real else "bool" if keeps_bool else "int64"
+    # The shape analysis can decide `<`, and so that a size is never negative.
+    if dtype == "int64" and name in ("less_equal", "greater_equal"):
+        return negate(combine("greater_than" if name == "less_equal" else "less_than", a, b))
     return number(op(name, content_of(a, dtype), content_of(b, dtype)))
 
 
@@ -70,7 +85,7 @@ def truth(value: Any) -> Any:
     """`bool(value)`, as a Number where it depends on a tensor."""
     if has_run(value):
         return length(value) != 0
-    if not is_tensor(value) and not is_number(value):
+    if not is_tensor(value) and not is_number(value) and not is_array(value):
         return bool(value)
     content = content_of(value)
     if any(size not in (1, None) for size in content.shape):
@@ -80,7 +95,7 @@ def truth(value: Any) -> Any:
     if content.dtype == "bool":
         return value if is_number(value) else number(content)
     # Unlike a negative number, a negative tensor is false in Paddle.
-    relation = "not_equal" if is_number(value) else "greater_than"
+    relation = "greater_than" if is_tensor(value) else "not_equal"
     return number(op(relation, content, content_of(0, content.dtype)))
 
 
@@ -91,13 +106,17 @@ def negate(value: Any) -> Any:
 
 def length(value: Any) -> Any:
     if has_run(value):
-        return sum(sizes_of(item.tensor)[0] if type(item) is Run else 1 for item in value)
-    return sizes_of(value)[0] if is_tensor(value) and value.ndim else len(value)
+        return sum(item.length if type(item) is Run else 1 for item in value)
+    return (
+        sizes_of(value)[0] if (is_tensor(value) or is_array(value)) and value.ndim else len(value)
+    )
 
 
 def _converter(kind: type, dtype: str) -> Callable[..., Any]:
     def convert(*arguments: Any, **keywords: Any) -> Any:
-        if len(arguments) != 1 or not (is_tensor(arguments[0]) or is_number(arguments[0])):
+        if len(arguments) != 1 or not any(
+            test(arguments[0]) for test in (is_tensor, is_number, is_array)
+        ):
             return kind(*arguments, **keywords)
         value = number(content_of(arguments[0]))
         return number(content_of(value, dtype)) if is_number(value) else kind(value)
@@ -109,11 +128,15 @@ def _of_floats(
     function: Callable[..., Any], name: str, dtype: str = "float64"
 ) -> Callable[..., Any]:
     def apply(*arguments: Any) -> Any:
-        if len(arguments) != 1 or not is_number(arguments[0]):
+        if len(arguments) != 1 or not (is_number(arguments[0]) or is_array(arguments[0])):
             return function(*arguments)
         return number(content_of(op(name, content_of(arguments[0], "float64")), dtype))
 
     return apply
+
+
+def _power(a: Any, b: Any) -> Any:
+    return (a * 1.0) ** b if is_number(a) or is_number(b) else math.pow(a, b)
 
 
 def _extreme(function: Callable[..., Any], name: str) -> Callable[..., Any]:
@@ -144,6 +167,7 @@ BUILTINS: dict[Any, Callable[..., Any]] = {
     max: _extreme(max, "maximum"),
     round: _of_floats(round, "round", "int64"),
     math.ceil: _of_floats(math.ceil, "ceil", "int64"),
+    math.pow: _power,
     math.floor: _of_floats(math.floor, "floor", "int64"),
     **{
         getattr(math, name): _of_floats(getattr(math, name), name)
@@ -157,13 +181,15 @@ def _install() -> None:
         setattr(Number, f"__{method}__", lambda a, b, name=name: combine(name, a, b))
         if method not in COMPARISONS:
             setattr(Number, f"__r{method}__", lambda b, a, name=name: combine(name, a, b))
-    unary = {
+    others: dict[str, Callable[..., Any]] = {
         "neg": lambda a: 0 - a,
         "pos": lambda a: a + 0,
         "abs": lambda a: combine("maximum", a, 0 - a),
         "invert": lambda a: -1 - a,
+        "divmod": lambda a, b: (a // b, a % b),
+        "rdivmod": lambda b, a: (a // b, a % b),
     }
-    for method, function in unary.items():
+    for method, function in others.items():
         setattr(Number, f"__{method}__", function)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,11 +10,13 @@ from types import CellType
 from typing import Any
 
 from paddle_mlir._dygraph import forms
-from paddle_mlir._dygraph.errors import Place, choose_place, frames_of, here
+from paddle_mlir._dygraph.checks import is_deliberate, require
+from paddle_mlir._dygraph.errors import Place, Refusal, choose_place, frames_of, here
 from paddle_mlir._dygraph.forms import UNSET, UNUSED, Conflict, Form
 from paddle_mlir._dygraph.journal import Journal, read_state, write_state
+from paddle_mlir._dygraph.numbers import negate
 from paddle_mlir._dygraph.trace import Block, Content, current, refuse
-from paddle_mlir._dygraph.values import content_of, is_symbolic
+from paddle_mlir._dygraph.values import content_of, is_number, is_symbolic
 
 # A loop's types reach a fixed point in three or four rounds of tracing.
 MAX_ROUNDS = 32
@@ -56,6 +59,7 @@ class Slot:
 
 _STAND_INS = {
     "Symbolic": "a tensor that depends on the inputs",
+    "Array": "an array that depends on the inputs",
     "Number": "a number that is known only at run time",
     "RunTimeSize": "a number that is known only at run time",
 }
@@ -63,17 +67,27 @@ _STAND_INS = {
 
 def explain_error(error: Exception) -> str | None:
     """Why the user's code has raised this, if that is our doing."""
+    if found := re.search(
+        r"(\w+)\(\): argument.* must be .*\b(Symbolic|Number|Array)\b", str(error)
+    ):
+        return f"Paddle's {found[1]} is not supported on {_STAND_INS[found[2]]}"
     if isinstance(error, (TypeError, AttributeError)):
         # Python's message names the class that stands in for a tensor or a number.
         for stand_in, meaning in _STAND_INS.items():
             if re.search(rf"\b{stand_in}\b", str(error)):
                 return f"this is not supported on {meaning} ({error})"
-    if isinstance(error, AttributeError) and (type(error.obj), error.name) == (list, "numel"):
-        return "the numel() of a shape is not supported; use math.prod of it"
     if not isinstance(error, NameError):
         return None
     conflicts = current().conflicts.items()
     return next((reason for name, reason in conflicts if f"'{name}'" in str(error)), None)
+
+
+class _Raised(BaseException):
+    """The body of a region ends in a `raise`."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+        self.place = choose_place(frames_of(error))
 
 
 def _run(scope: Scope, block: Block, body: Callable[[], None]) -> Journal:
@@ -85,9 +99,12 @@ def _run(scope: Scope, block: Block, body: Callable[[], None]) -> Journal:
                 trace.heap.touch(holder)
             body()
     except Exception as error:
-        message = explain_error(error) or (
+        reason = explain_error(error)
+        if not reason and is_deliberate(error):
+            raise _Raised(error) from None
+        message = reason or (
             f"{type(error).__name__} ({error}) is raised in a branch or loop that depends on a "
-            "tensor; the converted program cannot raise, so test for this before calling it"
+            "tensor, by something other than `raise` or `assert`"
         )
         refuse(message, choose_place(frames_of(error)))
     finally:
@@ -133,10 +150,13 @@ def _flatten(slots: list[Slot], journal: Journal, scope: Scope) -> list[int]:
     ]
 
 
-def _assign(slots: list[Slot], contents: list[Content]) -> None:
+def _assign(slots: list[Slot], contents: list[Content], scope: Scope) -> None:
     remaining = iter(contents)
     for slot in slots:
-        value = forms.build(slot.form, remaining)
+        own = list(itertools.islice(remaining, sum(1 for _ in forms.types(slot.form))))
+        for content in own:
+            content.variable = scope.names.get(id(slot.holder), "")
+        value = forms.build(slot.form, iter(own))
         slot.write(UNSET if value is UNUSED and isinstance(slot.holder, CellType) else value)
 
 
@@ -146,9 +166,17 @@ def branch(
     trace, place = current(), here()
     test = trace.read(content_of(condition))
     blocks = [trace.create_block()[0] for _ in range(2)]
-    journals = [
-        _run(scope, block, body) for block, body in zip(blocks, (then, otherwise), strict=True)
-    ]
+    journals: list[Journal] = []
+    try:
+        for block, body in zip(blocks, (then, otherwise), strict=True):
+            journals.append(_run(scope, block, body))
+    except _Raised as raised:
+        # There is no branch: the program fails unless it takes the other side.
+        for block in blocks:
+            block.is_discarded = True
+        require(condition if journals else negate(condition), raised.error, raised.place)
+    if len(journals) < 2:
+        return (then if journals else otherwise)()
     changes = {
         (id(holder), key): holder for journal in journals for holder, key in _changes(journal)
     }
@@ -166,7 +194,7 @@ def branch(
     for block, journal in zip(blocks, journals, strict=True):
         with trace.inside(block):
             arguments += [block.id, _flatten(slots, journal, scope)]
-    _assign(slots, [*map(trace.wrap, trace.record(trace.recorder.add_if, *arguments))])
+    _assign(slots, [*map(trace.wrap, trace.record(trace.recorder.add_if, *arguments))], scope)
     for slot, written in stale:
         slot.write(written)
 
@@ -179,12 +207,15 @@ def _sharing(slots: list[Slot]) -> list[bool]:
     return pairs + [any(storage.is_persistent for storage in leaf) for leaf in leaves]
 
 
-def loop(scope: Scope, condition: Any, iterate: Callable[[], Any]) -> None:
+def loop(scope: Scope, condition: Any, iterate: Callable[[], Any], may_peel: bool = True) -> None:
     """`iterate` runs the body and gives the next condition.
 
-    It is traced again and again, until the types that the loop carries reach a fixed point.
+    It is traced again and again, until the types that the loop carries reach a fixed point. If
+    the first iteration changes the rank or dtype of a variable that the next one reads, as in
+    `total = zeros([1]); for row in x: total = total + row`, it is peeled off, and must then run.
     """
     trace, place = current(), here()
+    refusal = trace.refusal
     test = trace.read(content_of(condition))
     outside = Journal(trace.heap.clock + 1)
     carried: dict[tuple[int, Any], Slot] = {}
@@ -198,10 +229,24 @@ def loop(scope: Scope, condition: Any, iterate: Callable[[], Any]) -> None:
             arguments: list[Content] = arguments,
             again: list[int] = again,
         ) -> None:
-            _assign(slots, arguments)
+            _assign(slots, arguments, scope)
             again.append(trace.read(content_of(iterate())))
 
-        journal = _run(scope, block, body)
+        try:
+            journal = _run(scope, block, body)
+        except _Raised as raised:
+            block.is_discarded = True
+            return require(negate(condition), raised.error, raised.place)
+        except Refusal:
+            if not may_peel or not any(isinstance(slot.form, Conflict) for slot in slots):
+                raise
+            trace.refusal, block.is_discarded = refusal, True
+            reason = "this loop changes the type of a variable, and so must run at least once"
+            require(condition, RuntimeError(reason), place)
+            condition = iterate()
+            while condition is True:
+                condition = iterate()
+            return loop(scope, condition, iterate, False) if is_number(condition) else None
         before = [slot.form for slot in slots], _sharing(slots)
         is_fixed_point = True
         for holder, key in _changes(journal):
@@ -221,7 +266,7 @@ def loop(scope: Scope, condition: Any, iterate: Callable[[], Any]) -> None:
                 again += _flatten(slots, journal, scope)
             inits = [test, *_flatten(slots, outside, scope)]
             results = trace.record(trace.recorder.add_while, inits, block.id, again)
-            return _assign(slots, [*map(trace.wrap, results)])
+            return _assign(slots, [*map(trace.wrap, results)], scope)
         block.is_discarded = True
     refuse(
         "the Python objects that this loop changes reach no fixed point; keep its state in tensors",

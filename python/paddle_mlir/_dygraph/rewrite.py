@@ -6,9 +6,10 @@ once if the condition is plain Python, and trace as a region if it is not. `brea
 """
 
 import ast
+import copy
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 HOOKS, FRAME = "_mlir_hooks", "_mlir_frame"
 Node = TypeVar("Node", bound=ast.AST)
@@ -16,6 +17,7 @@ Function = ast.FunctionDef | ast.Lambda
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LOOPS = (ast.For, ast.While)
+_RELATIONS = {ast.Eq: "equal", ast.NotEq: "unequal", ast.In: "is_in", ast.NotIn: "is_not_in"}
 
 
 def _walk(nodes: Iterable[ast.AST], stop: tuple[type, ...] = _SCOPES) -> Iterator[ast.AST]:
@@ -85,6 +87,27 @@ def _store(name: str, value: ast.expr) -> ast.stmt:
     return ast.Assign([ast.Name(name, ast.Store())], value)
 
 
+def _relate(left: ast.expr, relation: ast.cmpop, right: ast.expr) -> ast.expr:
+    is_none = isinstance(right, ast.Constant) and right.value is None
+    if is_none and isinstance(relation, (ast.Is, ast.IsNot)):
+        return _hook("is_none" if isinstance(relation, ast.Is) else "is_not_none", left)
+    hook = _RELATIONS.get(type(relation))
+    return _hook(hook, left, right) if hook else ast.Compare(left, [relation], [right])
+
+
+def _targets(target: ast.expr) -> tuple[Any, ...] | None:
+    """How an assignment unpacks its value, if into a fixed number of parts."""
+    if not isinstance(target, (ast.Tuple, ast.List)):
+        return None
+    is_fixed = not any(isinstance(part, ast.Starred) for part in target.elts)
+    return tuple(map(_targets, target.elts)) if is_fixed else None
+
+
+def _unpacked(value: ast.expr, target: ast.expr) -> ast.expr:
+    targets: Any = _targets(target)
+    return _at_start(_hook("unpacked", value, ast.Constant(targets)), target) if targets else value
+
+
 def _at_start(new: Node, old: ast.stmt | ast.expr) -> Node:
     """A message then names the line of the `if`, and not the last line of its body."""
     if not hasattr(new, "lineno"):
@@ -112,7 +135,7 @@ class _Expressions(ast.NodeTransformer):
     def visit__Truth(self, node: "_Truth") -> ast.expr:
         return _at_start(_hook("truth", self.test(node.value)), node)
 
-    def _can_defer(self, node: ast.expr) -> bool:
+    def _can_defer(self, node: ast.AST) -> bool:
         return not _has([node], ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
@@ -136,14 +159,13 @@ class _Expressions(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
-        if len(node.ops) == 1 or not self._can_defer(node):
+        if len(node.ops) == 1:
+            return _at_start(_relate(node.left, node.ops[0], node.comparators[0]), node)
+        if not self._can_defer(node):
             return node
         links: list[ast.expr] = []
         for relation, right in zip(node.ops, node.comparators, strict=True):
-            links += [
-                _thunk(ast.Compare(_name("a"), [relation], [_name("b")]), "a", "b"),
-                _thunk(right),
-            ]
+            links += [_thunk(_relate(_name("a"), relation, _name("b")), "a", "b"), _thunk(right)]
         return _at_start(_hook("compare", node.left, *links), node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
@@ -166,6 +188,8 @@ class _Expressions(ast.NodeTransformer):
         self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load):
             node.value = _at_start(_hook("with_attribute_changed", node.value), node)
+        elif node.attr == "numel":
+            return _at_start(_hook("attribute", node.value, ast.Constant(node.attr)), node)
         return node
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
@@ -179,7 +203,36 @@ class _Expressions(ast.NodeTransformer):
         return node if is_target else _at_start(_hook("fresh", node), node)
 
     visit_List = visit_Dict = visit_Set = _visit_display
-    visit_ListComp = visit_DictComp = visit_SetComp = visit_GeneratorExp = _visit_display
+    visit_DictComp = visit_SetComp = _visit_display
+
+    def _as_loops(self, element: ast.expr, loops: list[ast.comprehension]) -> ast.expr:
+        """`[e for t in items if c]` is `each(items, lambda _: [c and add(out, e) for t in _])`."""
+        if not loops:
+            return _hook("add", _name("_mlir_out"), self.visit(element))
+        first, *others = loops
+        step = self._as_loops(element, others)
+        for test in reversed(first.ifs):
+            step = _hook("choose", self.test(test), _thunk(step), _thunk(ast.Constant(None)))
+        loop = ast.comprehension(first.target, _name("_mlir_items"), [], 0)
+        return _hook(
+            "each", self.visit(first.iter), _thunk(ast.ListComp(step, [loop]), "_mlir_items")
+        )
+
+    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> ast.AST:
+        if not self._can_defer(node):
+            return self._visit_display(node)
+        loops = self._as_loops(node.elt, node.generators)
+        return _at_start(_hook("listed", _thunk(loops, "_mlir_out")), node)
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
+        if not self._can_defer(node):
+            return self._visit_display(node)
+        items = self.visit(node.generators[0].iter)
+        node.generators[0].iter = _at_start(_name("_mlir_source"), node)
+        at_once: Any = self.visit_ListComp(copy.deepcopy(node))
+        lazily: Any = self.generic_visit(node)
+        forms = (_thunk(form, "_mlir_source") for form in (lazily, at_once))
+        return _at_start(_hook("generated", items, *forms), node)
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
         return rewrite(node)
@@ -194,8 +247,22 @@ class _Expressions(ast.NodeTransformer):
     visit_MatchValue = visit_MatchClass = visit_MatchMapping = _keep
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        if self._can_defer(node.test):
-            node.test = _at_start(_hook("holds", _thunk(self.test(node.test))), node)
+        if self._can_defer(node):
+            message = [_thunk(self.visit(copy.deepcopy(node.msg)))] if node.msg else []
+            node.test = _at_start(_hook("holds", _thunk(self.test(node.test)), *message), node)
+        return node
+
+    def visit_Raise(self, node: ast.Raise) -> ast.AST:
+        if not isinstance(node.exc, ast.Call) or not self._can_defer(node):
+            return self.generic_visit(node)
+        kind = _thunk(copy.deepcopy(node.exc.func))
+        node.exc = _at_start(_hook("exception", _thunk(self.visit(node.exc)), kind), node)
+        return node
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        self.generic_visit(node)
+        if len(node.targets) == 1:
+            node.value = _unpacked(node.value, node.targets[0])
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
@@ -363,6 +430,10 @@ class _Statements:
             node.finalbody = node.finalbody and self._block(node.finalbody, in_loop)
             for part in (node, *node.handlers):
                 part.body = self._block(part.body, in_loop)
+            if node.handlers:
+                kinds = [copy.deepcopy(part.type) or _name("Exception") for part in node.handlers]
+                catching = _hook("catching", _thunk(ast.Tuple(kinds, ast.Load())))
+                node.body = [_at_start(ast.With([ast.withitem(catching)], node.body), node)]
         elif isinstance(node, ast.Match):
             node.subject = visit(node.subject)
             for case in node.cases:

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
+import paddle
+
 from paddle_mlir._dygraph import forms
+from paddle_mlir._dygraph.checks import require
 from paddle_mlir._dygraph.journal import Journal
 from paddle_mlir._dygraph.numbers import BUILTINS, length
 from paddle_mlir._dygraph.trace import Content, current, refuse
 from paddle_mlir._dygraph.values import (
+    Array,
     Number,
+    Run,
     Symbolic,
     as_integer,
+    as_shape,
     content_of,
     has_run,
+    integers,
+    is_array,
     is_number,
+    is_shape,
     is_tensor,
     number,
     op,
@@ -34,8 +44,7 @@ class Indexed:
         refuse("the number of these items is known only at run time; use a `for` statement on them")
 
 
-def stacked(items: Any) -> tuple[Content, forms.Leaf]:
-    """The items of a list, some of which may be runs, along a new first axis."""
+def _common_form(items: Any) -> forms.Leaf:
     now = Journal(0)
     parts = [forms.expand(item, now) for item in items]
     leaves: list[forms.Form] = [p.item if isinstance(p, forms.Growing) else p for p in parts]
@@ -47,13 +56,60 @@ def stacked(items: Any) -> tuple[Content, forms.Leaf]:
             f"an item of this list may share its memory with the tensor written at {item.stale}; "
             "append a clone()"
         )
-    return forms.stack_items(item, tuple(items), now), item
+    return item
+
+
+def stacked(items: Any) -> tuple[Content, forms.Leaf]:
+    """The items of a list, some of which may be runs, along a new first axis."""
+    item = _common_form(items)
+    return forms.stack_items(item, tuple(items), Journal(0)), item
+
+
+def _starts(table: Content) -> Content:
+    """Where each item of a ragged list begins among the elements."""
+    return op("cumsum", op("prod", table, axis=[1]), exclusive=True)
+
+
+def _sizes(item: forms.Leaf, row: Content) -> list[Any]:
+    return [
+        number(op("gather", row, axis)) if size is None else size
+        for axis, size in enumerate(item.shape)
+    ]
+
+
+def joined(run: Run, axis: int) -> Content:
+    """The concatenation of items that may differ on `axis`."""
+    assert run.ragged
+    (data, table), item = run.ragged, _common_form([run])
+    lengths = op("gather", table, axis, axis=1)
+    no_item = current().literal([[0] * len(item.shape)], "int64")
+    sizes = _sizes(item, op("max", op("concat", table, no_item), axis=[0]))
+    sizes[axis] = number(op("sum", lengths))
+    if axis > 0:
+        # Element [outer, j, inner] is in the item that owns position j of the joined axis.
+        outer, inner = math.prod(sizes[:axis]), math.prod(sizes[axis + 1 :])
+        counts: Any = Symbolic(lengths)
+        ends, place = counts.cumsum(), paddle.arange(sizes[axis])
+        owner = (ends <= place.unsqueeze(1)).sum(1)
+        rows = paddle.arange(outer).unsqueeze(1) * counts[owner] + place - (ends - counts)[owner]
+        first = rows * inner + Symbolic(op("gather", _starts(table), owner))
+        data = op("gather", data, first.unsqueeze(2) + paddle.arange(inner))
+    return op("reshape", data, integers(sizes), allow_zero=True)
 
 
 def pick(items: Any, index: Any) -> Any:
-    stack, item = stacked(items)
-    content = op("gather", stack, content_of(as_integer(index), "int64"))
-    return number(content) if item.kind is Number else Symbolic(content, item.storages)
+    item, position = _common_form(items), content_of(as_integer(index), "int64")
+    if None in item.shape:
+        data, table = forms.list_items(item, tuple(items), Journal(0))
+        sizes = _sizes(item, op("gather", table, position))
+        start = number(op("gather", _starts(table), position))
+        part = op("slice", data, integers(start), integers(start + math.prod(sizes)), axes=[0])
+        content = op("reshape", part, integers(sizes), allow_zero=True)
+    else:
+        content = op("gather", stacked(items)[0], position)
+    if item.kind is Symbolic:
+        return Symbolic(content, item.storages)
+    return number(content) if item.kind is Number else Array(content)
 
 
 class Subscripted:
@@ -64,12 +120,14 @@ class Subscripted:
 
     def __getitem__(self, index: Any) -> Any:
         items = self._items
-        if is_tensor(index):
+        if is_tensor(index) or is_array(index):
             index = as_integer(index)
         if is_number(index):
             return pick(items, index)
         if not has_run(items):
-            return fresh(items[index]) if isinstance(index, slice) else items[index]
+            if not isinstance(index, slice):
+                return items[index]
+            return (as_shape if is_shape(items) else fresh)(items[index])
         if isinstance(index, slice):
             refuse_run()
         passed = items[: index + 1] if index >= 0 else items[index:]
@@ -87,9 +145,24 @@ def as_indexed(items: Any) -> Indexed | None:
     if has_run(items):
         frozen = tuple(items)
         return Indexed(length(frozen), lambda i: pick(frozen, i))
-    if is_tensor(items) and content_of(items).shape[:1] == (None,):
+    if (is_tensor(items) or is_array(items)) and content_of(items).shape[:1] == (None,):
         return Indexed(length(items), items.__getitem__)
     return None
+
+
+def unpacked(value: Any, targets: tuple[Any, ...]) -> Any:
+    """For `a, (b, c) = value`, whose `targets` are (None, (None, None))."""
+    if items := as_indexed(value):
+        error = ValueError(f"expected {len(targets)} values to unpack")
+        require(items.length == len(targets), error)
+        value = [items.get(position) for position in range(len(targets))]
+    elif not any(targets):
+        return value
+    value = list(value)
+    if len(value) != len(targets):
+        return value
+    pairs = zip(value, targets, strict=True)
+    return [unpacked(item, inner) if inner else item for item, inner in pairs]
 
 
 def check_iterator(iterator: Any) -> None:
@@ -101,7 +174,9 @@ def check_iterator(iterator: Any) -> None:
 
 
 def _range(*bounds: Any) -> Any:
-    limits = [as_integer(bound) if is_tensor(bound) else bound for bound in bounds]
+    limits = [
+        as_integer(bound) if is_tensor(bound) or is_array(bound) else bound for bound in bounds
+    ]
     if not any(map(is_number, limits)):
         return range(*limits)
     start, stop, step = (0, limits[0], 1) if len(limits) == 1 else (*limits, 1)[:3]
@@ -139,7 +214,10 @@ def _zip(*iterables: Any, strict: bool = False) -> Any:
         return fresh(zip(*iterables, strict=strict))
     columns = [
         as_indexed(items)
-        or Indexed(len(items), (items if is_tensor(items) else Subscripted(items)).__getitem__)
+        or Indexed(
+            len(items),
+            (items if is_tensor(items) or is_array(items) else Subscripted(items)).__getitem__,
+        )
         for items in iterables
     ]
     shortest = BUILTINS[min]([column.length for column in columns])

@@ -11,13 +11,16 @@ import paddle
 
 from paddle_mlir._dygraph.arithmetic import axes_of
 from paddle_mlir._dygraph.dispatch import PROPERTIES, handles, register
-from paddle_mlir._dygraph.sequences import fresh, stacked
+from paddle_mlir._dygraph.operators import operator
+from paddle_mlir._dygraph.sequences import fresh, joined, stacked
 from paddle_mlir._dygraph.trace import Content, current, dtype_name, eagerly, refuse, type_code
 from paddle_mlir._dygraph.values import (
     Number,
     Run,
     Symbolic,
     as_integer,
+    as_shape,
+    call,
     composite,
     content_of,
     count_of,
@@ -27,7 +30,6 @@ from paddle_mlir._dygraph.values import (
     is_scalar,
     is_tensor,
     items_of,
-    number,
     op,
     overwrite,
     reshaped,
@@ -82,7 +84,7 @@ def _to_tensor(
 
 @handles(paddle, "assign", folds=False)
 def _assign(x: Any, output: Any = None) -> Any:
-    copy = _to_tensor(x)
+    copy = _to_tensor([x] if is_scalar(x) else x)
     return copy if output is None else overwrite(output, copy)
 
 
@@ -91,7 +93,7 @@ def _increment(x: Any, value: float = 1.0) -> Any:
     return overwrite(x, content_of(x + (value if "float" in content_of(x).dtype else int(value))))
 
 
-register(paddle, "clone", lambda x: op("assign", x))
+register(paddle, "clone", lambda x: call("clone", x))
 register(Tensor, "detach cpu contiguous", lambda x: view(content_of(x), x))
 register(
     Tensor, "fill_", lambda x, value: overwrite(x, content_of(paddle.full_like(x, value))), False
@@ -110,24 +112,9 @@ def _set_value(x: Any, value: Any) -> None:
     overwrite(x, _to_tensor(value, x.dtype))
 
 
-@handles(Tensor, "item")
-def _item(x: Any, *position: Any) -> Any:
-    if position:
-        refuse("Tensor.item is not supported with a position; index the tensor first")
-    return number(content_of(x))
-
-
-@handles(Tensor, "numpy tolist")
-def _numpy(x: Any, *_: Any) -> Any:
-    refuse(
-        "a symbolic tensor has no data to hand to NumPy or to a list; compute this with paddle "
-        "functions, use .item() for one element, or do it after the converted program has run"
-    )
-
-
 @handles(paddle, "cast")
 def _cast(x: Any, dtype: Any) -> Content:
-    return op("cast", x, dtype=type_code(dtype_name(dtype)))
+    return call("cast", x, dtype=type_code(dtype_name(dtype)))
 
 
 @handles(Tensor, "astype")
@@ -159,7 +146,7 @@ def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Content:
             )
             dtype = paddle.full([], example).dtype
     value = reshaped(content_of(fill_value, dtype_name(dtype)), [])
-    return op("expand", value, integers(shape))
+    return call("full", integers(shape), value)
 
 
 def _filled(value: float, shape: Any, dtype: Any = None) -> Content:
@@ -208,14 +195,14 @@ def _meshgrid(*vectors: Any, indexing: str | None = None) -> list[Any]:
         return [second, first, *others]
     sizes = [count_of(vector) for vector in vectors]
     return [
-        op("expand", reshaped(vector, [-1] + [1] * (len(sizes) - 1 - i)), integers(sizes))
+        call("expand", reshaped(vector, [-1] + [1] * (len(sizes) - 1 - i)), integers(sizes))
         for i, vector in enumerate(vectors)
     ]
 
 
 @handles(paddle, "reshape")
 def _reshape(x: Any, shape: Any) -> Any:
-    return view(op("reshape", x, integers(shape)), x)
+    return view(call("reshape", x, integers(shape)), x)
 
 
 @handles(paddle, "view")
@@ -229,7 +216,7 @@ def _view(x: Any, shape_or_dtype: Any) -> Any:
 
 @handles(paddle, "flatten")
 def _flatten(x: Any, start_axis: int = 0, stop_axis: int = -1) -> Any:
-    return view(op("flatten", x, start_axis=int(start_axis), stop_axis=int(stop_axis)), x)
+    return view(call("flatten", x, start_axis=int(start_axis), stop_axis=int(stop_axis)), x)
 
 
 @handles(paddle, "unflatten")
@@ -240,7 +227,7 @@ def _unflatten(x: Any, axis: int, shape: Any) -> Any:
 
 @handles(paddle, "transpose permute")
 def _transpose(x: Any, perm: Any) -> Any:
-    return view(op("transpose", x, perm=axes_of(perm)), x)
+    return view(call("transpose", x, perm=axes_of(perm)), x)
 
 
 class Size(int):
@@ -249,7 +236,7 @@ class Size(int):
     sizes: list[Any]
 
     def __call__(self, dim: int | None = None) -> Any:
-        return fresh(list(self.sizes)) if dim is None else self.sizes[dim]
+        return as_shape(list(self.sizes)) if dim is None else self.sizes[dim]
 
 
 class RunTimeSize(Number):
@@ -288,28 +275,29 @@ def _squeeze(x: Any, axis: Any = None) -> Any:
     axes = [i for i in axes if shape[i] in (1, None)]
     if 0 in shape and any(shape[i] is None for i in axes):
         refuse("squeeze cannot check a dynamic axis of an empty tensor; give the axis a size")
-    return view(op("squeeze", x, axis=axes) if axes else content_of(x), x)
+    return view(call("squeeze", x, axis=axes) if axes else content_of(x), x)
 
 
 @handles(paddle, "unsqueeze")
 def _unsqueeze(x: Any, axis: Any) -> Any:
     content = content_of(x)
     for position in axes_of(axis):
-        content = op("unsqueeze", content, axis=[position])
+        content = call("unsqueeze", content, axis=[position])
     return view(content, x)
 
 
 @handles(paddle, "expand broadcast_to")
 def _expand(x: Any, shape: Any) -> Any:
-    return view(op("expand", x, integers(shape)), x)
+    return view(call("expand", x, integers(shape)), x)
 
 
+register(paddle, "view_as", lambda x, other: _reshape(x, other.shape))
 register(paddle, "expand_as", lambda x, y: _expand(x, y.shape))
 
 
 @handles(paddle, "tile repeat")
-def _tile(x: Any, repeat_times: Any) -> Content:
-    return op("assign", *current().compose("tile", [content_of(x), integers(repeat_times)]))
+def _tile(x: Any, repeat_times: Any) -> Any:
+    return operator("tile", x, repeat_times)
 
 
 @handles(paddle, "repeat_interleave")
@@ -330,21 +318,25 @@ def _moved(content: Content, source: int, destination: int) -> Content:
 def _concat(x: Any, axis: Any = 0) -> Content:
     plain = [item for item in x if type(item) is not Run]
 
-    def joined(run: Run) -> Any:
+    def as_one(run: Run) -> Any:
         position = int(axis) % (run.tensor.ndim - 1)
-        part = _moveaxis(run.tensor, 0, position).flatten(position, position + 1)
+        part: Any
+        if run.ragged and content_of(run.tensor).shape[position + 1] is None:
+            part = Symbolic(joined(run, position))
+        else:
+            part = _moveaxis(run.tensor, 0, position).flatten(position, position + 1)
         if not plain:
             return part
         # A run that stayed empty does not know its items' sizes.
-        is_empty = run.tensor.shape[0] == 0
+        is_empty = run.length == 0
         sizes = [
             own + is_empty * (other - own) if is_number(own) and i != position else own
             for i, (own, other) in enumerate(zip(part.shape, plain[0].shape, strict=True))
         ]
         return op("reshape", part, integers(sizes), allow_zero=True)
 
-    return op(
-        "concat", *(joined(item) if type(item) is Run else item for item in x), axis=int(axis)
+    return call(
+        "concat", *(as_one(item) if type(item) is Run else item for item in x), axis=int(axis)
     )
 
 
@@ -352,7 +344,7 @@ def _concat(x: Any, axis: Any = 0) -> Content:
 def _stack(x: Any, axis: int = 0) -> Content:
     if has_run(x):
         return _moved(stacked(x)[0], 0, axis)
-    return op("concat", *(op("unsqueeze", item, axis=[axis]) for item in x), axis=axis)
+    return call("concat", *(call("unsqueeze", item, axis=[axis]) for item in x), axis=axis)
 
 
 def sliced(x: Any, axes: Any, starts: Any, ends: Any, strides: Any = ()) -> Symbolic:
@@ -366,8 +358,10 @@ def sliced(x: Any, axes: Any, starts: Any, ends: Any, strides: Any = ()) -> Symb
             # Only an empty axis, which gives nothing anyway, has -1 before it.
             if steps[i] < 0 and (is_number(start) or start < -1):
                 ends[i] = ends[i] * (start >= -x.shape[axis])
-    options = {"steps": steps} if any(step != 1 for step in steps) else {}
-    return view(op("slice", x, integers(starts), integers(ends), axes=axes_of(axes), **options), x)
+    bounds = integers(starts), integers(ends)
+    if any(step != 1 for step in steps):
+        return view(call("strided_slice", x, *bounds, axes=axes_of(axes), strides=steps), x)
+    return view(call("slice", x, *bounds, axes=axes_of(axes)), x)
 
 
 register(paddle, "slice strided_slice", sliced)
@@ -403,13 +397,14 @@ register(paddle, "chunk", lambda x, chunks, axis=0: _split(x, chunks, axis))
 def _unbind(x: Any, axis: int = 0, num: Any = None) -> list[Any]:
     count = content_of(x).shape[axis] or num
     if count is None:
-        refuse("this unpacks an axis whose size is dynamic; use a `for` statement on it")
+        items: list[Any] = fresh([Run(_moveaxis(x, axis, 0), holds_numbers=False)])
+        return items
     return [part.squeeze(axis) for part in _split(x, count, axis)]
 
 
 @handles(paddle, "flip")
-def _flip(x: Any, axis: Any) -> Content:
-    return op("assign", *current().compose("flip", [content_of(x)], axes_of(axis)))
+def _flip(x: Any, axis: Any) -> Any:
+    return operator("flip", x, axes_of(axis))
 
 
 @handles(paddle, "roll")

@@ -10,8 +10,16 @@ from typing import Any
 import numpy as np
 import paddle
 
+from paddle_mlir._dygraph.checks import after_checks
 from paddle_mlir._dygraph.trace import current, dtype_name, refuse
-from paddle_mlir._dygraph.values import Symbolic, content_of, has_run, is_scalar, is_tensor
+from paddle_mlir._dygraph.values import (
+    Symbolic,
+    content_of,
+    has_run,
+    is_array,
+    is_scalar,
+    is_tensor,
+)
 
 
 def _unique(name: str, taken: list[str]) -> str:
@@ -65,7 +73,7 @@ def _named_parts(result: Any, name: str) -> Iterator[tuple[str, Any]]:
     elif isinstance(result, (list, tuple)):
         for position, item in enumerate(result):
             yield from _named_parts(item, f"{name}.{position}" if name else "")
-    elif is_tensor(result) or is_scalar(result):
+    elif is_tensor(result) or is_scalar(result) or is_array(result):
         yield name, result
     elif result is not None:
         refuse(
@@ -79,5 +87,5 @@ def read_outputs(result: Any) -> tuple[list[int], list[str]]:
     parts, taken = list(_named_parts(result, "")), list[str]()
     if not parts:
         refuse("the model returns no tensor")
-    values = [current().read(content_of(value)) for _, value in parts]
+    values = [*map(current().read, after_checks([content_of(value) for _, value in parts]))]
     return values, [_unique(name or f"output{i}", taken) for i, (name, _) in enumerate(parts)]

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import operator
-import warnings
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial, reduce
+from functools import partial
 from types import CellType
 from typing import Any
 
 from paddle_mlir._dygraph import regions
-from paddle_mlir._dygraph.errors import Refusal, here
-from paddle_mlir._dygraph.numbers import BUILTINS, truth
+from paddle_mlir._dygraph.errors import Refusal
+from paddle_mlir._dygraph.numbers import truth
 from paddle_mlir._dygraph.sequences import Indexed, as_indexed, check_iterator
 from paddle_mlir._dygraph.trace import current, refuse
-from paddle_mlir._dygraph.values import has_run, is_number, is_tensor
+from paddle_mlir._dygraph.values import is_number
 
 Body = Callable[[], Any]
 # A `range` with a `break` on a tensor is unrolled if its body needs a plain index, up to here.
@@ -161,73 +159,3 @@ def choose(condition: Any, then: Body, otherwise: Body) -> Any:
         lambda: scope.flow.update(result=otherwise()),
     )
     return scope.flow["result"]
-
-
-def and_(first: Any, second: Body) -> Any:
-    return choose(first, second, lambda: first)
-
-
-def or_(first: Any, second: Body) -> Any:
-    return choose(first, lambda: first, second)
-
-
-def _until(decides: bool, items: Iterable[Any]) -> Any:
-    if as_indexed(items):
-        refuse("any() and all() need a static number of items; use the tensor's own method")
-    remaining = iter(items)
-    for item in remaining:
-        condition = truth(item)
-        if is_number(condition):
-            rest = partial(_until, decides, remaining)
-            return (or_ if decides else and_)(condition, rest)
-        if condition is decides:
-            return decides
-    return not decides
-
-
-def _best(function: Any, beats: Callable[[Any, Any], Any], *arguments: Any, **keywords: Any) -> Any:
-    items = arguments[0] if len(arguments) == 1 else arguments
-    if (
-        keywords
-        or not isinstance(items, (list, tuple))
-        or has_run(items)
-        or not any(map(is_tensor, items))
-    ):
-        return BUILTINS[function](*arguments, **keywords)
-    return reduce(lambda best, item: choose(beats(item, best), lambda: item, lambda: best), items)
-
-
-# The builtins that branch on their items.
-BRANCHING: dict[Any, Callable[..., Any]] = {
-    any: partial(_until, True),
-    all: partial(_until, False),
-    max: partial(_best, max, operator.gt),
-    min: partial(_best, min, operator.lt),
-}
-
-
-def compare(left: Any, relation: Callable[[Any, Any], Any], right: Body, *more: Any) -> Any:
-    """a < b < c"""
-    middle = right()
-    holds = relation(left, middle)
-    return and_(holds, lambda: compare(middle, *more)) if more else holds
-
-
-def holds(test: Body) -> bool:
-    """For `assert`. The converted program cannot raise, so it drops one that it would decide."""
-    trace, place = current(), here()
-    refusal = trace.refusal
-    try:
-        condition = truth(test())
-    except Refusal:
-        trace.refusal = refusal
-    else:
-        if not is_number(condition):
-            return bool(condition)
-    warnings.warn_explicit(
-        "this assertion depends on the inputs, and the converted program does not check it",
-        UserWarning,
-        place.file,
-        place.line,
-    )
-    return True

@@ -52,6 +52,9 @@ class Content:
     to_tensor: Mapping[str, Any] | None = None
     # For a variable that some paths do not assign: whether this one has.
     is_set: Content | None = None
+    variable: str = ""
+    # Whether it is None on those paths.
+    may_be_none: bool = False
 
 
 def dtype_name(dtype: Any) -> str:
@@ -103,6 +106,16 @@ class Trace:
         self.heap = heap
         self.block = Block(0, None)
         self.refusal: Refusal | None = None
+        # The functions that cannot be converted, past which the trace has carried on.
+        self.missing: list[Refusal] = []
+        # Whether one of Paddle's functions is being recorded.
+        self.is_in_call = False
+        # For each `try` that is running, what it catches.
+        self.catching: list[Callable[[], Any]] = []
+        # Each run-time check passes on the `token`, and an output depends on the last. It is kept
+        # in the heap so that branches and loops carry it as they would a variable.
+        self.checks = {"token": Content("float32", (), constant=paddle.zeros([], "float32"))}
+        heap.note_birth(self.checks)
         # Of the constants, which the IR's text leaves out.
         self.digest = hashlib.sha256()
         # The innermost layer that is running, and the constructor ops by layer and arguments.
@@ -112,11 +125,13 @@ class Trace:
         self.conflicts: dict[str, str] = {}
         # How a refusal names the arguments of the calls that are being recorded.
         self.descriptions: Mapping[Content, str] = {}
+        # The lists that are `paddle.Size` in eager Paddle, by id. The heap keeps them alive.
+        self.shape_lists: set[int] = set()
         self._names = names
         self._weights: dict[int, Content] = {}
 
-    def record(self, step: Callable[..., T], *arguments: Any) -> T:
-        place = here()
+    def record(self, step: Callable[..., T], *arguments: Any, place: Place | None = None) -> T:
+        place = place or here()
         self.recorder.set_location(os.fsencode(place.file), place.line, place.column)
         try:
             return step(*arguments)
@@ -168,12 +183,10 @@ class Trace:
     def read(self, content: Content) -> int:
         """The value, for an op at the current place."""
         if content.is_set:
-            # Out of range, and so an error, where Python would find the variable unbound.
-            is_unset = self.op("logical_not", [content.is_set])
-            position = self.op("cast", [is_unset], dtype=type_code("int64"))
-            index = self.op("gather", [self.literal([0], "int64"), position])
-            lone = self.op("unsqueeze", [self.unchecked(content)], axis=[0])
-            return self.op("gather", [lone, index]).id
+            name = f"the variable '{content.variable}'" if content.variable else "a variable"
+            fault = "is None" if content.may_be_none else "was never assigned"
+            message = f"{name} is read, but {fault} on the path that was taken"
+            return self.op("check", [self.unchecked(content), content.is_set], message=message).id
         if self.is_visible(content.block):
             return content.id
         if content.constant is None:
@@ -222,13 +235,11 @@ class Trace:
         return [*map(self.wrap, self.record(step, f"dygraph.{name}", ids, attributes, results))]
 
     def compose(
-        self, name: str, operands: Sequence[Content], options: Sequence[int] = (), text: str = ""
+        self, name: str, operands: Sequence[Content], options: Sequence[int] = ()
     ) -> list[Content]:
         ids = [self.read(operand) for operand in operands]
         return [
-            *map(
-                self.wrap, self.record(self.recorder.compose, name, ids, [*map(int, options)], text)
-            )
+            *map(self.wrap, self.record(self.recorder.compose, name, ids, [*map(int, options)]))
         ]
 
     def known(self, content: Content) -> int | None:

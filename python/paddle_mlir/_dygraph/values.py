@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -39,6 +39,8 @@ class Symbolic(Tracked):
         self.state = {"content": content, "stale": None}
         self.storages = set(storages) or {Storage()}
         self.home = trace.block
+        # For `base[key]`: writes new content of this view to the base, and says if it could.
+        self.write_through: Callable[[Content], bool] | None = None
         trace.heap.note_birth(self)
         for storage in self.storages:
             storage.tensors.append(self)
@@ -61,8 +63,7 @@ class Symbolic(Tracked):
     @property
     def shape(self) -> list[Any]:
         sizes: list[Any] = sizes_of(self.state["content"])
-        current().heap.note_birth(sizes)
-        return sizes
+        return as_shape(sizes)
 
     @property
     def ndim(self) -> int:
@@ -145,18 +146,52 @@ class Number:
         return float(_concrete(self.content, "value"))
 
 
-class Run:
-    """An item of a list that stands for any number of items, stacked in `tensor`."""
+class Array:
+    """What `numpy()` gives for a tensor that depends on the inputs. `arrays` adds its methods."""
 
-    def __init__(self, tensor: Symbolic, holds_numbers: bool) -> None:
+    __array_ufunc__ = None
+
+    def __init__(self, content: Content) -> None:
+        self.content = content
+        current().heap.note_birth(self)
+
+    def __repr__(self) -> str:
+        return "<array known at run time>"
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        refuse(
+            "this array has no data to hand to NumPy, since it depends on the inputs; compute "
+            "this with paddle functions, or do it after the converted program has run"
+        )
+
+
+class Run:
+    """An item of a list that stands for any number of items, stacked in `tensor`.
+
+    Items with a dynamic size may differ in it, and cannot then be stacked. So they are also kept
+    in `ragged`: a vector of all their elements, and a matrix of their shapes. Whichever form the
+    program does not read is dead code.
+    """
+
+    def __init__(
+        self, tensor: Symbolic, holds_numbers: bool, ragged: tuple[Content, Content] | None = None
+    ) -> None:
         self.tensor = tensor
         self.holds_numbers = holds_numbers
+        self.ragged = ragged
+
+    @property
+    def length(self) -> Any:
+        return sizes_of(self.ragged[1] if self.ragged else self.tensor)[0]
 
 
 def refuse_run() -> NoReturn:
     refuse(
-        "the length of this list is known only at run time; it supports append, len, indexing, "
-        "`for`, paddle.stack, paddle.concat and paddle.to_tensor"
+        "the length of this list is known only at run time; it supports append, pop, insert, "
+        "len, indexing, `for`, paddle.stack, paddle.concat and paddle.to_tensor"
     )
 
 
@@ -191,6 +226,21 @@ def is_number(value: Any) -> bool:
     return issubclass(type(value), Number)
 
 
+def is_array(value: Any) -> bool:
+    return type(value) is Array
+
+
+def as_shape(sizes: list[Any]) -> list[Any]:
+    """Marks a new list as one that equals a tuple of its items, as a `paddle.Size` does."""
+    current().heap.note_birth(sizes)
+    current().shape_lists.add(id(sizes))
+    return sizes
+
+
+def is_shape(value: Any) -> bool:
+    return type(value) is paddle.Size or id(value) in current().shape_lists
+
+
 def is_tensor(value: Any) -> bool:
     return isinstance(value, paddle.Tensor)
 
@@ -214,7 +264,7 @@ def content_of(value: Any, dtype: str | None = None) -> Content:
     trace = current()
     if type(value) is Content:
         content = value
-    elif is_symbolic(value) or is_number(value):
+    elif is_symbolic(value) or is_number(value) or is_array(value):
         content = value.content
     elif is_tensor(value):
         content = trace.weight(value)
@@ -227,11 +277,18 @@ def content_of(value: Any, dtype: str | None = None) -> Content:
         refuse(f"a tensor is needed here, not {type(value).__name__}")
     if dtype in (None, content.dtype):
         return content
-    return trace.op("cast", [content], dtype=type_code(dtype or ""))
+    return (call if is_tensor(value) else op)("cast", content, dtype=type_code(dtype or ""))
 
 
 def op(name: str, /, *operands: Any, **attributes: Any) -> Content:
     return current().op(name, [content_of(operand) for operand in operands], **attributes)
+
+
+def call(name: str, /, *operands: Any, **attributes: Any) -> Content:
+    """The call of a function of Function.td, which a pattern turns into ops."""
+    trace = current()
+    ids = [trace.read(content_of(operand)) for operand in operands]
+    return trace.dygraph(f"fn.{name}", ids, 1, **attributes)[0]
 
 
 def composite(name: str, /, *operands: Any, **attributes: Any) -> Any:
@@ -276,7 +333,7 @@ def count_of(value: Any) -> Any:
 
 def as_integer(value: Any) -> Any:
     """An int or a Number, from either or from a tensor of one integer."""
-    if is_tensor(value):
+    if is_tensor(value) or is_array(value):
         value = number(content_of(value))
     if scalar_dtype(value) == "float64":
         refuse(f"an integer is needed here, not {value!r}")
@@ -330,13 +387,26 @@ def may_have_same_shape(a: Content, b: Content) -> bool:
     return len(a.shape) == len(b.shape) and all(None in p or p[0] == p[1] for p in pairs)
 
 
-def overwrite(target: Any, value: Content, may_change_type: bool = False) -> Any:
-    trace = current()
+def _check_writable(target: Any) -> None:
     if any(storage.is_persistent for storage in storages_of(target)):
         refuse(
             "this writes to a parameter, a buffer or another tensor that outlives the call; "
             "write to a clone(), or pass the state in as an input and return the new state"
         )
+
+
+def rearrange(target: Any, value: Content) -> Any:
+    """For `reshape_` and its like, which write no element and so leave other views alone."""
+    if not is_symbolic(target):
+        _check_writable(target)
+    current().heap.touch(target)
+    target.state, target.write_through = {"content": value, "stale": None}, None
+    return target
+
+
+def overwrite(target: Any, value: Content, may_change_type: bool = False) -> Any:
+    trace = current()
+    _check_writable(target)
     old = target.content
     if not may_change_type:
         if len(old.shape) != len(value.shape):
@@ -350,6 +420,12 @@ def overwrite(target: Any, value: Content, may_change_type: bool = False) -> Any
         # that was made from the old one may hold the same value of the IR, so the target is a copy.
         operands = [trace.read(op("assign", old)), trace.read(value)]
         (value,) = trace.dygraph("in_place", operands, 1)
+    is_same_type = (old.dtype, old.shape) == (value.dtype, value.shape)
+    if is_same_type and target.write_through and target.write_through(value):
+        # That has marked the views, which this one is among.
+        trace.heap.touch(target)
+        target.state = {"content": value, "stale": None}
+        return target
     place = here()
     for other in [tensor for storage in target.storages for tensor in storage.tensors]:
         if not any(block.is_discarded for block in other.home.ancestors()):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from paddle_mlir._dygraph.checks import require
 from paddle_mlir._dygraph.dispatch import F, handles_layer, register
 from paddle_mlir._dygraph.layers import (
     apply,
@@ -18,12 +19,14 @@ from paddle_mlir._dygraph.trace import Content, current, refuse
 from paddle_mlir._dygraph.values import (
     Symbolic,
     as_integer,
+    call,
     content_of,
     integers,
     is_number,
     is_tensor,
     items_of,
     op,
+    sizes_of,
 )
 
 FORMATS = {1: ("NCL", "NLC"), 2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
@@ -89,10 +92,18 @@ def _conv_transpose(
     result = build(output_padding=output_padding)
     if output_size is None:
         return result
-    sizes = result.shape[1:-1] if data_format.endswith("C") else result.shape[2:]
-    if None in sizes:
-        refuse("an output_size needs static sizes; give an output_padding")
-    return build(output_padding=np.subtract([*map(int, items_of(output_size))], np.array(sizes)))
+    axes = range(1, x.ndim - 1) if data_format.endswith("C") else range(2, x.ndim)
+    sizes = [result.shape[axis] for axis in axes]
+    wanted = [*map(as_integer, items_of(output_size))]
+    wanted *= len(axes) // len(wanted)
+    if None not in sizes and not any(map(is_number, wanted)):
+        return build(output_padding=np.subtract(wanted, np.array(sizes)))
+    # The largest result that the stride allows, cut to the size.
+    largest: Any = Symbolic(build(output_padding=np.subtract(stride, 1).tolist()))
+    for axis, least, size in zip(axes, [sizes_of(result)[i] for i in axes], wanted, strict=True):
+        fits = (least <= size) & (size <= largest.shape[axis])
+        require(fits, ValueError("the output_size does not fit the input and the stride"))
+    return call("slice", largest, integers([0] * len(axes)), integers(wanted), axes=list(axes))
 
 
 @handles_layer("conv1d_transpose")
@@ -115,7 +126,8 @@ def _conv1d_transpose(
 
 def _pool(kind: str, x: Any, return_mask: bool, **arguments: Any) -> Content:
     if return_mask:
-        refuse("a pool with return_mask is not supported")
+        # The layer has one result. Paddle's source leads to the op that has two.
+        refuse("a pool with return_mask is not supported with these arguments")
     if arguments.get("ceil_mode") and str(arguments["padding"]).upper() == "SAME":
         kernel = arguments["kernel_size"]
         if np.any(np.greater(arguments["stride"] or kernel, kernel)):

@@ -16,7 +16,10 @@ from paddle_mlir._dygraph.values import (
     is_tensor,
     may_have_same_shape,
     overwrite,
+    rearrange,
 )
+
+_REARRANGING = ("flatten_", "reshape_", "squeeze_", "unsqueeze_")
 
 
 def write_out(target: Any, result: Any) -> Any:
@@ -67,6 +70,8 @@ def write_in_place(
     # The first argument is written, except that `where_` has its condition first.
     target = values["x"] if name == "where_" else next(iter(values.values()))
     result = plain(**values)
+    if name in _REARRANGING:
+        return rearrange(target, content_of(result))
     # These write to a converted or broadcast copy.
     if name == "softmax_" and values["dtype"] is not None:
         return result

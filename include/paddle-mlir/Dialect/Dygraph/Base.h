@@ -16,6 +16,9 @@
 
 namespace mlir::dygraph {
 
+/// Whether `op` is the call of a tensor function.
+bool isFunction(Operation *op);
+
 /// The inputs of a call, or of `to_tensor` or `to_variable`, in the order of
 /// the parameters that Python declares. One that is not passed is null. On
 /// failure `error` says why.

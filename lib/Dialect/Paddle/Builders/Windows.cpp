@@ -1,3 +1,4 @@
+#include "paddle-mlir/Dialect/Paddle/Builders.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 
@@ -16,13 +17,80 @@ void paddle::addRowAxis(MutableArrayRef<Setting> settings) {
 
 /// A line is an image of one row.
 static Value buildOnLine(GraphBuilder &b, WindowKind kind,
-                         ArrayRef<Value> lines, SmallVector<Setting> settings) {
+                         ArrayRef<Value> lines, ArrayRef<Setting> given) {
+  SmallVector<Setting> settings(given);
   SmallVector<Value> operands(lines);
   for (Value &operand : MutableArrayRef(operands).take_front(2))
     operand = b.create<UnsqueezeOp>({operand}, {{"axis", Ints{2}}});
   addRowAxis(settings);
   return b.create<SqueezeOp>({buildWindowOp(b, kind, operands, settings)},
                              {{"axis", Ints{2}}});
+}
+
+template <typename T>
+static T getSetting(ArrayRef<Setting> settings, StringRef name, T fallback) {
+  for (const Setting &setting : settings)
+    if (const auto *value = std::get_if<T>(&setting.value);
+        value && setting.name == name)
+      return *value;
+  return fallback;
+}
+
+/// A convolution whose filter has sizes that only run time knows, as the
+/// product of the filter with a copy of each window.
+static Value buildConvByGather(GraphBuilder &b, ArrayRef<Value> operands,
+                               ArrayRef<Setting> settings) {
+  Expr x(b, operands[0]), filter(b, operands[1]);
+  size_t axes = x.rank() - 2;
+  Ints strides = getSetting(settings, "strides", Ints(axes, 1)),
+       dilations = getSetting(settings, "dilations", Ints(axes, 1)),
+       paddings = getSetting(settings, "paddings", Ints(2 * axes, 0));
+  StringRef algorithm =
+      getSetting(settings, "padding_algorithm", StringRef("EXPLICIT"));
+  auto groups = static_cast<double>(getSetting<int64_t>(settings, "groups", 1));
+  auto isPositive = [](int64_t step) { return step > 0; };
+  if (filter.rank() != x.rank() || strides.size() != axes ||
+      dilations.size() != axes || paddings.size() != 2 * axes || groups < 1 ||
+      !llvm::all_of(strides, isPositive) ||
+      !llvm::all_of(dilations, isPositive))
+    return b.fail("a convolution needs a filter size, a positive stride and "
+                  "dilation, and two paddings for each spatial axis");
+
+  Exprs amounts(4, 0), places, indices;
+  for (size_t i = 0; i < axes; ++i) {
+    auto axis = static_cast<int64_t>(i) + 2;
+    auto stride = static_cast<double>(strides[i]),
+         dilation = static_cast<double>(dilations[i]);
+    Expr size = x.size(axis), reach = (filter.size(axis) - 1) * dilation + 1,
+         before = static_cast<double>(paddings[2 * i]),
+         after = static_cast<double>(paddings[2 * i + 1]);
+    if (algorithm != "EXPLICIT") {
+      Expr total = max(reach - 1 - remainder(size - 1, stride), Expr(0));
+      before = floorDivide(total + (algorithm == "SAME" ? 0 : 1), 2);
+      after = total - before;
+    }
+    amounts.append({before, after});
+    places.push_back(floorDivide(size + before + after - reach, stride) + 1);
+    indices.push_back(
+        (Expr::iota(b, filter.size(axis)) * dilation).unsqueeze({1}) +
+        Expr::iota(b, places.back()) * stride);
+  }
+  // Each spatial axis becomes [taps, places], and then all taps move forward.
+  Expr windows = buildPad(x, Expr::list(b, amounts), PadMode::Constant);
+  for (int64_t axis = x.rank() - 1; axis >= 2; --axis)
+    windows = windows.gather(indices[axis - 2], axis);
+  Ints order = {0, 1};
+  for (int64_t first : {2, 3})
+    for (int64_t axis = first; axis < windows.rank(); axis += 2)
+      order.push_back(axis);
+  windows = windows.transpose(order);
+  Expr depth = filter.count(1);
+  Expr y = matmul(
+      filter.reshape({groups, floorDivide(filter.size(0), groups), depth}),
+      windows.reshape({x.size(0), groups, depth, windows.count(x.rank())}));
+  y = y.reshape(join({{x.size(0), filter.size(0)}, places}));
+  return operands.size() > 2 ? y + Expr(b, operands[2]).alignAt(1, y.rank())
+                             : y;
 }
 
 Value paddle::buildWindowOp(GraphBuilder &b, WindowKind kind,
@@ -32,8 +100,11 @@ Value paddle::buildWindowOp(GraphBuilder &b, WindowKind kind,
   if (axes < 1 || axes > 3)
     return b.fail("a window slides over 1 to 3 axes, so the input must have "
                   "rank 3 to 5");
+  if (kind == WindowKind::Conv && operands.size() > 1 && operands[1] &&
+      !cast<ShapedType>(operands[1].getType()).hasStaticShape())
+    return buildConvByGather(b, operands, settings);
   if (axes == 1)
-    return buildOnLine(b, kind, operands, SmallVector<Setting>(settings));
+    return buildOnLine(b, kind, operands, settings);
   std::string name =
       ("paddle." + Twine(kind == WindowKind::Pool ? "pool" : "conv") +
        Twine(axes) + (kind == WindowKind::ConvTranspose ? "d_transpose" : "d"))
