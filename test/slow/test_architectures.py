@@ -151,7 +151,7 @@ class Recognizer(paddle.nn.Layer):
             last = self.transformer.decoder(target, memory, mask)[:, -1, :]
             odds = paddle.nn.functional.softmax(self.project(last), axis=-1)
             best = paddle.argmax(odds, axis=-1)
-            if paddle.equal_all(best, paddle.full(paddle.shape(best), self.end, dtype="int64")):
+            if paddle.equal_all(best, paddle.full_like(best, self.end)):
                 break
             tokens = paddle.concat([tokens, paddle.reshape(best, [-1, 1])], axis=1)
             confidence = paddle.concat([confidence, odds.max(-1).reshape([-1, 1])], axis=1)

@@ -217,7 +217,9 @@ def _record_or_trace(label: str, entry: Entry, arguments: Any, keywords: dict[st
     try:
         return _record(label, *_bind(label, entry, arguments, keywords))
     except Refusal as refusal:
-        if not inspect.isfunction(entry.original) or entry.name in _ONLY_HANDLED:
+        # Only a handler knows where Paddle leaves an `out` alone.
+        has_out = keywords.get("out") is not None
+        if has_out or not inspect.isfunction(entry.original) or entry.name in _ONLY_HANDLED:
             raise
         noted, trace.refusal = trace.refusal, earlier
         try:
