@@ -77,7 +77,9 @@ def main() -> bool:
             got, want = ours(inputs)["y0"], peers.onnxruntime_runner(path)(inputs)["y0"]
             errors.append(peers.relative_error(got, want) / (50 if want.dtype == "float16" else 1))
             seconds, reference = find_best_seconds([ours, theirs], inputs)
-            print_line(describe(case), round(seconds * 1e6), seconds / reference, f"{errors[-1]:.0e}")
+            print_line(
+                describe(case), round(seconds * 1e6), seconds / reference, f"{errors[-1]:.0e}"
+            )
             if seconds > LEAST_SECONDS:
                 ratios.append(seconds / reference)
     slow = sum(ratio > WORST_RATIO for ratio in ratios)

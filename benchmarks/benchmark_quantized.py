@@ -55,13 +55,17 @@ def compare(name: str, model: Quantized, threads: int, options: argparse.Namespa
     seconds = []
     for key, path, asked in [("ours", model.path, precision), ("f32", model.source, "f32")]:
         start = time.perf_counter()
-        runners[key] = paddle_mlir.compile(path, threads, shapes, cpu=options.cpu, precision=asked).run
+        runners[key] = paddle_mlir.compile(
+            path, threads, shapes, cpu=options.cpu, precision=asked
+        ).run
         seconds.append(time.perf_counter() - start)
     runners["onnxruntime"] = peers.onnxruntime_runner(model.path, tuned=True, threads=threads)
     try:
         runners["OpenVINO"] = peers.openvino_runner(model.path, shapes, threads, precision)
         if "q4" in name and "level4" not in name:
-            runners["exact"] = peers.openvino_runner(model.path, shapes, threads, rounds_inputs=False)
+            runners["exact"] = peers.openvino_runner(
+                model.path, shapes, threads, rounds_inputs=False
+            )
     except RuntimeError as failure:
         print(f"OpenVINO cannot run {name}: {str(failure).strip()[-160:]!r}", file=sys.stderr)
     want = peers.onnxruntime_runner(model.path)(model.inputs)

@@ -158,7 +158,9 @@ def list_movements() -> Iterator[Case]:
         yield Case("Concat", [x(1, 64, 56, 56), x(1, 64, 56, 56)], {"axis": axis})
     for mode in ("constant", "reflect"):
         yield Case("Pad", [x(1, 64, 128, 128), ints(0, 0, 1, 1, 0, 0, 1, 1)], {"mode": mode})
-    yield Case("Slice", [x(1, 32, 256, 256), ints(0, 0), ints(256, 256), ints(2, 3), ints(2, 2)], {})
+    yield Case(
+        "Slice", [x(1, 32, 256, 256), ints(0, 0), ints(256, 256), ints(2, 3), ints(2, 2)], {}
+    )
     yield Case("Tile", [x(64, 256), ints(8, 4)], {})
     yield Case("Trilu", [x(1024, 1024)], {})
 

@@ -66,7 +66,13 @@ def onnxruntime_runner(path: Path | bytes, *, tuned: bool = False, threads: int 
     return lambda inputs: dict(zip(names, session.run(None, inputs), strict=True))
 
 
-def openvino_runner(path: Path, shapes: dict[str, tuple[int, ...]], threads: int, precision: str = "f32", rounds_inputs: bool = True) -> Runner:
+def openvino_runner(
+    path: Path,
+    shapes: dict[str, tuple[int, ...]],
+    threads: int,
+    precision: str = "f32",
+    rounds_inputs: bool = True,
+) -> Runner:
     """By default it rounds to bytes what it multiplies with packed weights, whatever the file says."""
     import openvino
 

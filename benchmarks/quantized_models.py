@@ -62,7 +62,11 @@ def quantize_by_block(source: Path, form: str, level: int | None, path: Path) ->
         model = onnx.version_converter.convert_version(model, 21)
         model.ir_version = 10
     quantizer = matmul_nbits_quantizer.MatMulNBitsQuantizer(
-        model, block_size=32, is_symmetric=True, accuracy_level=level, quant_format=QuantFormat[form]
+        model,
+        block_size=32,
+        is_symmetric=True,
+        accuracy_level=level,
+        quant_format=QuantFormat[form],
     )
     quantizer.process()
     onnx.save(quantizer.model.model, path)

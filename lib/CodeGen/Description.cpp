@@ -92,5 +92,5 @@ runtime::Description paddle::getDescription(ModuleOp module) {
           toPorts(module->getAttr("paddle.outputs")),
           toStrings(module->getAttr("paddle.messages")),
           toStrings(module->getAttr("paddle.steps")),
- toStates(module->getAttrOfType<DenseI64ArrayAttr>(statesAttrName))};
+          toStates(module->getAttrOfType<DenseI64ArrayAttr>(statesAttrName))};
 }

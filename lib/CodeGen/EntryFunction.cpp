@@ -1,6 +1,6 @@
 #include "EntryFunction.h"
-#include "State.h"
 #include "Description.h"
+#include "State.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Dialect/Rt/Ops.h"
@@ -33,7 +33,8 @@ EntryFunction::EntryFunction(ModuleOp module, func::FuncOp model,
   for (BlockArgument input : model.getArguments()) {
     unsigned position = input.getArgNumber();
     setLoc(input.getLoc());
-    bindAddress(input, rt::InputOp::create(builder, position), getStateOrder(input));
+    bindAddress(input, rt::InputOp::create(builder, position),
+                getStateOrder(input));
     if (std::optional<runtime::State> state = findState(input))
       description.states.push_back(*state);
     runtime::Port &port = description.inputs.emplace_back(
@@ -49,7 +50,8 @@ EntryFunction::EntryFunction(ModuleOp module, func::FuncOp model,
   }
 }
 
-void EntryFunction::bindAddress(Value value, Value address, ArrayRef<int64_t> order) {
+void EntryFunction::bindAddress(Value value, Value address,
+                                ArrayRef<int64_t> order) {
   TensorRef tensor =
       allocate(getElementTypeOrSelf(value), shapes.getShape(value), order);
   tensor.buffer->address = address;
@@ -87,17 +89,20 @@ TensorRef EntryFunction::addWeights(Type elementType, int64_t count,
   return tensor;
 }
 
-TensorRef EntryFunction::deriveOnce(const TensorRef &constant, StringRef purpose,
+TensorRef EntryFunction::deriveOnce(const TensorRef &constant,
+                                    StringRef purpose,
                                     ArrayRef<int64_t> settings,
                                     function_ref<TensorRef()> derive) {
   const Layout &layout = constant.layout;
   std::vector<int64_t> numbers = settings;
-  numbers.insert(numbers.end(),
-                 {layout.offset.getOffset(), getByteWidth(constant.elementType)});
+  numbers.insert(numbers.end(), {layout.offset.getOffset(),
+                                 getByteWidth(constant.elementType)});
   for (auto [size, stride] : llvm::zip_equal(layout.sizes, layout.strides))
-    numbers.insert(numbers.end(), {size.getOffset(), size == 1 ? 0 : stride.getOffset()});
-  std::tuple key(static_cast<const void *>(constant.buffer->constant->getAddress(0)),
-                 purpose, numbers);
+    numbers.insert(numbers.end(),
+                   {size.getOffset(), size == 1 ? 0 : stride.getOffset()});
+  std::tuple key(
+      static_cast<const void *>(constant.buffer->constant->getAddress(0)),
+      purpose, numbers);
   auto found = derived.find(key);
   return found != derived.end() ? found->second
                                 : derived.emplace(key, derive()).first->second;

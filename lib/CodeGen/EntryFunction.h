@@ -47,7 +47,8 @@ public:
   /// What `derive` makes of a constant. That runs once for the same elements,
   /// `purpose` and `settings`, however many ops use them.
   TensorRef deriveOnce(const TensorRef &constant, StringRef purpose,
-                       ArrayRef<int64_t> settings, function_ref<TensorRef()> derive);
+                       ArrayRef<int64_t> settings,
+                       function_ref<TensorRef()> derive);
   /// Sets the tensor's memory aside, if no launch has yet.
   Value getAddress(const TensorRef &tensor);
 
@@ -99,7 +100,8 @@ private:
   runtime::Description description;
   std::deque<Buffer> buffers;
   DenseMap<Value, TensorRef> tensors;
-  std::map<std::tuple<const void *, StringRef, std::vector<int64_t>>, TensorRef> derived;
+  std::map<std::tuple<const void *, StringRef, std::vector<int64_t>>, TensorRef>
+      derived;
   DenseSet<std::pair<const void *, int64_t>> checked;
 };
 

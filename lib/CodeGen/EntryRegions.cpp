@@ -120,7 +120,7 @@ void EntryFunction::extend(const TensorRef &head, const TensorRef &grown) {
 
 TensorRef EntryFunction::addJournal(const TensorRef &state, Dim count) {
   TensorRef journal = allocate(builder.getI64Type(), {count, 2});
-  journal.buffer->address = rt::JournalOp::create(builder, getAddress(state),
-                                                  sizes.emit(count), state.elementType);
+  journal.buffer->address = rt::JournalOp::create(
+      builder, getAddress(state), sizes.emit(count), state.elementType);
   return journal;
 }

@@ -18,8 +18,8 @@ struct StageContext {
 };
 
 /// At most one op that is not elementwise, and then elementwise ops on its
-/// result, all of one shape. Only the last result is stored. For a reduction, the
-/// elementwise ops come before it, and `formula` gives its operand.
+/// result, all of one shape. Only the last result is stored. For a reduction,
+/// the elementwise ops come before it, and `formula` gives its operand.
 struct Group : StageContext {
   Group(FusedOp op, const StageContext &context);
 

@@ -228,7 +228,8 @@ Value Kernel::either(Value a, Value b) {
 }
 
 Value Kernel::isSame(Address a, Address b) {
-  return LLVM::ICmpOp::create(this->b, LLVM::ICmpPredicate::eq, a.pointer, b.pointer);
+  return LLVM::ICmpOp::create(this->b, LLVM::ICmpPredicate::eq, a.pointer,
+                              b.pointer);
 }
 
 Address Kernel::choose(Value condition, Address a, Address b) {

@@ -21,8 +21,9 @@ constexpr StringLiteral header =
 #include "CodeGen/CApi.inc"
     ;
 constexpr StringLiteral functions[] = {
-    "input_count", "output_count", "input",         "output", "create",
-    "destroy",     "run",          "set_interrupt", "error", "run_into", "state_source", "step", "get_state"};
+    "input_count",  "output_count", "input",         "output", "create",
+    "destroy",      "run",          "set_interrupt", "error",  "run_into",
+    "state_source", "step",         "get_state"};
 
 /// "m" for libm.so.
 static std::string getPrefix(StringRef path) {

@@ -4,8 +4,8 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Threading.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
@@ -39,11 +39,12 @@ static void separateWrittenBuffers(llvm::Function &kernel) {
       written.insert(llvm::getUnderlyingObject(store->getPointerOperand(), 0));
   llvm::MDBuilder builder(kernel.getContext());
   llvm::MDNode *scope = llvm::MDNode::get(
-      kernel.getContext(),
-      builder.createAnonymousAliasScope(builder.createAnonymousAliasScopeDomain()));
+      kernel.getContext(), builder.createAnonymousAliasScope(
+                               builder.createAnonymousAliasScopeDomain()));
   for (llvm::Instruction &instruction : llvm::instructions(kernel)) {
     const llvm::Value *pointer = llvm::getLoadStorePointerOperand(&instruction);
-    const llvm::Value *buffer = pointer ? llvm::getUnderlyingObject(pointer, 0) : nullptr;
+    const llvm::Value *buffer =
+        pointer ? llvm::getUnderlyingObject(pointer, 0) : nullptr;
     if (isa_and_present<llvm::LoadInst, llvm::Argument>(buffer))
       instruction.setMetadata(written.contains(buffer)
                                   ? llvm::LLVMContext::MD_alias_scope
@@ -57,8 +58,8 @@ static void splitLongBlocks(llvm::Function &function) {
   constexpr size_t longest = 200;
   SmallVector<llvm::Instruction *> starts;
   for (llvm::BasicBlock &block : function)
-    for (auto [i, instruction] : llvm::enumerate(
-             llvm::make_range(block.getFirstNonPHIOrDbgOrAlloca(), block.end())))
+    for (auto [i, instruction] : llvm::enumerate(llvm::make_range(
+             block.getFirstNonPHIOrDbgOrAlloca(), block.end())))
       if (i % longest == longest - 1)
         starts.push_back(&instruction);
   // From the end, so that each instruction moves once.
@@ -123,7 +124,8 @@ static std::unique_ptr<llvm::MemoryBuffer> compileObject(ModuleOp part,
     llvm::FunctionPassManager vectorize;
     llvm::cantFail(builder.parsePassPipeline(vectorize, vectorization));
     for (llvm::Function &function : *module) {
-      if (function.isDeclaration() || !function.getName().starts_with("linalg_"))
+      if (function.isDeclaration() ||
+          !function.getName().starts_with("linalg_"))
         continue;
       separateWrittenBuffers(function);
       functions.invalidate(function, llvm::PreservedAnalyses::none());

@@ -47,7 +47,8 @@ void paddle::buildKernelsToLLVMPipeline(OpPassManager &pm) {
   kernels.addPass(createLowerAffinePass());
   kernels.addPass(createSCFToControlFlowPass());
   kernels.addPass(createConvertMathToLLVMPass());
-  // LLVM has no erf. The calls take a vector apart, with ops that are lowered next.
+  // LLVM has no erf. The calls take a vector apart, with ops that are lowered
+  // next.
   pm.addPass(createConvertMathToLibmPass());
   OpPassManager &arithmetic = pm.nest<func::FuncOp>();
   arithmetic.addPass(createConvertVectorToLLVMPass());

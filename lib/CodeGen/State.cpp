@@ -19,11 +19,12 @@ constexpr StringLiteral stateAttrName = "paddle.state";
 /// The operand of the return that feeds `input`, or null.
 static OpOperand *findSource(Value input) {
   auto argument = dyn_cast<BlockArgument>(input);
-  auto model = argument ? dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp())
+  auto model = argument
+                   ? dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp())
+                   : nullptr;
+  auto position = model ? model.getArgAttrOfType<IntegerAttr>(
+                              argument.getArgNumber(), stateAttrName)
                         : nullptr;
-  auto position =
-      model ? model.getArgAttrOfType<IntegerAttr>(argument.getArgNumber(), stateAttrName)
-            : nullptr;
   return position && position.getValue().ult(model.getNumResults())
              ? &model.front().getTerminator()->getOpOperand(position.getInt())
              : nullptr;
@@ -32,7 +33,8 @@ static OpOperand *findSource(Value input) {
 /// The op that gives a group's result, or null.
 static Operation *getRoot(Value result) {
   auto group = result.getDefiningOp<FusedOp>();
-  return group ? group.getBody()->getTerminator()->getOperand(0).getDefiningOp() : nullptr;
+  return group ? group.getBody()->getTerminator()->getOperand(0).getDefiningOp()
+               : nullptr;
 }
 
 Value paddle::findUpdatedState(Value result) {
@@ -46,7 +48,8 @@ Value paddle::findUpdatedState(Value result) {
       llvm::count(source->getOwner()->getOperands(), result) > 1)
     return {};
   bool isOnlyReader =
-      op->getOperand(0).hasOneUse() && llvm::all_of(input.getUsers(), [&](Operation *user) {
+      op->getOperand(0).hasOneUse() &&
+      llvm::all_of(input.getUsers(), [&](Operation *user) {
         auto group = dyn_cast<FusedOp>(user);
         return user == op->getParentOp() || isa<ShapeOp>(user) ||
                (group && isa<ShapeOp>(getRoot(group.getResult(0))));
@@ -71,15 +74,19 @@ SmallVector<int64_t> paddle::getStateOrder(Value input) {
   if (!state || state->axis < 0)
     return {};
   auto order = llvm::to_vector(llvm::seq(getRank(input)));
-  std::rotate(order.begin(), order.begin() + state->axis, order.begin() + state->axis + 1);
+  std::rotate(order.begin(), order.begin() + state->axis,
+              order.begin() + state->axis + 1);
   return order;
 }
 
-static LogicalResult markState(func::FuncOp model, ArrayRef<std::string> pairs) {
-  auto inputs = llvm::map_to_vector(llvm::seq(model.getNumArguments()),
-                                    [&](unsigned i) { return getInputName(model, i); });
-  auto outputs = llvm::map_to_vector(llvm::seq(model.getNumResults()),
-                                     [&](unsigned i) { return getOutputName(model, i); });
+static LogicalResult markState(func::FuncOp model,
+                               ArrayRef<std::string> pairs) {
+  auto inputs =
+      llvm::map_to_vector(llvm::seq(model.getNumArguments()),
+                          [&](unsigned i) { return getInputName(model, i); });
+  auto outputs =
+      llvm::map_to_vector(llvm::seq(model.getNumResults()),
+                          [&](unsigned i) { return getOutputName(model, i); });
   auto error = [&] { return emitError(model.getLoc()); };
   DenseSet<size_t> taken;
   for (StringRef pair : pairs) {
@@ -101,12 +108,14 @@ static LogicalResult markState(func::FuncOp model, ArrayRef<std::string> pairs) 
     if (model.getArgAttr(input, stateAttrName) || !taken.insert(output).second)
       return error() << "the input or the output of the state '" << pair
                      << "' is in another state too";
-    Type takes = model.getArgumentTypes()[input], gives = model.getResultTypes()[output];
+    Type takes = model.getArgumentTypes()[input],
+         gives = model.getResultTypes()[output];
     if (!areCompatible(takes, gives))
-      return error() << "the output '" << wanted << "' cannot feed the input '" << *name
-                     << "': it is " << gives << ", and not " << takes;
-    model.setArgAttr(input, stateAttrName,
-                     Builder(model).getI64IntegerAttr(static_cast<int64_t>(output)));
+      return error() << "the output '" << wanted << "' cannot feed the input '"
+                     << *name << "': it is " << gives << ", and not " << takes;
+    model.setArgAttr(
+        input, stateAttrName,
+        Builder(model).getI64IntegerAttr(static_cast<int64_t>(output)));
   }
   return success();
 }

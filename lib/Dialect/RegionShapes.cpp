@@ -50,7 +50,8 @@ void ShapeAnalysis::enterLoop(Operation *op) {
                if (failed(add(nested, error)))
                  return WalkResult::interrupt();
                // Adding an inner loop has settled its results.
-               return isa<WhileOp>(nested) ? WalkResult::skip() : WalkResult::advance();
+               return isa<WhileOp>(nested) ? WalkResult::skip()
+                                           : WalkResult::advance();
              })
              .wasInterrupted();
     llvm::erase_if(guesses, [&](const Guess &guess) {

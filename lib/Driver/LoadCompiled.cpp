@@ -35,7 +35,11 @@ struct Handle {
 class LoadedLibrary : public runtime::Executable {
 public:
   LoadedLibrary(Handle opened, int threads)
-      : Executable({describe(opened.input), describe(opened.output), {}, {}, listStates(opened)},
+      : Executable({describe(opened.input),
+                    describe(opened.output),
+                    {},
+                    {},
+                    listStates(opened)},
                    nullptr, nullptr, threads),
         handle(std::move(opened)), threads(threads) {}
 
@@ -94,8 +98,9 @@ private:
   mutable std::vector<Context> idle;
 };
 
-constexpr const char *noProfile = "a compiled library cannot be profiled: profile "
-                                  "the model that it was compiled from";
+constexpr const char *noProfile =
+    "a compiled library cannot be profiled: profile "
+    "the model that it was compiled from";
 
 /// The state is that of a context of its own.
 class LibrarySession : public runtime::Session {
@@ -108,7 +113,9 @@ public:
                   std::vector<runtime::StepProfile> *profile) override {
     if (library.getDescription().states.empty())
       return library.run(inputs, outputs, profile);
-    return profile ? noProfile : library.call(library.handle.step, context, inputs, outputs);
+    return profile
+               ? noProfile
+               : library.call(library.handle.step, context, inputs, outputs);
   }
   runtime::Output getState(int64_t position) const override;
 
@@ -122,7 +129,8 @@ private:
 static runtime::Output copyOut(const paddle_mlir_tensor &tensor) {
   if (!tensor.data)
     return {};
-  size_t bytes = runtime::countBytes(tensor.dtype, std::span(tensor.shape, tensor.rank));
+  size_t bytes =
+      runtime::countBytes(tensor.dtype, std::span(tensor.shape, tensor.rank));
   runtime::Output copy = {runtime::allocateAligned(bytes),
                           {tensor.shape, tensor.shape + tensor.rank}};
   if (copy.data)
@@ -133,13 +141,15 @@ static runtime::Output copyOut(const paddle_mlir_tensor &tensor) {
 runtime::Output LibrarySession::getState(int64_t position) const {
   paddle_mlir_tensor state = {};
   if (library.handle.getState)
-    library.handle.getState(context.get(), static_cast<int32_t>(position), &state);
+    library.handle.getState(context.get(), static_cast<int32_t>(position),
+                            &state);
   return copyOut(state);
 }
 
 std::unique_ptr<runtime::Session> LoadedLibrary::createSession() const {
   Context context = takeContext();
-  return context ? std::make_unique<LibrarySession>(*this, std::move(context)) : nullptr;
+  return context ? std::make_unique<LibrarySession>(*this, std::move(context))
+                 : nullptr;
 }
 
 LoadedLibrary::Context LoadedLibrary::takeContext() const {
@@ -173,16 +183,20 @@ LoadedLibrary::run(std::span<const runtime::Input> inputs,
   return error;
 }
 
-std::string LoadedLibrary::call(decltype(&paddle_mlir_run) function, const Context &context,
+std::string LoadedLibrary::call(decltype(&paddle_mlir_run) function,
+                                const Context &context,
                                 std::span<const runtime::Input> inputs,
                                 std::vector<runtime::Output> &outputs) const {
   if (inputs.size() != getDescription().inputs.size())
-    return "the model takes " + std::to_string(getDescription().inputs.size()) + " inputs";
-  std::vector<paddle_mlir_tensor> given, results(getDescription().outputs.size() + 1);
+    return "the model takes " + std::to_string(getDescription().inputs.size()) +
+           " inputs";
+  std::vector<paddle_mlir_tensor> given,
+      results(getDescription().outputs.size() + 1);
   for (const runtime::Input &input : inputs)
-    given.push_back({nullptr, input.dtype.empty() ? nullptr : input.dtype.c_str(),
-                     static_cast<int32_t>(input.shape.size()), input.shape.data(),
-                     input.data});
+    given.push_back({nullptr,
+                     input.dtype.empty() ? nullptr : input.dtype.c_str(),
+                     static_cast<int32_t>(input.shape.size()),
+                     input.shape.data(), input.data});
   // The library has a runtime of its own, which does not see our scopes.
   if (const auto *scope = runtime::InterruptScope::getCurrent();
       handle.setInterrupt)

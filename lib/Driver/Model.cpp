@@ -1,9 +1,9 @@
 #include "paddle-mlir/Driver/Model.h"
-#include "paddle-mlir/CodeGen/Passes.h"
 #include "CompileThreads.h"
 #include "Weights.h"
 #include "paddle-mlir/CodeGen/Jit.h"
 #include "paddle-mlir/CodeGen/Library.h"
+#include "paddle-mlir/CodeGen/Passes.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/NamedOps.h"
@@ -132,8 +132,9 @@ llvm::Error Model::runPasses(StringRef pipeline) {
 llvm::Expected<OwningOpRef<ModuleOp>>
 Model::lower(const CompileOptions &options, ModuleOp source) {
   if (options.precision != "f32" && options.precision != "bf16")
-    return llvm::createStringError("error: the precision must be f32 or bf16, not '" +
-                                   options.precision + "'");
+    return llvm::createStringError(
+        "error: the precision must be f32 or bf16, not '" + options.precision +
+        "'");
   return runOnCopy(
       [&](PassManager &pm) {
         // Translation to LLVM IR verifies the result, and the kernels are

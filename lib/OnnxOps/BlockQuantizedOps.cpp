@@ -22,7 +22,8 @@ static bool checkBlocks(Node &n) {
 /// its bytes, which are mapped from the file.
 static Expr reshapeExactly(Node &n, const Expr &x, StringRef name,
                            const Ints &sizes) {
-  int64_t found = n.getStatic(x.count(), name), wanted = llvm::product_of(sizes);
+  int64_t found = n.getStatic(x.count(), name),
+          wanted = llvm::product_of(sizes);
   if (found != wanted)
     return n.fail("its " + name + " have " + Twine(found) +
                   " elements, where its K, N and block_size need " +
@@ -58,8 +59,8 @@ static Exprs matMulNBits(Node &n) {
        weights = reshapeExactly(n, n[1], "weights",
                                 {columns, blocks, block * bits / 8}),
        scales = reshapeExactly(n, n.wide(2), "scales", {columns, blocks}),
-       zeros = n.full(1 << (bits - 1), x.type(),
-                      {toExpr(columns), toExpr(blocks)});
+       zeros =
+           n.full(1 << (bits - 1), x.type(), {toExpr(columns), toExpr(blocks)});
   if (n.has(3) && isa<FloatType>(n[3].type())) {
     zeros = reshapeExactly(n, n.wide(3), "zero points", {columns, blocks});
   } else if (n.has(3)) {
@@ -133,8 +134,10 @@ static Exprs gatherBlockQuantized(Node &n) {
   // A value for each block, as one for each number that is read.
   auto spread = [&](const Expr &values) {
     if (along == axis)
-      return values.gather(floorDivide(where(index < 0, index + length, index), block),
-                           axis).cast(real);
+      return values
+          .gather(floorDivide(where(index < 0, index + length, index), block),
+                  axis)
+          .cast(real);
     return values.gather(index, axis)
         .gather(floorDivide(n.iota(length), block),
                 along < axis ? along : along + index.rank() - 1)
@@ -150,12 +153,23 @@ static Exprs gatherBlockQuantized(Node &n) {
 std::vector<Definition> from_onnx::defineBlockQuantizedOps() {
   Attribute none;
   return {
-      {"com.microsoft.MatMulNBits", {0, 1, 2}, 6,
-       {{"K", none}, {"N", none}, {"accuracy_level", 0}, {"bits", 4},
-        {"block_size", none}, {"weight_prepacked", 0}},
+      {"com.microsoft.MatMulNBits",
+       {0, 1, 2},
+       6,
+       {{"K", none},
+        {"N", none},
+        {"accuracy_level", 0},
+        {"bits", 4},
+        {"block_size", none},
+        {"weight_prepacked", 0}},
        matMulNBits},
-      {"com.microsoft.GatherBlockQuantized", {0, 1, 2}, 4,
-       {{"bits", 4}, {"block_size", 128}, {"gather_axis", 0}, {"quantize_axis", 1}},
+      {"com.microsoft.GatherBlockQuantized",
+       {0, 1, 2},
+       4,
+       {{"bits", 4},
+        {"block_size", 128},
+        {"gather_axis", 0},
+        {"quantize_axis", 1}},
        gatherBlockQuantized},
   };
 }

@@ -1,10 +1,10 @@
 #include "Definitions.h"
-#include "paddle-mlir/Format/Onnx/PackedTensor.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
+#include "paddle-mlir/Format/Onnx/PackedTensor.h"
 #include "paddle-mlir/OnnxOps/DeclaredRules.h"
 #include "paddle-mlir/OnnxOps/Expander.h"
 
@@ -257,8 +257,8 @@ SmallVector<Value> Converter::inlineGraph(Region &graph, ValueRange inputs,
   graph.walk([&](Operation *op) {
     if (int64_t opset = onnx::getOpset(op);
         opset != INT64_MAX && !onnx::getOpType(op).empty())
-      mapping.lookup(op)->setDiscardableAttr(onnx::opsetAttrName,
-                                             b.getBuilder().getI64IntegerAttr(opset));
+      mapping.lookup(op)->setDiscardableAttr(
+          onnx::opsetAttrName, b.getBuilder().getI64IntegerAttr(opset));
   });
   Operation *yield = mapping.lookup(&graph.front().back());
   std::string error;

@@ -9,7 +9,8 @@ using namespace mlir::paddle::from_onnx;
 static const llvm::StringMap<Definition> &getDefinitions() {
   static const auto byName = [] {
     llvm::StringMap<Definition> all;
-    for (auto define : {defineFusedLayers, defineFusedAttentions, defineQuantizedLayers, defineBlockQuantizedOps})
+    for (auto define : {defineFusedLayers, defineFusedAttentions,
+                        defineQuantizedLayers, defineBlockQuantizedOps})
       for (const Definition &definition : define())
         all.try_emplace(definition.name, definition);
     return all;

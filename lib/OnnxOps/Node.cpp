@@ -1,6 +1,6 @@
 #include "Node.h"
-#include "paddle-mlir/Format/Onnx/PackedTensor.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
+#include "paddle-mlir/Format/Onnx/PackedTensor.h"
 #include "paddle-mlir/OnnxOps/Expander.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -48,23 +48,24 @@ static void checkParameter(Node &n, const Expr &parameter, StringRef name,
            ", but with a block_size of " + Twine(block) + " needs rank " +
            Twine(block == 0 ? 1 : x.rank()));
   for (int64_t i = 0; i < parameter.rank() && !n.b.hasFailed(); ++i) {
-    Expr wanted = block == 0  ? x.size(axis)
-                  : i == axis ? floorDivide(x.size(i) + toExpr(block - 1),
-                                            toExpr(block))
-                              : x.size(i);
+    Expr wanted =
+        block == 0  ? x.size(axis)
+        : i == axis ? floorDivide(x.size(i) + toExpr(block - 1), toExpr(block))
+                    : x.size(i);
     if (differ(parameter.size(i), wanted))
       n.fail("its " + name + " has " + describe(parameter.size(i)) +
              " values along axis " + Twine(block == 0 ? axis : i) +
-             ", where its input" + (block == 0 ? " needs " : " and block_size need ") +
+             ", where its input" +
+             (block == 0 ? " needs " : " and block_size need ") +
              describe(wanted));
   }
 }
 
 /// Calls `build` with `x`, a scale and a zero point that broadcast. Where the
 /// blocks divide their axis, they are an axis of their own meanwhile.
-static Expr
-withParameters(Node &n, Expr x, Expr scale, Expr zero,
-               function_ref<Expr(const Expr &, const Expr &, const Expr &)> build) {
+static Expr withParameters(
+    Node &n, Expr x, Expr scale, Expr zero,
+    function_ref<Expr(const Expr &, const Expr &, const Expr &)> build) {
   checkParameter(n, scale, "scale", x);
   checkParameter(n, zero, "zero point", x);
   if (n.b.hasFailed())
@@ -130,9 +131,10 @@ static Exprs quantizeDynamically(const Expr &x) {
   StringRef name = DynamicQuantizeOp::getOperationName();
   // Only an op of one result folds.
   bool isConstant = !b.hasFailed() && HostTensor::get(Value(x));
-  return llvm::map_to_vector<4>(isConstant ? b.expand(name, {x}, {}, 3)
-                                    : b.createAll({name, b.getContext()}, {x}, {}, 3),
-                                [&](Value value) { return x.wrap(value); });
+  return llvm::map_to_vector<4>(
+      isConstant ? b.expand(name, {x}, {}, 3)
+                 : b.createAll({name, b.getContext()}, {x}, {}, 3),
+      [&](Value value) { return x.wrap(value); });
 }
 
 /// A vector for the rows of a matrix, as a column.
@@ -175,7 +177,8 @@ static Expr convolveIntegers(Node &n, const Expr &x, unsigned xZero,
 
 Expr from_onnx::buildQLinearConv(Node &n, const Expr &x) {
   if (!isSingle(n[1]) || !isSingle(n[6]) || !isSingle(n[7]))
-    return n.fail("its input and its output take one scale and zero point each");
+    return n.fail(
+        "its input and its output take one scale and zero point each");
   if (!isSingle(n[4]) &&
       (n[4].rank() != 1 || differ(n[4].size(0), n[3].size(0))))
     return n.fail("its weights need one scale, or one for each output channel");

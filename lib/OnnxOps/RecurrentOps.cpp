@@ -104,8 +104,7 @@ Exprs Direction::step(const Expr &fromInput, const Exprs &states) const {
     return activations[which](n.has("clip") ? clamp(gate, -limit, limit)
                                             : gate);
   };
-  Expr hidden = states[0],
-       fromState = project(hidden, /*isState=*/true),
+  Expr hidden = states[0], fromState = project(hidden, /*isState=*/true),
        gates = fromInput + fromState;
   if (kind == "RNN")
     return {activate(0, gates)};
@@ -134,8 +133,7 @@ Exprs Direction::step(const Expr &fromInput, const Exprs &states) const {
 }
 
 Exprs Direction::runLoop(Exprs states) const {
-  Expr time = x.size(0),
-       fromInputs = project(x, /*isState=*/false);
+  Expr time = x.size(0), fromInputs = project(x, /*isState=*/false);
   Exprs sizes = {time, x.size(1), width};
   states.insert(states.begin(), n.full(0, x.type(), {0, x.size(1), width}));
   Exprs last =
@@ -193,7 +191,8 @@ static Exprs convertRecurrent(Node &n, ArrayRef<StringRef> usual,
   if (count == 2)
     llvm::append_range(defaults, usual);
   ArrayAttr standard = n.b.getBuilder().getStrArrayAttr(defaults),
-            names = dyn_cast_if_present<ArrayAttr>(onnx::getNodeAttr(n.op, "activations"));
+            names = dyn_cast_if_present<ArrayAttr>(
+                onnx::getNodeAttr(n.op, "activations"));
   if (names && !llvm::all_of(names, llvm::IsaPred<StringAttr>))
     return {n.fail("its activations must be names")};
   SmallVector<Activation> activations =
@@ -212,14 +211,15 @@ static Exprs convertRecurrent(Node &n, ArrayRef<StringRef> usual,
     Expr matrix = n.wide(input).at(0, direction);
     return isQuantized ? matrix.transpose({1, 0}) : matrix;
   };
-  Expr x = read(0), width = n[2].size(isQuantized ? 1 : 2), all = width * toExpr(gates);
+  Expr x = read(0), width = n[2].size(isQuantized ? 1 : 2),
+       all = width * toExpr(gates);
   if (int64_t hidden = n.getStatic(width, "hidden size");
       hidden != n.getInt("hidden_size", hidden) ||
       n.getStatic(n[2].size(0), "weights") != count ||
       n.getStatic(n[2].size(isQuantized ? 2 : 1), "weights") != hidden * gates)
     return {n.fail("its weights do not fit its hidden_size and direction")};
-  bool isUsual = !isQuantized && (!names || names == standard) && !n.has("clip") && !n.has(7) &&
-                 !n.getInt("input_forget") &&
+  bool isUsual = !isQuantized && (!names || names == standard) &&
+                 !n.has("clip") && !n.has(7) && !n.getInt("input_forget") &&
                  (kind != "GRU" || n.getInt("linear_before_reset"));
 
   SmallVector<Exprs> columns(kind == "LSTM" ? 3 : 2);

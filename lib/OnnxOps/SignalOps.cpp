@@ -39,10 +39,10 @@ static Expr transform(Node &n, const Expr &x, const Expr &length,
     return n.fail("its last axis must have size 1 or 2");
   Expr phase =
       remainder(n.iota(x.size(-2)).unsqueeze({1}) * n.iota(count), length);
-  Expr angle = toF64(n, n.iota(length)) * (inverse ? twoPi : -twoPi) / toF64(n, length);
+  Expr angle =
+      toF64(n, n.iota(length)) * (inverse ? twoPi : -twoPi) / toF64(n, length);
   Expr cos = x.like(angle.apply<CosOp>()).gather(phase),
-       sin = x.like(angle.apply<SinOp>()).gather(phase),
-       real = x.at(-1, 0);
+       sin = x.like(angle.apply<SinOp>()).gather(phase), real = x.at(-1, 0);
   Exprs result = {matmul(real, cos), matmul(real, sin)};
   if (parts == 2)
     result = {result[0] - matmul(x.at(-1, 1), sin),
@@ -77,11 +77,13 @@ static Expr convertDft(Node &n) {
 static Expr convertStft(Node &n) {
   // onnxruntime also takes a real signal without its last axis.
   n.requireRank(0, {2, 3});
-  Expr x = n[0].rank() == 2 ? n[0].unsqueeze({2}) : n[0], step = getSize(n, 1), length = x.size(1);
+  Expr x = n[0].rank() == 2 ? n[0].unsqueeze({2}) : n[0], step = getSize(n, 1),
+       length = x.size(1);
   if (n.has(2) || n.has(3))
     length = n.has(2) ? n[2].size(0) : getSize(n, 3);
   Expr starts = n.iota(floorDivide(x.size(1) - length, step) + 1) * step;
-  x = widenIfShort(n, x, length).gather(starts.unsqueeze({1}) + n.iota(length), 1);
+  x = widenIfShort(n, x, length)
+          .gather(starts.unsqueeze({1}) + n.iota(length), 1);
   if (n.has(2))
     x = x * x.like(n[2]).unsqueeze({1});
   return n.narrow(transform(

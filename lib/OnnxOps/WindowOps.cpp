@@ -254,7 +254,8 @@ static Expr convertDeformConv(Node &n) {
 }
 
 void from_onnx::addWindowAdapters(Adapters &adapters) {
-  adapters.add("AveragePool", [](Node &n) { return buildAveragePool(n, n[0]); });
+  adapters.add("AveragePool",
+               [](Node &n) { return buildAveragePool(n, n[0]); });
   adapters.add("Conv", [](Node &n) { return buildConv(n, n[0], n[1], n[2]); });
   adapters.add("ConvTranspose", convertConvTranspose);
   adapters.add("GlobalAveragePool",

@@ -101,8 +101,7 @@ std::optional<QuantizedMatrix> QuantizedMatrix::find(Value matrix,
   auto reshape = matrix.getDefiningOp<ReshapeOp>();
   auto op = (reshape ? reshape.getX() : matrix).getDefiningOp<DequantizeOp>();
   if (!op || !isByte(getElementTypeOrSelf(op.getX())) ||
-      getSizes(op.getX()) != getSizes(op) ||
-      getRank(op) != (reshape ? 3 : 2) ||
+      getSizes(op.getX()) != getSizes(op) || getRank(op) != (reshape ? 3 : 2) ||
       getSizes(op).end()[isTransposed ? -getRank(op) : -1] !=
           getSizes(matrix)[isTransposed ? 0 : 1])
     return std::nullopt;
@@ -156,18 +155,18 @@ static Value matmulBlocks(NativeCall &call, GraphBuilder &b) {
                      : 8,
           blockBytes = llvm::divideCeilSigned(length, 16) * 2 * bits;
 
-  auto bytes = std::make_shared<std::vector<char>>(columns * blocks * blockBytes);
+  auto bytes =
+      std::make_shared<std::vector<char>>(columns * blocks * blockBytes);
   const char *from = numbers.getBytes().data();
   char *to = bytes->data();
-  layout.pick({0, 1}).forEachOffset(
-      [&, stride = layout.strides[2].getOffset(),
-       offset = getOffset(bits)](int64_t first) {
-        for (int64_t i = 0; i < length; ++i)
-          to[i * bits / 8] = static_cast<char>(
-              to[i * bits / 8] |
-              (from[first + i * stride] + offset) << (i * bits % 8));
-        to += blockBytes;
-      });
+  layout.pick({0, 1}).forEachOffset([&, stride = layout.strides[2].getOffset(),
+                                     offset = getOffset(bits)](int64_t first) {
+    for (int64_t i = 0; i < length; ++i)
+      to[i * bits / 8] = static_cast<char>(to[i * bits / 8] |
+                                           (from[first + i * stride] + offset)
+                                               << (i * bits % 8));
+    to += blockBytes;
+  });
   Builder &builder = b.getBuilder();
   auto perBlock = [&](unsigned which, double offset) {
     const HostTensor &source = matrix->tensors[which];
@@ -185,7 +184,8 @@ static Value matmulBlocks(NativeCall &call, GraphBuilder &b) {
                                           builder.getIntegerType(8, false)),
                     *bytes, bytes);
   return b.create<MatmulBlocksOp>({call.value(0), b.constant(packed),
-                                   perBlock(1, 0), perBlock(2, getOffset(bits))},
+                                   perBlock(1, 0),
+                                   perBlock(2, getOffset(bits))},
                                   {{"depth", blocks * length}, {"bits", bits}});
 }
 

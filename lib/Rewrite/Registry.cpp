@@ -29,9 +29,10 @@ struct Registry {
 
   std::mutex mutex;
   Natives constraints = join({listConstraints(), listComputations(),
-                              listPartConstraints(), listLayerConstraints(), listQuantizationConstraints()}),
-          builders =
-              join({listBuilders(), listPartBuilders(), listLayerBuilders(), listQuantizationBuilders()});
+                              listPartConstraints(), listLayerConstraints(),
+                              listQuantizationConstraints()}),
+          builders = join({listBuilders(), listPartBuilders(),
+                           listLayerBuilders(), listQuantizationBuilders()});
 };
 } // namespace
 

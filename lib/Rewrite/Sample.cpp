@@ -38,8 +38,9 @@ static bool isPackedWeight(Value value) {
   if (isa_and_present<ReshapeOp, TransposeOp>(op))
     return isPackedWeight(op->getOperand(0));
   return isa_and_present<DequantizeOp>(op) &&
-         llvm::all_of(op->getOperands(),
-                      [](Value operand) { return HostTensor::get(operand).has_value(); });
+         llvm::all_of(op->getOperands(), [](Value operand) {
+           return HostTensor::get(operand).has_value();
+         });
 }
 
 namespace {
@@ -109,10 +110,11 @@ void Cutter::visit(Value value, unsigned depth, bool isMeasured,
   // Some ops are copied into the sample even where the pattern left the value
   // open. Weights and computed sizes are, since random sizes would fit no
   // tensor. So is a transpose, since a builder may use its operand directly.
-  bool isKept = op && (op->hasTrait<OpTrait::ConstantLike>() || isPackedWeight(value) ||
-                       isa<TransposeOp>(op) || isa<NoneType>(value.getType()) ||
-                       (ShapeAnalysis::hasElements(value) &&
-                        !getElementTypeOrSelf(value).isInteger(1)));
+  bool isKept =
+      op && (op->hasTrait<OpTrait::ConstantLike>() || isPackedWeight(value) ||
+             isa<TransposeOp>(op) || isa<NoneType>(value.getType()) ||
+             (ShapeAnalysis::hasElements(value) &&
+              !getElementTypeOrSelf(value).isInteger(1)));
   auto *twin = llvm::find_if(
       open, [&](Value other) { return isSameValue(value, other); });
   if (!op || depth > maxDepth ||

@@ -74,7 +74,8 @@ extern "C" void *paddle_mlir_extend(Context *context, void *address,
                                     int64_t used, const int64_t *factors,
                                     int64_t count) {
   return obtainMemory(context, std::span(factors, count), [&](int64_t bytes) {
-    if (const auto *head = context->state ? context->state->find(address) : nullptr)
+    if (const auto *head =
+            context->state ? context->state->find(address) : nullptr)
       return context->outputMemory
           .emplace_back(context->state->extend(*head, used, bytes).data)
           .get();
@@ -82,13 +83,14 @@ extern "C" void *paddle_mlir_extend(Context *context, void *address,
   });
 }
 
-extern "C" void *paddle_mlir_journal(Context *context, char *state, int64_t width,
-                                     int64_t count) {
+extern "C" void *paddle_mlir_journal(Context *context, char *state,
+                                     int64_t width, int64_t count) {
   return obtainMemory(context, std::span(&count, 1), [&](int64_t) -> void * {
     try {
       return context->state->journals
-          .emplace_back(StateMemory::Journal{state, static_cast<size_t>(width),
-                                             std::vector<StateMemory::Entry>(count + 1)})
+          .emplace_back(
+              StateMemory::Journal{state, static_cast<size_t>(width),
+                                   std::vector<StateMemory::Entry>(count + 1)})
           .entries.data();
     } catch (const std::exception &) {
       return nullptr;

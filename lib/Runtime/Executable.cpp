@@ -142,7 +142,8 @@ std::string Executable::run(std::span<const Input> inputs,
     if (error.empty())
       error = session.run(inputs, outputs, profile);
     for (const State &state : description.states)
-      if (error.empty() && !(outputs[state.output] = session.getState(state.input)).data)
+      if (error.empty() &&
+          !(outputs[state.output] = session.getState(state.input)).data)
         error = "there is not enough memory for the outputs";
     return error;
   }
@@ -153,7 +154,8 @@ std::string Executable::run(std::span<const Input> inputs,
   return launch(prepared, outputs, profile, nullptr);
 }
 
-std::string Executable::launch(std::span<const Input> inputs, std::vector<Output> &outputs,
+std::string Executable::launch(std::span<const Input> inputs,
+                               std::vector<Output> &outputs,
                                std::vector<StepProfile> *profile,
                                StateMemory *state) const {
   std::vector<InputDescriptor> descriptors;

@@ -13,7 +13,8 @@ const StateMemory::Buffer *StateMemory::find(const void *address) const {
   return nullptr;
 }
 
-StateMemory::Buffer StateMemory::extend(Buffer head, size_t used, size_t bytes) {
+StateMemory::Buffer StateMemory::extend(Buffer head, size_t used,
+                                        size_t bytes) {
   if (bytes <= head.capacity)
     return head;
   size_t capacity = isGuarded() ? bytes : bytes + used / 2;
@@ -39,7 +40,8 @@ static std::shared_ptr<void> moveAxis(const Input &tensor, int64_t axis,
   std::shared_ptr<void> copy = allocateAligned(bytes);
   if (!copy || bytes == 0)
     return copy;
-  size_t run = countBytes(tensor.dtype, std::span(tensor.shape).subspan(axis + 1)),
+  size_t run = countBytes(tensor.dtype,
+                          std::span(tensor.shape).subspan(axis + 1)),
          rows = axis < 0 ? 1 : tensor.shape[axis], columns = bytes / run / rows;
   if (toFront)
     std::swap(rows, columns);
@@ -51,10 +53,11 @@ static std::shared_ptr<void> moveAxis(const Input &tensor, int64_t axis,
   return copy;
 }
 
-/// An open size is that of the same name on a given input. Else a state is empty
-/// along it if it has a name or is appended to, as a cache's length is, and
-/// otherwise has one row.
-static std::vector<int64_t> getFirstShape(const Description &model, const State &state,
+/// An open size is that of the same name on a given input. Else a state is
+/// empty along it if it has a name or is appended to, as a cache's length is,
+/// and otherwise has one row.
+static std::vector<int64_t> getFirstShape(const Description &model,
+                                          const State &state,
                                           std::span<const Input> given) {
   const Port &port = model.inputs[state.input];
   std::vector<int64_t> shape = port.shape;
@@ -66,7 +69,8 @@ static std::vector<int64_t> getFirstShape(const Description &model, const State 
     for (size_t i = 0; i < given.size() && !name.empty(); ++i) {
       const std::vector<std::string> &names = model.inputs[i].dimNames;
       size_t place = std::ranges::find(names, name) - names.begin();
-      if (!given[i].dtype.empty() && place < std::min(names.size(), given[i].shape.size()))
+      if (!given[i].dtype.empty() &&
+          place < std::min(names.size(), given[i].shape.size()))
         shape[axis] = given[i].shape[place];
     }
   }
@@ -101,7 +105,8 @@ std::string InPlaceSession::run(std::span<const Input> given,
     inputs[state.input] = {buffer.data.get(), dtype, shape};
   }
   std::vector<std::shared_ptr<void>> copies;
-  if (std::string error = executable.prepareInputs(inputs, copies); !error.empty())
+  if (std::string error = executable.prepareInputs(inputs, copies);
+      !error.empty())
     return error;
   StateMemory memory;
   for (size_t i = 0; i < next.size(); ++i) {

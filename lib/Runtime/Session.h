@@ -27,8 +27,8 @@ struct StateMemory {
 
   /// Null unless `address` is one of the buffers.
   const Buffer *find(const void *address) const;
-  /// A buffer of `bytes` that begins with the first `used` of `head`. Its data is
-  /// null if memory is short.
+  /// A buffer of `bytes` that begins with the first `used` of `head`. Its data
+  /// is null if memory is short.
   Buffer extend(Buffer head, size_t used, size_t bytes);
   /// Takes back all updates.
   void undo();

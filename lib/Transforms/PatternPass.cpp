@@ -14,8 +14,10 @@ template <typename Derived>
 class PatternPass : public PassWrapper<Derived, OperationPass<ModuleOp>> {
 public:
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it is inherited.
-  PatternPass(StringRef flag, StringRef summary, SmallVector<StringRef> files, bool isQuiet = false)
-      : flag(flag), summary(summary), files(std::move(files)), isQuiet(isQuiet) {}
+  PatternPass(StringRef flag, StringRef summary, SmallVector<StringRef> files,
+              bool isQuiet = false)
+      : flag(flag), summary(summary), files(std::move(files)),
+        isQuiet(isQuiet) {}
 
   StringRef getName() const override { return flag; }
   StringRef getArgument() const override { return flag; }
@@ -27,8 +29,7 @@ public:
 protected:
   void applyPatterns(ArrayRef<std::string> keptAttrs = {}) {
     ModuleOp module = this->getOperation();
-    if (!isQuiet && holdsOpsOf(module, "onnx") &&
-        !holdsOpsOf(module, "paddle"))
+    if (!isQuiet && holdsOpsOf(module, "onnx") && !holdsOpsOf(module, "paddle"))
       emitWarning(module.getLoc())
           << "--" << flag
           << " rewrites paddle ops, but found only onnx ops: run "
@@ -82,8 +83,8 @@ static bool isOptimization(const BuiltinPatterns &file) {
 static SmallVector<StringRef> getFusions() {
   SmallVector<StringRef> files;
   for (const BuiltinPatterns &file : getBuiltinPatterns())
-    if (isOptimization(file) &&
-        file.flag != "fuse-skip-norm" && file.flag != "fuse-quantized")
+    if (isOptimization(file) && file.flag != "fuse-skip-norm" &&
+        file.flag != "fuse-quantized")
       files.push_back(file.pdl);
   return files;
 }
@@ -95,8 +96,9 @@ LogicalResult paddle::addFusions(PatternSet &patterns, MLIRContext *context) {
 }
 
 std::unique_ptr<Pass> paddle::createFuseAll() {
-  return std::make_unique<FusionPass>(
-      "fuse-all", "Run the built-in fusions together", getFusions(), /*isQuiet=*/true);
+  return std::make_unique<FusionPass>("fuse-all",
+                                      "Run the built-in fusions together",
+                                      getFusions(), /*isQuiet=*/true);
 }
 
 std::unique_ptr<Pass> paddle::createPatternPass(StringRef flag) {

@@ -82,17 +82,17 @@ static nb::object toPython(const runtime::Output &output, size_t width) {
   nb::capsule owner(new Owner(output.data), [](void *held) noexcept {
     delete static_cast<Owner *>(held);
   });
-  size_t bytes = std::accumulate(output.shape.begin(), output.shape.end(), width,
-                                 std::multiplies());
+  size_t bytes = std::accumulate(output.shape.begin(), output.shape.end(),
+                                 width, std::multiplies());
   return nb::make_tuple(
-      nb::ndarray<nb::numpy, uint8_t>(output.data.get(), {bytes}, owner), output.shape);
+      nb::ndarray<nb::numpy, uint8_t>(output.data.get(), {bytes}, owner),
+      output.shape);
 }
 
-/// Of an executable or a session. `widths` has the element sizes of the outputs.
-/// Only the main thread `handlesSignals`.
+/// Of an executable or a session. `widths` has the element sizes of the
+/// outputs. Only the main thread `handlesSignals`.
 template <typename Runner>
-static nb::list run(const Runner &runner,
-                    const std::vector<Array> &arrays,
+static nb::list run(const Runner &runner, const std::vector<Array> &arrays,
                     const std::vector<size_t> &widths, bool handlesSignals) {
   std::vector<runtime::Input> inputs;
   inputs.reserve(arrays.size());
@@ -176,10 +176,17 @@ NB_MODULE(_native, m) {
           "compile",
           [](Model &model, std::vector<std::string> shapes, int threads,
              std::string cpu, bool optimize,
-             std::vector<std::string> overridden, bool winograd, std::string precision, std::vector<std::string> state) {
-            return Executable{unwrap(model.compile(
-                                  {std::move(shapes), threads, std::move(cpu),
-                                   optimize, std::move(overridden), winograd, {}, std::move(precision), std::move(state)})),
+             std::vector<std::string> overridden, bool winograd,
+             std::string precision, std::vector<std::string> state) {
+            return Executable{unwrap(model.compile({std::move(shapes),
+                                                    threads,
+                                                    std::move(cpu),
+                                                    optimize,
+                                                    std::move(overridden),
+                                                    winograd,
+                                                    {},
+                                                    std::move(precision),
+                                                    std::move(state)})),
                               threads};
           },
           Released())
@@ -277,7 +284,8 @@ NB_MODULE(_native, m) {
       .def("states",
            [](const Executable &self) {
              std::vector<std::pair<int64_t, int64_t>> pairs;
-             for (const runtime::State &state : self.code->getDescription().states)
+             for (const runtime::State &state :
+                  self.code->getDescription().states)
                pairs.emplace_back(state.input, state.output);
              return pairs;
            })
@@ -285,14 +293,16 @@ NB_MODULE(_native, m) {
            [](const Executable &self) {
              StateHolder session = {self.code, self.code->createSession()};
              if (!session.state)
-               throw Refusal{"error: the system refused the memory for a session"};
+               throw Refusal{
+                   "error: the system refused the memory for a session"};
              return session;
            })
       .def("run", run<Executable>);
 
   nb::class_<StateHolder>(m, "Session")
       .def("run", run<StateHolder>)
-      .def("get_state", [](const StateHolder &self, int64_t position, size_t width) {
-        return toPython(self.state->getState(position), width);
-      });
+      .def("get_state",
+           [](const StateHolder &self, int64_t position, size_t width) {
+             return toPython(self.state->getState(position), width);
+           });
 }

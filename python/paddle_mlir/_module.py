@@ -196,7 +196,14 @@ class _Recompile:
     def __call__(self, overridden: Sequence[str]) -> _native.Executable:
         with _from_bytecode(self.bytecode)._use() as native:
             return native.compile(
-                self.shapes, self.threads, self.cpu, self.optimize, list(overridden), self.winograd, self.precision, self.state
+                self.shapes,
+                self.threads,
+                self.cpu,
+                self.optimize,
+                list(overridden),
+                self.winograd,
+                self.precision,
+                self.state,
             )
 
 
@@ -262,9 +269,13 @@ def compile(
     ]
     pairs = [f"{source}={result}" for source, result in (state or {}).items()]
     with module._use() as native:
-        executable = native.compile(requests, threads, cpu, optimize, [], winograd, precision, pairs)
+        executable = native.compile(
+            requests, threads, cpu, optimize, [], winograd, precision, pairs
+        )
         overridable = [n for n in native.find_inputs("onnx.default") if n not in (state or {})]
         recompile = None
         if overridable:
-            recompile = _Recompile(native.to_bytecode(), requests, threads, cpu, optimize, winograd, precision, pairs)
+            recompile = _Recompile(
+                native.to_bytecode(), requests, threads, cpu, optimize, winograd, precision, pairs
+            )
     return CompiledModel(executable, overridable, recompile)

@@ -29,7 +29,9 @@ class Session:
         handles_signals: bool,
         /,
     ) -> list[tuple[NDArray[np.uint8], list[int]] | None]: ...
-    def get_state(self, position: int, width: int, /) -> tuple[NDArray[np.uint8], list[int]] | None: ...
+    def get_state(
+        self, position: int, width: int, /
+    ) -> tuple[NDArray[np.uint8], list[int]] | None: ...
 
 class Model:
     @staticmethod

@@ -60,7 +60,10 @@ class Builder:
 
     def save(self, folder, *outputs):
         self.graph.output.extend(onnx.ValueInfoProto(name=name) for name in outputs)
-        sets = [onnx.helper.make_opsetid("", self.opset), onnx.helper.make_opsetid("com.microsoft", 1)]
+        sets = [
+            onnx.helper.make_opsetid("", self.opset),
+            onnx.helper.make_opsetid("com.microsoft", 1),
+        ]
         model = onnx.helper.make_model(self.graph, opset_imports=sets, ir_version=10)
         onnx.save(model, folder / "model.onnx")
         return folder / "model.onnx"

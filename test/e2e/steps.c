@@ -28,7 +28,8 @@ int main(void) {
     return 1;
   printf("%g %d | ", y, (int)outputs[1].shape[0]);
   capacities[1] = 12;
-  if (model_run_into(context, inputs, outputs, capacities) == model_bad_argument)
+  if (model_run_into(context, inputs, outputs, capacities) ==
+      model_bad_argument)
     puts(model_error());
   model_destroy(context);
   return 0;

@@ -55,7 +55,9 @@ def attend(feed, group, nan_to_zero):
     with np.errstate(invalid="ignore"):
         weights = np.exp(scores.astype(float) - scores.max(-1, keepdims=True))
         weights /= weights.sum(-1, keepdims=True)
-    return ((np.nan_to_num(weights) if nan_to_zero else weights) @ np.repeat(v, group, 1)).astype("f4")
+    return ((np.nan_to_num(weights) if nan_to_zero else weights) @ np.repeat(v, group, 1)).astype(
+        "f4"
+    )
 
 
 @pytest.mark.parametrize("part", range(3))
@@ -224,7 +226,9 @@ def test_parts_are_written_into_their_concat(tmp_path, rng):
 @pytest.mark.parametrize("cpu", ["", "x86-64"] if "x86" in os.uname().machine else [""])
 @pytest.mark.parametrize("op", ["Log", "Sin", "Cos", "Atan", "Pow"])
 def test_vector_functions(tmp_path, op, cpu):
-    sizes = np.r_[np.geomspace(1e-44, 3e38, 4000), np.linspace(0, 20, 4000), np.arange(4000) * np.pi]
+    sizes = np.r_[
+        np.geomspace(1e-44, 3e38, 4000), np.linspace(0, 20, 4000), np.arange(4000) * np.pi
+    ]
     x = np.r_[sizes, -sizes, np.inf, -np.inf, np.nan].astype(np.float32)
     feed = {"x": x, "e": np.resize(np.float32([0.3, -2, 1.5, 3, 0]), x.size)}
     path = save_onnx(tmp_path, f"y={op}(x{',e' * (op == 'Pow')})", feed)

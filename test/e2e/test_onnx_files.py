@@ -214,7 +214,9 @@ def test_quantized_model_keeps_its_nodes_and_narrow_weights(tmp_path):
     result = rewrite(path, X, external_data=True)
     assert list_ops(result.graph) == list_ops(onnx.load(path).graph)
     assert (tmp_path / "out.onnx.data").stat().st_size == 8 * 600 // 2
-    assert_matches(paddle_mlir.compile(tmp_path / "out.onnx").run(X), peers.onnxruntime_runner(path)(X))
+    assert_matches(
+        paddle_mlir.compile(tmp_path / "out.onnx").run(X), peers.onnxruntime_runner(path)(X)
+    )
 
 
 FUNCTIONS = """g (float[2,4] x) => (float[2,4] y) {

@@ -104,7 +104,9 @@ def add_requantization(b, is_static):
     x.flat[0] = b.pick(np.inf, -np.inf, 3e38, -1e10)
     x = b.feed(x, () if is_static else b.pick((), (0, 1)))
     zero = perhaps_fed(b, b.numbers(dtype))
-    y = b.node("DequantizeLinear", b.node("QuantizeLinear", x, np.float32(0.25), zero), b.scales(), zero)
+    y = b.node(
+        "DequantizeLinear", b.node("QuantizeLinear", x, np.float32(0.25), zero), b.scales(), zero
+    )
     return b.node("DynamicQuantizeLinear", y, outputs=3)[0]
 
 

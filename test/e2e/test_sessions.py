@@ -19,7 +19,10 @@ MODELS = {
         "float[B,2,L,8] past",
         "next = Concat<axis=2>(past, x) y = Attention(x, next, next)",
     ),
-    "summed": ("float[B,2,1,8] past", "m = ReduceMean(x, two) next = Add(past, m) y = Mul(x, next)"),
+    "summed": (
+        "float[B,2,1,8] past",
+        "m = ReduceMean(x, two) next = Add(past, m) y = Mul(x, next)",
+    ),
     "scattered": (
         "float[B,2,6,8] past",
         """s = Shape(x) at = Expand(i, s) next = ScatterElements<axis=2, reduction="add">(past, at, x)
@@ -48,7 +51,11 @@ def save(folder, name):
 
 
 def feed(step, j=0):
-    return {"x": normal(2, 2, 1 + step % 3, 8, seed=step), "i": np.array(step % 6), "j": np.array(j)}
+    return {
+        "x": normal(2, 2, 1 + step % 3, 8, seed=step),
+        "i": np.array(step % 6),
+        "j": np.array(j),
+    }
 
 
 class Reference:
@@ -117,7 +124,9 @@ def test_many_sessions_at_once(tmp_path, compile_with_state):
 )
 def test_only_what_is_new_is_written(tmp_path, name, op):
     module = paddle_mlir.load(save(tmp_path, name))
-    module.run_passes("convert-onnx-to-paddle,paddle-mark-state{pairs=past=next},paddle-generate-kernels")
+    module.run_passes(
+        "convert-onnx-to-paddle,paddle-mark-state{pairs=past=next},paddle-generate-kernels"
+    )
     assert op in str(module) if op else "rt.extend" not in str(module)
 
 
@@ -151,6 +160,8 @@ def test_c_example_keeps_a_sum(tmp_path):
     flags = ["--state", "past=next", "-o", tmp_path / "libmodel.so"]
     assert tool("paddle-mlir", "compile", tmp_path / "m.onnx", *flags).returncode == 0
     source = ROOT / "test/e2e/steps.c"
-    subprocess.run(["cc", source, "-I.", "-L.", "-lmodel", "-Wl,-rpath,."], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["cc", source, "-I.", "-L.", "-lmodel", "-Wl,-rpath,."], cwd=tmp_path, check=True
+    )
     printed = subprocess.check_output("./a.out", cwd=tmp_path, text=True)
     assert printed == "1 3 6 | 3 | 13 4 | output 'next' needs room for 16 bytes\n"

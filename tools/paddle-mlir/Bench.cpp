@@ -1,10 +1,10 @@
 // `bench`: times runs, and each kernel.
 
 #include "../Progress.h"
-#include "paddle-mlir/Format/Output.h"
-#include "llvm/Support/JSON.h"
-#include "llvm/ADT/MapVector.h"
 #include "Commands.h"
+#include "paddle-mlir/Format/Output.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/JSON.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -94,7 +94,8 @@ static void printProfile(ArrayRef<std::string> names,
 
 /// The last launch of each kernel, in Chrome's trace event format.
 static llvm::Error writeTrace(ArrayRef<std::string> names,
-                              ArrayRef<runtime::StepProfile> steps, StringRef path) {
+                              ArrayRef<runtime::StepProfile> steps,
+                              StringRef path) {
   double origin = HUGE_VAL;
   for (const runtime::StepProfile &step : steps)
     if (step.seconds > 0)
@@ -102,12 +103,16 @@ static llvm::Error writeTrace(ArrayRef<std::string> names,
   llvm::json::Array events;
   for (auto [name, step] : llvm::zip(names, steps))
     if (step.seconds > 0)
-      events.push_back(llvm::json::Object{{"name", llvm::json::isUTF8(name) ? name : llvm::json::fixUTF8(name)},
-                                          {"cat", StringRef(name).split(' ').first},
-                                          {"ph", "X"}, {"pid", 0}, {"tid", 0},
-                                          {"ts", (step.lastStart - origin) * 1e6},
-                                          {"dur", step.lastSeconds * 1e6}});
-  llvm::json::Value trace = llvm::json::Object{{"traceEvents", std::move(events)}};
+      events.push_back(llvm::json::Object{
+          {"name", llvm::json::isUTF8(name) ? name : llvm::json::fixUTF8(name)},
+          {"cat", StringRef(name).split(' ').first},
+          {"ph", "X"},
+          {"pid", 0},
+          {"tid", 0},
+          {"ts", (step.lastStart - origin) * 1e6},
+          {"dur", step.lastSeconds * 1e6}});
+  llvm::json::Value trace =
+      llvm::json::Object{{"traceEvents", std::move(events)}};
   return writeFile(path, llvm::formatv("{0}\n", trace).str());
 }
 
@@ -138,12 +143,14 @@ llvm::Error paddle::bench(const runtime::Executable &executable,
   std::vector<runtime::StepProfile> steps;
   std::vector<double> times;
   if (llvm::Error error = withProgress("Measuring", nullptr, [&] {
-        return timeRuns(executable, inputs, seconds, profile || !tracePath.empty() ? &steps : nullptr)
+        return timeRuns(executable, inputs, seconds,
+                        profile || !tracePath.empty() ? &steps : nullptr)
             .moveInto(times);
       }))
     return error;
   if (!tracePath.empty())
-    if (llvm::Error error = writeTrace(executable.getDescription().steps, steps, tracePath))
+    if (llvm::Error error =
+            writeTrace(executable.getDescription().steps, steps, tracePath))
       return refuse("cannot write " + llvm::toString(std::move(error)));
   if (profile) {
     llvm::Expected<double> peak = measurePeak(threads);

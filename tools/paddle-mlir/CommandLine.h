@@ -81,9 +81,13 @@ struct CommandLine {
   cl::opt<std::string> precision{
       "precision",
       cl::desc("f32, or bf16 to let products round their operands"),
-      cl::value_desc("NAME"), cl::init("f32"), all, forCompiler};
+      cl::value_desc("NAME"),
+      cl::init("f32"),
+      all,
+      forCompiler};
   cl::list<std::string> state{
-      "state", cl::desc("An input, and the output that feeds it on the next run"),
+      "state",
+      cl::desc("An input, and the output that feeds it on the next run"),
       cl::value_desc("IN=OUT"), all, forCompiler};
   cl::list<std::string> patterns{
       "patterns", cl::desc("Apply the patterns of a .pdll, .pdl or .py file"),
@@ -137,8 +141,9 @@ struct CommandLine {
       ours};
   cl::opt<bool> profile{"profile", cl::desc("Show the time of each kernel"),
                         cl::sub(bench), ours};
-  cl::opt<std::string> trace{"trace", cl::desc("Write the kernels of one run as a Chrome trace"),
-                             cl::value_desc("FILE.json"), cl::sub(bench), ours};
+  cl::opt<std::string> trace{
+      "trace", cl::desc("Write the kernels of one run as a Chrome trace"),
+      cl::value_desc("FILE.json"), cl::sub(bench), ours};
   cl::opt<double> seconds{
       "seconds",           cl::desc("How long to measure; 2 by default"),
       cl::value_desc("S"), cl::init(2),

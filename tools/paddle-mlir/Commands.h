@@ -80,7 +80,8 @@ llvm::Expected<std::vector<double>>
 timeRuns(const runtime::Executable &executable, const Inputs &inputs,
          double seconds, std::vector<runtime::StepProfile> *steps = nullptr);
 llvm::Error bench(const runtime::Executable &executable, const Inputs &inputs,
-                  double seconds, bool profile, int threads, StringRef tracePath);
+                  double seconds, bool profile, int threads,
+                  StringRef tracePath);
 
 } // namespace mlir::paddle
 

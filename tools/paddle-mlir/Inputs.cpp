@@ -16,11 +16,14 @@ constexpr int64_t defaultSize = 64;
 
 /// The size that a name stands for. Exporters write sums such as "past + new",
 /// whose parts count as names or numbers of their own.
-static int64_t chooseSize(StringRef name, int64_t usual, llvm::StringMap<int64_t> &sizes) {
+static int64_t chooseSize(StringRef name, int64_t usual,
+                          llvm::StringMap<int64_t> &sizes) {
   if (int64_t number = 0; !name.getAsInteger(10, number))
     return std::clamp<int64_t>(number, 0, INT32_MAX);
-  if (auto [first, rest] = name.split('+'); !rest.empty() && !sizes.contains(name))
-    return chooseSize(first.trim(), usual, sizes) + chooseSize(rest.trim(), usual, sizes);
+  if (auto [first, rest] = name.split('+');
+      !rest.empty() && !sizes.contains(name))
+    return chooseSize(first.trim(), usual, sizes) +
+           chooseSize(rest.trim(), usual, sizes);
   return name.empty() ? usual : sizes.try_emplace(name, usual).first->second;
 }
 
@@ -61,7 +64,8 @@ void Inputs::add(const HostTensor &tensor) {
 llvm::Expected<Inputs> Inputs::gather(MLIRContext *context,
                                       ArrayRef<runtime::Port> ports,
                                       ArrayRef<std::string> files,
-                                      bool fillRandomly, unsigned draw, ArrayRef<runtime::State> states) {
+                                      bool fillRandomly, unsigned draw,
+                                      ArrayRef<runtime::State> states) {
   auto names = llvm::map_to_vector(
       ports, [](const runtime::Port &port) { return port.name; });
   llvm::StringMap<StringRef> paths;
@@ -85,7 +89,8 @@ llvm::Expected<Inputs> Inputs::gather(MLIRContext *context,
     if (!tensor)
       return refuse(llvm::toString(tensor.takeError()));
     given.try_emplace(port.name, *tensor);
-    for (auto [name, size] : llvm::zip(port.dimNames, tensor->getType().getShape()))
+    for (auto [name, size] :
+         llvm::zip(port.dimNames, tensor->getType().getShape()))
       namedSizes.try_emplace(name, size);
   }
   auto isState = [&](size_t position) {
@@ -125,7 +130,8 @@ Inputs::run(const runtime::Executable &executable,
       !error.empty())
     return refuse(error);
   for (const runtime::State &state : states)
-    if (session && !(outputs[state.output] = session->getState(state.input)).data)
+    if (session &&
+        !(outputs[state.output] = session->getState(state.input)).data)
       return refuse("there is not enough memory for the outputs");
   return outputs;
 }

@@ -20,7 +20,7 @@ public:
                                        ArrayRef<runtime::Port> ports,
                                        ArrayRef<std::string> files,
                                        bool fillRandomly, unsigned draw = 0,
- ArrayRef<runtime::State> states = {});
+                                       ArrayRef<runtime::State> states = {});
 
   llvm::Expected<std::vector<runtime::Output>>
   run(const runtime::Executable &executable,

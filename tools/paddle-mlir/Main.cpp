@@ -24,9 +24,9 @@ using namespace mlir::paddle;
 static llvm::Error runOrBench(MLIRContext *context,
                               const runtime::Executable &executable,
                               const CommandLine &line) {
-  llvm::Expected<Inputs> inputs =
-      Inputs::gather(context, executable.getDescription().inputs, line.inputs,
-                     line.randomInputs || line.bench, 0, executable.getDescription().states);
+  llvm::Expected<Inputs> inputs = Inputs::gather(
+      context, executable.getDescription().inputs, line.inputs,
+      line.randomInputs || line.bench, 0, executable.getDescription().states);
   if (!inputs)
     return inputs.takeError();
   return line.run ? runOnce(context, executable, *inputs, line.outputFolder)
@@ -36,8 +36,9 @@ static llvm::Error runOrBench(MLIRContext *context,
 
 static llvm::Error runLibrary(const CommandLine &line) {
   if ((!line.run && !line.bench) || !line.shapes.empty() || !line.cpu.empty() ||
-      line.plain || line.noWinograd || line.precision != "f32" || !line.patterns.empty() || !line.state.empty() ||
-      !line.from.empty() || !line.to.empty())
+      line.plain || line.noWinograd || line.precision != "f32" ||
+      !line.patterns.empty() || !line.state.empty() || !line.from.empty() ||
+      !line.to.empty())
     return refuse(
         "'" + line.model +
         "' is compiled already, so it can only be run or timed as it is");
@@ -54,10 +55,13 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
                             .cpu = line.cpu,
                             .optimize = !line.plain,
                             .winograd = !line.noWinograd,
-                            .instrument = [](PassManager &pm) {
-                              applyDefaultTimingPassManagerCLOptions(pm);
-                              return applyPassManagerCLOptions(pm);
-                            }, .precision = line.precision, .state = {line.state.begin(), line.state.end()}};
+                            .instrument =
+                                [](PassManager &pm) {
+                                  applyDefaultTimingPassManagerCLOptions(pm);
+                                  return applyPassManagerCLOptions(pm);
+                                },
+                            .precision = line.precision,
+                            .state = {line.state.begin(), line.state.end()}};
   MLIRContext *context = model.getModule().getContext();
   if (line.compile)
     return withProgress("Compiling", context, [&] {
@@ -104,7 +108,8 @@ static llvm::Error compare(Model &model, const CommandLine &line) {
                        {.threads = line.threads,
                         .cpu = line.cpu,
                         .optimize = !line.plain,
-                        .winograd = !line.noWinograd, .precision = line.precision},
+                        .winograd = !line.noWinograd,
+                        .precision = line.precision},
                        line.inputs);
 }
 

@@ -28,7 +28,8 @@ struct LinalgSite {
   /// Shares out the lines of the result along an axis among threads. It gives
   /// the body the indices of a line's first element. Only for an op that
   /// `hasIndependentLines`.
-  function_ref<void(int64_t, function_ref<void(ValueRange)>)> shareLines = nullptr;
+  function_ref<void(int64_t, function_ref<void(ValueRange)>)> shareLines =
+      nullptr;
   /// For a scatter: whether the result already holds its first operand.
   bool isPrefilled = false;
   /// Sees the indices of each element before a scatter overwrites it.

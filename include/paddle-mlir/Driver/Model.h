@@ -48,7 +48,8 @@ struct CompileOptions {
   std::function<LogicalResult(PassManager &)> instrument = {};
   /// "f32", or "bf16" to let products round their operands.
   std::string precision = "f32";
-  /// Each as "past=present": that output feeds that input on a session's next run.
+  /// Each as "past=present": that output feeds that input on a session's next
+  /// run.
   std::vector<std::string> state = {};
 };
 

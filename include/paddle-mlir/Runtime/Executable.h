@@ -111,8 +111,10 @@ private:
   friend class InPlaceSession;
   std::string checkInputs(std::span<const Input> inputs) const;
   /// On inputs that are prepared.
-  std::string launch(std::span<const Input> inputs, std::vector<Output> &outputs,
-                     std::vector<StepProfile> *profile, StateMemory *state) const;
+  std::string launch(std::span<const Input> inputs,
+                     std::vector<Output> &outputs,
+                     std::vector<StepProfile> *profile,
+                     StateMemory *state) const;
 
   Description description;
   EntryFunction entry;
@@ -121,8 +123,8 @@ private:
   mutable std::vector<std::unique_ptr<Context>> idleContexts;
 };
 
-/// Carries an executable's states from one run to the next. One thread at a time
-/// may use it.
+/// Carries an executable's states from one run to the next. One thread at a
+/// time may use it.
 class Session {
 public:
   virtual ~Session() = default;
@@ -130,10 +132,11 @@ public:
   /// As `Executable::run`. A state input without a dtype carries on, at first
   /// from zeros or empty, and any other replaces the state. State outputs stay
   /// empty. A run that fails leaves the state as it was.
-  virtual std::string run(std::span<const Input> inputs, std::vector<Output> &outputs,
+  virtual std::string run(std::span<const Input> inputs,
+                          std::vector<Output> &outputs,
                           std::vector<StepProfile> *profile = nullptr) = 0;
-  /// A row-major copy of the state that the input at `position` will get. It has
-  /// no data before the first run, or if that input is no state.
+  /// A row-major copy of the state that the input at `position` will get. It
+  /// has no data before the first run, or if that input is no state.
   virtual Output getState(int64_t position) const = 0;
 };
 

@@ -1,12 +1,12 @@
-// Attention as one kernel. It goes through the keys in blocks, and keeps for each
-// query the largest score so far, the sum of the weights and the weighted sum of
-// the values. A block with a larger score scales the two sums down. So no more
-// than a block of scores is ever stored.
+// Attention as one kernel. It goes through the keys in blocks, and keeps for
+// each query the largest score so far, the sum of the weights and the weighted
+// sum of the values. A block with a larger score scales the two sums down. So
+// no more than a block of scores is ever stored.
 //
-// With many queries, a lane is a query. Keys and values are then the left side of
-// the register tile, which reads any strides, so a cache is used where it lies.
-// And the softmax needs no sum across lanes. With few queries, as in decoding,
-// the lanes run along the features.
+// With many queries, a lane is a query. Keys and values are then the left side
+// of the register tile, which reads any strides, so a cache is used where it
+// lies. And the softmax needs no sum across lanes. With few queries, as in
+// decoding, the lanes run along the features.
 
 #include "Tile.h"
 
@@ -20,7 +20,8 @@ constexpr double hiddenScore = -1e30;
 namespace {
 class AttentionKernel {
 public:
-  AttentionKernel(EntryFunction &entry, AttentionOp op, const TensorRef &output);
+  AttentionKernel(EntryFunction &entry, AttentionOp op,
+                  const TensorRef &output);
   /// Each launches, and does nothing unless `isOn` is 1.
   void emitForManyQueries(Dim isOn);
   void emitForFewQueries(Dim isOn);
@@ -39,14 +40,17 @@ private:
   void launch(Dim isOn);
 
   void packQueries(Address first, ArrayRef<Span> spans, Address packed);
-  void packMasks(const Addresses &at, ArrayRef<Span> spans, Index first, Index count);
+  void packMasks(const Addresses &at, ArrayRef<Span> spans, Index first,
+                 Index count);
   Value maskScore(const Addresses &at, Value score, Index first, Index key,
                   int64_t vector, int64_t vectors);
-  Value isHidden(const Addresses &at, Index first, Index count, ValueRange largest);
+  Value isHidden(const Addresses &at, Index first, Index count,
+                 ValueRange largest);
   Values addBlock(const Addresses &at, Index first, Index count, Values state);
   void writeQueries(Address first, ArrayRef<Span> spans, ValueRange totals);
 
-  Values addKeys(const Addresses &at, ArrayRef<Value> query, Span span, Values state);
+  Values addKeys(const Addresses &at, ArrayRef<Value> query, Span span,
+                 Values state);
 
   VectorKernel k;
   AttentionOp op;
@@ -69,8 +73,10 @@ AttentionKernel::AttentionKernel(EntryFunction &entry, AttentionOp op,
       depth(op.getQuery().getType().getShape().back()),
       width(output.layout.sizes.back().getOffset()) {
   int64_t group = op.getGroupSize(), heads = output.layout.getRank() - 3;
-  Dim sharedHeads = group == 1 ? 0 : Dim::floorDiv(output.layout.sizes[heads], group);
-  auto add = [&](TensorRef tensor, Dim rows, Dim columns, bool isShared = false) {
+  Dim sharedHeads =
+      group == 1 ? 0 : Dim::floorDiv(output.layout.sizes[heads], group);
+  auto add = [&](TensorRef tensor, Dim rows, Dim columns,
+                 bool isShared = false) {
     Shape sizes(ArrayRef(output.layout.sizes).drop_back(2));
     if (group > 1 && isShared)
       sizes.back() = sharedHeads;
@@ -103,8 +109,9 @@ Addresses AttentionKernel::locate(const Indices &batch) {
 Formula AttentionKernel::mask(Formula score) {
   for (unsigned i = FirstMask; i < tensors.size(); ++i) {
     Formula element = Formula::input(i - FirstMask + 1, tensors[i].elementType);
-    score = element->type.isInteger(1) ? select(element, score, op.getMaskedScore())
-                                       : score + element;
+    score = element->type.isInteger(1)
+                ? select(element, score, op.getMaskedScore())
+                : score + element;
   }
   return score;
 }
@@ -121,7 +128,8 @@ Formula AttentionKernel::normalize(const Formula &sum, const Formula &total) {
 }
 
 void AttentionKernel::launch(Dim isOn) {
-  k.launch(isOn * Dim::product(ArrayRef(tensors[Output].layout.sizes).drop_back()) *
+  k.launch(isOn *
+           Dim::product(ArrayRef(tensors[Output].layout.sizes).drop_back()) *
            (keys + 1) * (2 * (depth + width)));
 }
 
@@ -134,8 +142,9 @@ void AttentionKernel::packQueries(Address first, ArrayRef<Span> spans,
     Index start = min(spans[0].start + j * k.lanes, k.size(queries) - 1);
     k.forEachSpan(0, depth, [&](Span features) {
       Values columns = k.loadTransposed(
-          k.advance(first, start * k.size(getStride(Query, -2))), getStride(Query, -2),
-          k.size(queries) - start, features, getStride(Query, -1));
+          k.advance(first, start * k.size(getStride(Query, -2))),
+          getStride(Query, -2), k.size(queries) - start, features,
+          getStride(Query, -1));
       for (int64_t i = 0; i < features.count.getConstant(); ++i)
         k.store(columns[i], packed,
                 {((features.start + i) * vectors + j) * k.lanes, k.lanes});
@@ -160,7 +169,8 @@ void AttentionKernel::packMasks(const Addresses &at, ArrayRef<Span> spans,
             {first + key, isWhole ? k.lanes : min(count - key, k.lanes)},
             getStride(FirstMask + m, -1));
         for (int64_t i = 0; i < k.lanes; ++i)
-          k.store(columns[i], packed, {((key + i) * vectors + j) * k.lanes, k.lanes});
+          k.store(columns[i], packed,
+                  {((key + i) * vectors + j) * k.lanes, k.lanes});
       });
     });
   }
@@ -172,8 +182,10 @@ Value AttentionKernel::maskScore(const Addresses &at, Value score, Index first,
   for (auto [m, packed] : llvm::enumerate(packedMasks)) {
     Index offset = (first + key) * k.size(getStride(FirstMask + m, -1));
     inputs.push_back(
-        packed ? k.loadStored(packed, {(key * vectors + vector) * k.lanes, k.lanes})
-               : k.loadStored(k.advance(at[FirstMask + m], offset), {}, /*stride=*/0));
+        packed ? k.loadStored(packed,
+                              {(key * vectors + vector) * k.lanes, k.lanes})
+               : k.loadStored(k.advance(at[FirstMask + m], offset), {},
+                              /*stride=*/0));
   }
   return k.apply(mask(affine(k.input(0), op.getScale(), 0)), inputs);
 }
@@ -185,12 +197,15 @@ Value AttentionKernel::isHidden(const Addresses &at, Index first, Index count,
   int64_t vectors = std::ssize(largest);
   // 1 in each lane that may still gain from the block.
   Values open = llvm::map_to_vector(largest, [&](Value seen) {
-    return k.apply(select(hiddenScore / 2 < a, 0, Formula::literal({.real = 1}, a->type)), seen);
+    return k.apply(
+        select(hiddenScore / 2 < a, 0, Formula::literal({.real = 1}, a->type)),
+        seen);
   });
   open = k.loop(0, count, 1, open, [&](Index key, Values open) {
     for (int64_t j = 0; j < vectors; ++j)
-      open[j] = k.apply(select(b < hiddenScore, a, 1),
-                        {open[j], maskScore(at, k.splat(0.0), first, key, j, vectors)});
+      open[j] = k.apply(
+          select(b < hiddenScore, a, 1),
+          {open[j], maskScore(at, k.splat(0.0), first, key, j, vectors)});
     return open;
   });
   for (Value other : ArrayRef(open).drop_front())
@@ -214,10 +229,12 @@ Values AttentionKernel::addBlock(const Addresses &at, Index first, Index count,
   // A last tile repeats its last row rather than run past it.
   k.loop(0, count, spec.rows, [&](Index key) {
     auto rows = llvm::map_to_vector(llvm::seq(spec.rows), [&](int64_t i) {
-      return k.advance(at[Key], (first + min(key + i, count - 1)) * k.size(getStride(Key, -2)));
+      return k.advance(at[Key], (first + min(key + i, count - 1)) *
+                                    k.size(getStride(Key, -2)));
     });
-    Values tile = emitTile(k, spec, {rows, getStride(Key, -1), packedQueries, depth},
-                           getZeroSums(k, spec));
+    Values tile =
+        emitTile(k, spec, {rows, getStride(Key, -1), packedQueries, depth},
+                 getZeroSums(k, spec));
     for (int64_t i = 0; i < std::ssize(tile); ++i)
       k.store(tile[i], scores, place(key, i));
   });
@@ -225,26 +242,30 @@ Values AttentionKernel::addBlock(const Addresses &at, Index first, Index count,
   Values before(ArrayRef(state).take_front(vectors));
   Values largest = k.loop(0, count, 1, before, [&](Index key, Values largest) {
     for (int64_t j = 0; j < vectors; ++j) {
-      Value score = maskScore(at, k.load(scores, place(key, j)), first, key, j, vectors);
+      Value score =
+          maskScore(at, k.load(scores, place(key, j)), first, key, j, vectors);
       k.store(score, scores, place(key, j));
       largest[j] = k.apply(select(a < b, b, a), {largest[j], score});
     }
     return largest;
   });
-  Values totals = k.loop(
-      0, count, 1, Values(vectors, k.splat(0.0)), [&](Index key, Values totals) {
-        for (int64_t j = 0; j < vectors; ++j) {
-          Value weight = k.apply(weigh(a, b), {k.load(scores, place(key, j)), largest[j]});
-          k.store(weight, scores, place(key, j));
-          totals[j] = k.apply(a + b, {totals[j], weight});
-        }
-        return totals;
-      });
+  Values totals =
+      k.loop(0, count, 1, Values(vectors, k.splat(0.0)),
+             [&](Index key, Values totals) {
+               for (int64_t j = 0; j < vectors; ++j) {
+                 Value weight = k.apply(
+                     weigh(a, b), {k.load(scores, place(key, j)), largest[j]});
+                 k.store(weight, scores, place(key, j));
+                 totals[j] = k.apply(a + b, {totals[j], weight});
+               }
+               return totals;
+             });
   Values factors;
   for (int64_t j = 0; j < vectors; ++j) {
     factors.push_back(k.apply(weigh(a, b), {before[j], largest[j]}));
     state[j] = largest[j];
-    state[vectors + j] = k.apply(a * b + c, {state[vectors + j], factors[j], totals[j]});
+    state[vectors + j] =
+        k.apply(a * b + c, {state[vectors + j], factors[j], totals[j]});
   }
 
   auto addFeatures = [&](Index feature, int64_t height) {
@@ -252,19 +273,27 @@ Values AttentionKernel::addBlock(const Addresses &at, Index first, Index count,
     Addresses rows;
     Values tile;
     for (int64_t i = 0; i < height; ++i) {
-      rows.push_back(k.advance(at[Held], first * k.size(getStride(Held, -2)) + (feature + i) * k.size(getStride(Held, -1))));
+      rows.push_back(
+          k.advance(at[Held], first * k.size(getStride(Held, -2)) +
+                                  (feature + i) * k.size(getStride(Held, -1))));
       for (int64_t j = 0; j < vectors; ++j)
-        tile.push_back(k.apply(a * b, {k.load(sums, place(feature + i, j)), factors[j]}));
+        tile.push_back(
+            k.apply(a * b, {k.load(sums, place(feature + i, j)), factors[j]}));
     }
     tile = emitTile(k, spec,
-                    {.rows = rows, .stride = getStride(Held, -2), .panel = scores,
-                     .depth = blockKeys, .prefetch = {}, .steps = count},
+                    {.rows = rows,
+                     .stride = getStride(Held, -2),
+                     .panel = scores,
+                     .depth = blockKeys,
+                     .prefetch = {},
+                     .steps = count},
                     tile);
     for (int64_t i = 0; i < std::ssize(tile); ++i)
       k.store(tile[i], sums, place(feature, i));
   };
   int64_t height = spec.rows, rest = width % height;
-  k.loop(0, width - rest, height, [&](Index feature) { addFeatures(feature, height); });
+  k.loop(0, width - rest, height,
+         [&](Index feature) { addFeatures(feature, height); });
   if (rest > 0)
     addFeatures(width - rest, rest);
   return state;
@@ -280,8 +309,8 @@ void AttentionKernel::writeQueries(Address first, ArrayRef<Span> spans,
     Index start = spans[0].start + j * k.lanes;
     k.forEachSpan(0, width, [&](Span features) {
       Values rows = k.loadTransposed(
-          k.advance(sums, (features.start * vectors + j) * k.lanes), vectors * k.lanes,
-          features.count, {0, k.lanes});
+          k.advance(sums, (features.start * vectors + j) * k.lanes),
+          vectors * k.lanes, features.count, {0, k.lanes});
       for (int64_t i = 0; i < k.lanes; ++i)
         k.store(rows[i], square, {i * k.lanes, k.lanes});
       k.loop(0, min(k.size(queries) - start, k.lanes), 1, [&](Index i) {
@@ -289,7 +318,8 @@ void AttentionKernel::writeQueries(Address first, ArrayRef<Span> spans,
                         {k.load(square, {i * k.lanes, k.lanes}),
                          k.broadcastFrom(k.advance(scores, j * k.lanes + i)),
                          k.splat(k.size(keys))}),
-                k.advance(first, (start + i) * k.size(getStride(Output, -2))), features);
+                k.advance(first, (start + i) * k.size(getStride(Output, -2))),
+                features);
       });
     });
   });
@@ -302,26 +332,30 @@ void AttentionKernel::emitForManyQueries(Dim isOn) {
   scores = k.allocateVectors(blockKeys * most);
   sums = k.allocateVectors(width * most);
   for (unsigned i = FirstMask; i < tensors.size(); ++i)
-    packedMasks.push_back(getStride(i, -2) == 0
-                              ? Address()
-                              : k.allocateVectors(blockKeys * most, tensors[i].elementType));
+    packedMasks.push_back(
+        getStride(i, -2) == 0
+            ? Address()
+            : k.allocateVectors(blockKeys * most, tensors[i].elementType));
   auto attend = [&](const Addresses &at, ArrayRef<Span> spans) {
     auto vectors = std::ssize(spans);
     packQueries(at[Query], spans, packedQueries);
-    k.loop(0, width * vectors, 1,
-           [&](Index i) { k.store(k.splat(0.0), sums, {i * k.lanes, k.lanes}); });
+    k.loop(0, width * vectors, 1, [&](Index i) {
+      k.store(k.splat(0.0), sums, {i * k.lanes, k.lanes});
+    });
     Values state(vectors, k.splat(-HUGE_VAL));
     state.append(vectors, k.splat(0.0));
-    state = k.loop(0, k.size(keys), blockKeys, state, [&](Index first, const Values &state) {
-      Index count = min(k.size(keys) - first, blockKeys);
-      packMasks(at, spans, first, count);
-      if (packedMasks.empty() || first.isConstant())
-        return addBlock(at, first, count, state);
-      return k.when(
-          isHidden(at, first, count, ValueRange(state).take_front(vectors)),
-          ValueRange(state).getTypes(), [&] { return state; },
-          [&] { return addBlock(at, first, count, state); });
-    });
+    state = k.loop(
+        0, k.size(keys), blockKeys, state,
+        [&](Index first, const Values &state) {
+          Index count = min(k.size(keys) - first, blockKeys);
+          packMasks(at, spans, first, count);
+          if (packedMasks.empty() || first.isConstant())
+            return addBlock(at, first, count, state);
+          return k.when(
+              isHidden(at, first, count, ValueRange(state).take_front(vectors)),
+              ValueRange(state).getTypes(), [&] { return state; },
+              [&] { return addBlock(at, first, count, state); });
+        });
     writeQueries(at[Output], spans, ValueRange(state).drop_front(vectors));
   };
   Shape grid(ArrayRef(tensors[Output].layout.sizes).drop_back(2));
@@ -330,20 +364,22 @@ void AttentionKernel::emitForManyQueries(Dim isOn) {
     Index panel = batch.pop_back_val();
     Addresses at = locate(batch);
     if (queries.isConstant())
-      return k.inPanel(panels, panel, [&](ArrayRef<Span> spans) { attend(at, spans); });
+      return k.inPanel(panels, panel,
+                       [&](ArrayRef<Span> spans) { attend(at, spans); });
     // Only the first span's start counts, and how many there are.
     Span start = {panel * panels.getWidth(), k.lanes};
-    k.when(k.less(start.start + k.lanes, k.size(queries)),
-           [&] { attend(at, SmallVector<Span>(panels.vectors, start)); },
-           [&] { attend(at, start); });
+    k.when(
+        k.less(start.start + k.lanes, k.size(queries)),
+        [&] { attend(at, SmallVector<Span>(panels.vectors, start)); },
+        [&] { attend(at, start); });
   });
   launch(isOn);
 }
 
 // Few queries.
 
-/// `state` is the largest score in all lanes, the totals of each lane's weights,
-/// and then the sums.
+/// `state` is the largest score in all lanes, the totals of each lane's
+/// weights, and then the sums.
 Values AttentionKernel::addKeys(const Addresses &at, ArrayRef<Value> query,
                                 Span span, Values state) {
   Formula a = k.input(0), b = k.input(1);
@@ -351,28 +387,33 @@ Values AttentionKernel::addKeys(const Addresses &at, ArrayRef<Value> query,
     return Span{j * k.lanes, std::min(k.lanes, count - j * k.lanes)};
   };
   k.loop(0, span.count, 1, [&](Index i) {
-    Address key = k.advance(at[Key], (span.start + i) * k.size(getStride(Key, -2)));
+    Address key =
+        k.advance(at[Key], (span.start + i) * k.size(getStride(Key, -2)));
     Value products = k.splat(0.0);
     for (int64_t j = 0; j < std::ssize(query); ++j)
-      products = k.fma(
-          query[j],
-          k.fillPast(k.load(key, features(j, depth), getStride(Key, -1)), features(j, depth), 0),
-          products);
+      products =
+          k.fma(query[j],
+                k.fillPast(k.load(key, features(j, depth), getStride(Key, -1)),
+                           features(j, depth), 0),
+                products);
     k.store(products, scores, {i * k.lanes, k.lanes});
   });
-  Values inputs = {k.sumEach(llvm::map_to_vector(llvm::seq(k.lanes), [&](int64_t i) {
-    return k.load(scores, {i * k.lanes, k.lanes});
-  }))};
+  Values inputs = {
+      k.sumEach(llvm::map_to_vector(llvm::seq(k.lanes), [&](int64_t i) {
+        return k.load(scores, {i * k.lanes, k.lanes});
+      }))};
   for (unsigned i = FirstMask; i < tensors.size(); ++i)
     inputs.push_back(k.loadStored(at[i], span, getStride(i, -1)));
-  Value score = k.fillPast(k.apply(mask(affine(a, op.getScale(), 0)), inputs), span, -HUGE_VAL);
+  Value score = k.fillPast(k.apply(mask(affine(a, op.getScale(), 0)), inputs),
+                           span, -HUGE_VAL);
   // After the first blocks, a larger score is rare.
   state = k.when(
-      k.allLanes(k.apply(!(a < b), {state[0], score})), ValueRange(state).getTypes(),
-      [&] { return state; },
+      k.allLanes(k.apply(!(a < b), {state[0], score})),
+      ValueRange(state).getTypes(), [&] { return state; },
       [&] {
-        Value largest = k.reduceLanes(k.apply(select(a < b, b, a), {state[0], score}),
-                                      select(a < b, b, a)),
+        Value largest =
+                  k.reduceLanes(k.apply(select(a < b, b, a), {state[0], score}),
+                                select(a < b, b, a)),
               factor = k.apply(weigh(a, b), {state[0], largest});
         Values scaled = {largest};
         for (Value sum : ArrayRef(state).drop_front())
@@ -383,11 +424,13 @@ Values AttentionKernel::addKeys(const Addresses &at, ArrayRef<Value> query,
   k.store(weights, sums, {0, k.lanes});
   state[1] = k.apply(a + b, {state[1], weights});
   return k.loop(0, span.count, 1, state, [&](Index i, Values state) {
-    Address value = k.advance(at[Held], (span.start + i) * k.size(getStride(Held, -2)));
+    Address value =
+        k.advance(at[Held], (span.start + i) * k.size(getStride(Held, -2)));
     Value weight = k.broadcastFrom(k.advance(sums, i));
     for (int64_t j = 0; j + 2 < std::ssize(state); ++j)
-      state[j + 2] = k.fma(weight, k.load(value, features(j, width), getStride(Held, -1)),
-                           state[j + 2]);
+      state[j + 2] =
+          k.fma(weight, k.load(value, features(j, width), getStride(Held, -1)),
+                state[j + 2]);
     return state;
   });
 }
@@ -404,26 +447,31 @@ void AttentionKernel::emitForFewQueries(Dim isOn) {
   // Rows past the last key are read, though they do not count.
   for (int64_t i = 0; i < k.lanes; ++i)
     k.store(k.splat(0.0), scores, {i * k.lanes, k.lanes});
-  k.forEachTask(ArrayRef(tensors[Output].layout.sizes).drop_back(), [&](Indices batch) {
-    Index row = batch.pop_back_val();
-    Addresses at = locate(batch);
-    for (unsigned i = 0; i < at.size(); ++i)
-      if (i != Key && i != Held)
-        at[i] = k.advance(at[i], row * k.size(getStride(i, -2)));
-    Values query = llvm::map_to_vector(spansOf(depth), [&](Span span) {
-      return k.fillPast(k.load(at[Query], span, getStride(Query, -1)), span, 0);
-    });
-    SmallVector<Span> results = spansOf(width);
-    Values state(2 + results.size(), k.splat(0.0));
-    state[0] = k.splat(-HUGE_VAL);
-    state = k.forEachSpan(0, k.size(keys), state, [&](Span span, const Values &state) {
-      return addKeys(at, query, span, state);
-    });
-    Value total = k.reduceLanes(state[1], k.input(0) + k.input(1));
-    for (auto [span, sum] : llvm::zip_equal(results, ArrayRef(state).drop_front(2)))
-      k.store(k.apply(normalize(k.input(0), k.input(1)), {sum, total, k.splat(k.size(keys))}),
-              at[Output], span);
-  });
+  k.forEachTask(
+      ArrayRef(tensors[Output].layout.sizes).drop_back(), [&](Indices batch) {
+        Index row = batch.pop_back_val();
+        Addresses at = locate(batch);
+        for (unsigned i = 0; i < at.size(); ++i)
+          if (i != Key && i != Held)
+            at[i] = k.advance(at[i], row * k.size(getStride(i, -2)));
+        Values query = llvm::map_to_vector(spansOf(depth), [&](Span span) {
+          return k.fillPast(k.load(at[Query], span, getStride(Query, -1)), span,
+                            0);
+        });
+        SmallVector<Span> results = spansOf(width);
+        Values state(2 + results.size(), k.splat(0.0));
+        state[0] = k.splat(-HUGE_VAL);
+        state = k.forEachSpan(0, k.size(keys), state,
+                              [&](Span span, const Values &state) {
+                                return addKeys(at, query, span, state);
+                              });
+        Value total = k.reduceLanes(state[1], k.input(0) + k.input(1));
+        for (auto [span, sum] :
+             llvm::zip_equal(results, ArrayRef(state).drop_front(2)))
+          k.store(k.apply(normalize(k.input(0), k.input(1)),
+                          {sum, total, k.splat(k.size(keys))}),
+                  at[Output], span);
+      });
   launch(isOn);
 }
 
@@ -432,7 +480,8 @@ void paddle::emitAttention(EntryFunction &entry, AttentionOp op,
   if (output.layout.getCount() == 0)
     return;
   int64_t fewest = std::max<int64_t>(2, entry.target.lanes / 4);
-  Dim areMany = Dim::min(Dim::floorDiv(output.layout.sizes.end()[-2], fewest), 1);
+  Dim areMany =
+      Dim::min(Dim::floorDiv(output.layout.sizes.end()[-2], fewest), 1);
   if (areMany != 0)
     AttentionKernel(entry, op, output).emitForManyQueries(areMany);
   if (areMany != 1)

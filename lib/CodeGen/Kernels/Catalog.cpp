@@ -44,7 +44,8 @@ static Window getWindow(const Group &group) {
 
 /// The anchor, if it is a convolution of floats or of integers with a kernel.
 static Operation *getTunedConv(const Group &group) {
-  return getTunedAnchor<Conv2dOp>(group) || getTunedAnchor<Conv2dIntegerOp>(group)
+  return getTunedAnchor<Conv2dOp>(group) ||
+                 getTunedAnchor<Conv2dIntegerOp>(group)
              ? group.anchor
              : nullptr;
 }
@@ -113,7 +114,8 @@ static Cost estimateMatmul(const Group &group) {
   bool isColumn = getRank(group.anchor->getOperand(1)) == 1;
   return estimateContraction(
              count(ArrayRef(group.shape).drop_back(isColumn ? 0 : 1)),
-             op ? getDepth(op, group) : getOperandShape(group, 0).back().estimate(),
+             op ? getDepth(op, group)
+                : getOperandShape(group, 0).back().estimate(),
              isColumn ? 1 : group.shape.back().estimate(), group.target) /
          chooseDot(group.anchor, group.target).getSpeed();
 }
@@ -237,7 +239,8 @@ static SmallVector<Layout> getSourceLayouts(const Group &group,
 /// The layout of the source that repeats the least.
 static Layout getLeadingLayout(ArrayRef<Layout> sources, const Group &group) {
   auto countReal = [](const Layout &layout) {
-    return llvm::count_if(layout.strides, [](Dim stride) { return stride != 0; });
+    return llvm::count_if(layout.strides,
+                          [](Dim stride) { return stride != 0; });
   };
   return sources.empty() ? Layout::dense(group.formulaShape)
                          : *std::ranges::max_element(sources, {}, countReal);
@@ -342,16 +345,20 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
        .estimateCost = estimateReduce,
        .getOnlyOrder =
            [](const Group &group, LayoutOf layoutOf) {
-             return getReducedOrder(cast<ReduceOpInterface>(group.anchor),
-                                    getLeadingLayout(getSourceLayouts(group, layoutOf), group));
+             return getReducedOrder(
+                 cast<ReduceOpInterface>(group.anchor),
+                 getLeadingLayout(getSourceLayouts(group, layoutOf), group));
            },
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
              auto sources = ArrayRef(epilogue.tensors).drop_front();
-             auto layouts = llvm::map_to_vector(
-                 sources, [](const TensorRef &source) { return source.layout; });
-             emitReduce(entry, cast<ReduceOpInterface>(group.anchor), group.formula,
-                        sources, getLeadingLayout(layouts, group), epilogue.output());
+             auto layouts =
+                 llvm::map_to_vector(sources, [](const TensorRef &source) {
+                   return source.layout;
+                 });
+             emitReduce(entry, cast<ReduceOpInterface>(group.anchor),
+                        group.formula, sources,
+                        getLeadingLayout(layouts, group), epilogue.output());
            }},
       {.name = "row_norm",
        .estimateCost = estimateRowNorm,
@@ -372,14 +379,16 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
        .getOnlyOrder = orderForReader,
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
-             emitAttention(entry, cast<AttentionOp>(group.anchor), epilogue.output());
+             emitAttention(entry, cast<AttentionOp>(group.anchor),
+                           epilogue.output());
            }},
       {.name = "matmul_blocks",
        .estimateCost = estimateMatmulBlocks,
        .getOnlyOrder = rowMajor,
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
-             emitMatmulBlocks(entry, cast<MatmulBlocksOp>(group.anchor), epilogue);
+             emitMatmulBlocks(entry, cast<MatmulBlocksOp>(group.anchor),
+                              epilogue);
            }},
       {.name = "depthwise",
        .estimateCost = estimateDepthwise,
@@ -395,8 +404,8 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
        .estimateCost = estimateConv,
        .readsChannelsTogether =
            [](const Group &group) {
-             return readsChannelsTogether(group.anchor,
-                                          group.shapes, group.target);
+             return readsChannelsTogether(group.anchor, group.shapes,
+                                          group.target);
            },
        .getOnlyOrder = imageOrder,
        .emit =

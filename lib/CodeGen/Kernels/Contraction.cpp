@@ -102,7 +102,7 @@ ContractionKernel::ContractionKernel(EntryFunction &entry,
   Dim directRows = lhs.sizes.end()[-2];
   bool useTable = c.padded || (directRows != packed.layout.sizes.end()[-2] &&
                                directRows.estimate() < 2 * rowQuantum &&
- tapRows * tapColumns <= maxTableTaps);
+                               tapRows * tapColumns <= maxTableTaps);
   if (!useTable) {
     c.lhs.layout = lhs;
     packed.layout = weights;

@@ -10,7 +10,8 @@ using namespace mlir::paddle;
 
 /// A window's columns are unrolled, and at an edge its taps have a table.
 bool paddle::fitsStencil(const Window &window) {
-  return window[1].kernel <= 256 && window[0].kernel * window[1].kernel <= 4096 &&
+  return window[1].kernel <= 256 &&
+         window[0].kernel * window[1].kernel <= 4096 &&
          std::max(window[1].stride, window[1].dilation) <= 4096;
 }
 
@@ -98,7 +99,8 @@ static Image arrangeImage(Operands &operands, Window window, int64_t groups,
                   (axis.kernel - 1) * axis.dilation + 1;
       // A phase of a transposed convolution may begin inside the image.
       Dim before = Dim::max(axis.padBefore, 0);
-      paddings.append({before, Dim::max(reach - axis.padBefore - axis.input, 0)});
+      paddings.append(
+          {before, Dim::max(reach - axis.padBefore - axis.input, 0)});
       axis.padBefore = axis.padBefore - before;
       isPadded = false;
     }
@@ -176,14 +178,15 @@ void paddle::emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
           grouped.slice(1, rows.lastTap, rows.window.kernel, -rows.tapStep)
               .slice(2, columns.lastTap, columns.window.kernel,
                      -columns.tapStep);
-      Image image = arrangeImage(operands, {rows.window, columns.window}, op.getGroups(),
-                                     taps.sizes[3].getOffset(), entry.target);
-      emitDenseConv(
-          entry, operands, image, filter.with(taps),
-          epilogue.map([&](const Layout &layout) {
-            return layout.slice(2, y, rows.window.output, window[0].stride)
-                .slice(3, x, columns.window.output, window[1].stride);
-          }));
+      Image image =
+          arrangeImage(operands, {rows.window, columns.window}, op.getGroups(),
+                       taps.sizes[3].getOffset(), entry.target);
+      emitDenseConv(entry, operands, image, filter.with(taps),
+                    epilogue.map([&](const Layout &layout) {
+                      return layout
+                          .slice(2, y, rows.window.output, window[0].stride)
+                          .slice(3, x, columns.window.output, window[1].stride);
+                    }));
     }
   }
 }
@@ -196,9 +199,11 @@ void paddle::emitConv(EntryFunction &entry, Operation *conv,
   Image image = arrangeImage(
       operands, window, groups,
       entry.shapes.getShape(conv->getOperand(1))[1].getOffset(), entry.target);
-  operands.run(epilogue, [&](const TensorRef &filter, const Epilogue &epilogue) {
-    emitDenseConv(entry, operands, image,
-                  filter.with(filter.layout.split(0, groups).pick({0, 3, 4, 2, 1})),
-                  epilogue);
-  });
+  operands.run(
+      epilogue, [&](const TensorRef &filter, const Epilogue &epilogue) {
+        emitDenseConv(
+            entry, operands, image,
+            filter.with(filter.layout.split(0, groups).pick({0, 3, 4, 2, 1})),
+            epilogue);
+      });
 }

@@ -1,7 +1,7 @@
 // Ops that are a few strided copies.
 
-#include "Kernels.h"
 #include "../State.h"
+#include "Kernels.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -36,7 +36,8 @@ TensorRef paddle::makePadding(EntryFunction &entry, Type type, int64_t count,
   if (!value)
     return entry.addWeights(type, count);
   if (!value->isConstant())
-    return emitDenseCopy(entry, value->with(value->layout.broadcastTo({count})));
+    return emitDenseCopy(entry,
+                         value->with(value->layout.broadcastTo({count})));
   HostTensor row(RankedTensorType::get({count}, type));
   for (int64_t i = 0; i < count; ++i)
     row.copy(i, *value->buffer->constant, value->layout.offset.getOffset());

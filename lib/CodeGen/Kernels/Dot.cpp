@@ -9,8 +9,9 @@ using namespace mlir::paddle;
 
 /// Whether x86's products of 16-bit and 8-bit integers fill a vector.
 static bool multipliesPairs(const Target &target) {
-  return target.isX86() && (target.lanes == 4 ||
-                            target.has(target.lanes == 8 ? "avx2" : "avx512bw"));
+  return target.isX86() &&
+         (target.lanes == 4 ||
+          target.has(target.lanes == 8 ? "avx2" : "avx512bw"));
 }
 
 Dot Dot::forBytes(const Target &target) {
@@ -52,7 +53,8 @@ static Value call(ImplicitLocOpBuilder &b, const Target &target,
     operands.push_back(b.createOrFold<LLVM::BitcastOp>(
         getVectorType(target, element), operand));
   return LLVM::CallIntrinsicOp::create(b, getVectorType(target, result),
-                                       b.getStringAttr("llvm." + name), operands)
+                                       b.getStringAttr("llvm." + name),
+                                       operands)
       .getResult(0);
 }
 
@@ -61,7 +63,8 @@ Value Dot::emit(ImplicitLocOpBuilder &b, const Target &target, Value lhs,
   std::string width = std::to_string(target.lanes * 32);
   switch (kind) {
   case Floats:
-    // Where the target has no fused multiply-add, this is a multiply and an add.
+    // Where the target has no fused multiply-add, this is a multiply and an
+    // add.
     return vector::FMAOp::create(b, lhs, rhs, sums);
   case Halves:
     return call(b, target,

@@ -71,8 +71,8 @@ void emitRepeat(EntryFunction &entry, const TensorRef &image,
 void emitLinalg(EntryFunction &entry, Operation *op, const TensorRef &output);
 void emitLinalgMap(EntryFunction &entry, const Epilogue &epilogue);
 
-// A kernel widens some operands as it loads them: 16-bit weights, the bf16 input
-// of a product, and the bytes of a pool. Their casts are in its group.
+// A kernel widens some operands as it loads them: 16-bit weights, the bf16
+// input of a product, and the bytes of a pool. Their casts are in its group.
 /// What an operand of a group's anchor is cast from, or else itself.
 Value getStored(Operation *anchor, unsigned operand);
 inline TensorRef lookupInput(EntryFunction &entry, Operation *op) {
@@ -124,8 +124,8 @@ struct Contraction {
   /// two axes before the channels are then the output's height and width, and
   /// the channels are contiguous.
   std::optional<Window> padded = {};
-  /// If it takes several steps at once, the channels of `lhs` are contiguous and
-  /// a multiple of those. They may then be more than those of `rhs`.
+  /// If it takes several steps at once, the channels of `lhs` are contiguous
+  /// and a multiple of those. They may then be more than those of `rhs`.
   Dot dot = {};
   /// The one element that padding holds, if that is not 0.
   std::optional<TensorRef> padding = {};
@@ -154,7 +154,8 @@ void emitStencil(EntryFunction &entry, Operation *op, const TensorRef &image,
                  const Window &window, const Epilogue &epilogue);
 
 /// The output is contiguous along its last axis.
-void emitAttention(EntryFunction &entry, AttentionOp op, const TensorRef &output);
+void emitAttention(EntryFunction &entry, AttentionOp op,
+                   const TensorRef &output);
 
 // Reductions of f32.
 /// The order in which `emitReduce` writes its output.
@@ -163,11 +164,12 @@ inline bool takesPrologue(Operation *op) {
   return isa<ReduceOpInterface>(op) &&
          getElementTypeOrSelf(op->getResult(0)).isF32();
 }
-/// Reduces a formula, whose input i + 1 is an element of `sources[i]`. Those have
-/// the shape of the op's operand, and `model` is the layout to walk them by.
-void emitReduce(EntryFunction &entry, ReduceOpInterface op, const Formula &formula,
-                ArrayRef<TensorRef> sources, const Layout &model,
-                const TensorRef &output);
+/// Reduces a formula, whose input i + 1 is an element of `sources[i]`. Those
+/// have the shape of the op's operand, and `model` is the layout to walk them
+/// by.
+void emitReduce(EntryFunction &entry, ReduceOpInterface op,
+                const Formula &formula, ArrayRef<TensorRef> sources,
+                const Layout &model, const TensorRef &output);
 /// Softmax, layer norm or RMS norm along the last axis, to a row-major output.
 void emitRowNorm(EntryFunction &entry, Operation *op, const TensorRef &output);
 

@@ -1,5 +1,6 @@
-// Kernels of plain loops, which see their tensors as memrefs. On the tuned route
-// threads share their lines, and LLVM vectorizes what it can (Object.cpp).
+// Kernels of plain loops, which see their tensors as memrefs. On the tuned
+// route threads share their lines, and LLVM vectorizes what it can
+// (Object.cpp).
 
 #include "../Kernel.h"
 #include "../State.h"
@@ -73,7 +74,8 @@ static std::optional<Dim> findWanted(Operation *op, ShapeAnalysis &shapes) {
   for (Value bound : readers[0]->getOperands().drop_front())
     if (Operation *source = bound.getDefiningOp();
         part->sizes[axis].readsData() && source &&
-        source->getBlock() == group->getBlock() && !source->isBeforeInBlock(group))
+        source->getBlock() == group->getBlock() &&
+        !source->isBeforeInBlock(group))
       return std::nullopt;
   return part->sizes[axis];
 }
@@ -87,13 +89,14 @@ keepJournal(Kernel &k, const TensorRef &state, const TensorRef &journal) {
        bits = k.b.getIntegerType(8 * getByteWidth(state.elementType));
   k.storeAddress(k.address(journal), next);
   return [=, &k](ValueRange indices) {
-    Index offset = k.offset(state.layout, llvm::map_to_vector(indices, [&](Value i) {
-                              return Index(k, i);
-                            }));
+    Index offset = k.offset(
+        state.layout,
+        llvm::map_to_vector(indices, [&](Value i) { return Index(k, i); }));
     Address entry = k.loadAddress(next, i64);
     LLVM::StoreOp::create(k.b, k.get(offset), entry.pointer);
     LLVM::StoreOp::create(
-        k.b, LLVM::LoadOp::create(k.b, bits, k.advance(elements, offset).pointer),
+        k.b,
+        LLVM::LoadOp::create(k.b, bits, k.advance(elements, offset).pointer),
         k.advance(entry, 1).pointer);
     k.storeAddress(k.advance(entry, 2), next);
   };
@@ -113,7 +116,8 @@ void paddle::emitLinalg(EntryFunction &entry, Operation *op,
   for (Value operand : getDataOperands(op))
     tensors.push_back(entry.lookup(operand));
   Dim work = output.layout.getCount();
-  bool isPrefilled = (entry.tuned || findUpdatedState(op->getParentOp()->getResult(0))) &&
+  bool isPrefilled =
+      (entry.tuned || findUpdatedState(op->getParentOp()->getResult(0))) &&
       isa<PutAlongAxisOp, ScatterNdOp, SetValueOp>(op);
   std::optional<TensorRef> journal;
   if (isPrefilled) {
@@ -126,10 +130,12 @@ void paddle::emitLinalg(EntryFunction &entry, Operation *op,
     }
     if (auto set = dyn_cast<SetValueOp>(op); set && !journal) {
       Layout range = set.getRange(output.layout, entry.shapes);
-      return emitCopy(entry, tensors[2].with(tensors[2].layout.broadcastTo(range.sizes)),
-                      output.with(range));
+      return emitCopy(
+          entry, tensors[2].with(tensors[2].layout.broadcastTo(range.sizes)),
+          output.with(range));
     }
-  } else if (entry.tuned && tensors.size() > 1 && !op->hasTrait<TakesIndices>()) {
+  } else if (entry.tuned && tensors.size() > 1 &&
+             !op->hasTrait<TakesIndices>()) {
     // Enough to tell whether threads are worth it.
     work = work * (1 + std::llround(std::min(
                            1e6, 4 * tensors[1].layout.getCount().estimate() /
@@ -139,27 +145,28 @@ void paddle::emitLinalg(EntryFunction &entry, Operation *op,
   std::string fault = op->hasTrait<TakesIndices>()
                           ? (name + " has an index that is out of range").str()
                           : divisionFault.str();
-  emitKernel(entry, ("linalg_" + name).str(), tensors, fault, work,
-             [&](Kernel &k, LinalgSite site) {
-    auto share = [&](int64_t axis, function_ref<void(ValueRange)> body) {
-      Layout lines = output.layout.slice(axis, 0, 1).pick(site.order);
-      k.forEachTask(lines.sizes, [&](const Indices &task) {
-        Values first(task.size());
-        for (auto [which, index] : llvm::zip_equal(site.order, task))
-          first[which] = k.get(index);
-        body(first);
+  emitKernel(
+      entry, ("linalg_" + name).str(), tensors, fault, work,
+      [&](Kernel &k, LinalgSite site) {
+        auto share = [&](int64_t axis, function_ref<void(ValueRange)> body) {
+          Layout lines = output.layout.slice(axis, 0, 1).pick(site.order);
+          k.forEachTask(lines.sizes, [&](const Indices &task) {
+            Values first(task.size());
+            for (auto [which, index] : llvm::zip_equal(site.order, task))
+              first[which] = k.get(index);
+            body(first);
+          });
+        };
+        std::function<void(ValueRange)> note;
+        if (journal)
+          site.beforeUpdate = note = keepJournal(k, output, *journal);
+        if (entry.tuned && hasIndependentLines(op)) {
+          site.shareLines = share;
+          site.wanted = findWanted(op, entry.shapes);
+        }
+        site.isPrefilled = isPrefilled;
+        lowerToLinalg(op, entry.shapes, site);
       });
-    };
-    std::function<void(ValueRange)> note;
-    if (journal)
-      site.beforeUpdate = note = keepJournal(k, output, *journal);
-    if (entry.tuned && hasIndependentLines(op)) {
-      site.shareLines = share;
-      site.wanted = findWanted(op, entry.shapes);
-    }
-    site.isPrefilled = isPrefilled;
-    lowerToLinalg(op, entry.shapes, site);
-  });
 }
 
 void paddle::emitLinalgMap(EntryFunction &entry, const Epilogue &epilogue) {

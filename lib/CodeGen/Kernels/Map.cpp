@@ -24,7 +24,8 @@ void paddle::collapseTensors(MutableArrayRef<TensorRef> tensors, int64_t keep,
 bool paddle::canVectorize(const Formula &formula) {
   // A division of integers may have a fault to report.
   return llvm::none_of(formula.getNodes(), [](const Formula::Node *node) {
-    return (node->kind == Formula::Divide || node->kind == Formula::FloorDivide) &&
+    return (node->kind == Formula::Divide ||
+            node->kind == Formula::FloorDivide) &&
            isa<IntegerType>(node->type) &&
            (node->operands[1]->kind != Formula::Literal ||
             node->operands[1]->value.integer == 0);
@@ -79,8 +80,9 @@ static void emitTransposingMap(EntryFunction &entry, const Epilogue &given) {
       if (!square)
         continue;
       Dim step = given.tensors[i].layout.strides.back();
-      Values lines = k.loadTransposed(
-          k.advance(start[i], across.start * k.size(step)), step, across.count, down);
+      Values lines =
+          k.loadTransposed(k.advance(start[i], across.start * k.size(step)),
+                           step, across.count, down);
       for (int64_t row = 0; row < k.lanes; ++row)
         k.store(lines[row], square, {row * k.lanes, k.lanes});
     }
@@ -94,10 +96,12 @@ static void emitTransposingMap(EntryFunction &entry, const Epilogue &given) {
   };
   k.forEachTask(grid, [&](const Indices &task) {
     Addresses start = writer.locate(ArrayRef(task).drop_back(2));
-    k.forEachSpanOf(task.end()[-2] * transposeBlock, transposeBlock, rows, [&](Span down) {
-      k.forEachSpanOf(task.back() * transposeBlock, transposeBlock, columns,
-                      [&](Span across) { emitSquare(start, down, across); });
-    });
+    k.forEachSpanOf(
+        task.end()[-2] * transposeBlock, transposeBlock, rows, [&](Span down) {
+          k.forEachSpanOf(
+              task.back() * transposeBlock, transposeBlock, columns,
+              [&](Span across) { emitSquare(start, down, across); });
+        });
   });
   k.launch(given.output().layout.getCount());
 }
@@ -115,11 +119,13 @@ void paddle::emitMap(EntryFunction &entry, const Epilogue &epilogue) {
   if (!entry.tuned || !fitsVectors(flat))
     return emitLinalgMap(entry, flat);
   collapseTensors(flat.tensors, 1);
-  if (std::optional<int64_t> axis = findCrossingAxis(flat, entry.target.lanes)) {
+  if (std::optional<int64_t> axis =
+          findCrossingAxis(flat, entry.target.lanes)) {
     auto order = llvm::to_vector(llvm::seq(flat.output().layout.getRank()));
     std::swap(order[*axis], order.end()[-2]);
-    return emitTransposingMap(
-        entry, flat.map([&](const Layout &layout) { return layout.pick(order); }));
+    return emitTransposingMap(entry, flat.map([&](const Layout &layout) {
+      return layout.pick(order);
+    }));
   }
 
   Shape grid = flat.output().layout.sizes;
@@ -145,7 +151,7 @@ void paddle::emitMap(EntryFunction &entry, const Epilogue &epilogue) {
     k.loop(firstRow, min(firstRow + rowBlock, k.size(rows)), 1, [&](Index row) {
       Addresses addresses = writer.moveDown(start, row);
       k.forEachSpanOf(firstColumn, columnBlock, k.size(columns),
-                    [&](Span span) { writer.write(addresses, span, {}); });
+                      [&](Span span) { writer.write(addresses, span, {}); });
     });
   });
   k.launch(work);

@@ -10,7 +10,8 @@ static Layout asMatrix(Layout layout, Operation *op, StringRef transposes,
                        int64_t newAxis) {
   if (layout.getRank() == 1)
     return layout.insertAxis(newAxis);
-  if (auto flag = op->getAttrOfType<BoolAttr>(transposes); flag && flag.getValue()) {
+  if (auto flag = op->getAttrOfType<BoolAttr>(transposes);
+      flag && flag.getValue()) {
     std::swap(layout.sizes.end()[-2], layout.sizes.back());
     std::swap(layout.strides.end()[-2], layout.strides.back());
   }
@@ -21,7 +22,8 @@ void paddle::emitMatmul(EntryFunction &entry, Operation *op,
                         const Epilogue &epilogue) {
   bool isRow = getRank(op->getOperand(0)) == 1,
        isColumn = getRank(op->getOperand(1)) == 1;
-  Shape batch(ArrayRef(epilogue.output().layout.sizes).drop_back(!isRow + !isColumn));
+  Shape batch(
+      ArrayRef(epilogue.output().layout.sizes).drop_back(!isRow + !isColumn));
   int64_t rank = std::ssize(batch);
   auto withBatch = [&](const Layout &layout) {
     Shape sizes = batch;
@@ -41,7 +43,8 @@ void paddle::emitMatmul(EntryFunction &entry, Operation *op,
     return matrix;
   });
   lhs.layout = withBatch(lhs.layout);
-  operands.run(epilogue, [&](const TensorRef &weights, const Epilogue &epilogue) {
+  operands.run(epilogue, [&](const TensorRef &weights,
+                             const Epilogue &epilogue) {
     Layout rhs = withBatch(asMatrix(weights.layout, op, "transpose_y", 1));
     emitContraction(entry,
                     {.lhs = lhs,

@@ -1,9 +1,9 @@
 // The product of floats with weights that stay packed in 2, 4 or 8 bits.
 //
 // A lane holds one word of a column: 32 bits of neighbouring weights. A tile
-// takes the words apart in registers, sums one block of the depth, and adds that
-// to its totals times the block's scale. So each weight is read once for each
-// tile of rows, and a product of one row runs at the speed of memory.
+// takes the words apart in registers, sums one block of the depth, and adds
+// that to its totals times the block's scale. So each weight is read once for
+// each tile of rows, and a product of one row runs at the speed of memory.
 //
 // Many rows would take the same words apart again and again. For those, a task
 // first writes a part of its panel to the stack as floats, for the usual tile.
@@ -58,7 +58,8 @@ private:
   Values loadEach(const Tile &tile, Address first, Index block);
   Values loadZeros(const Tile &tile, Index block);
   Tile locatePanel(Index panel, int64_t vectors);
-  void writeRows(Address totals, ArrayRef<Span> spans, Index first, Index count);
+  void writeRows(Address totals, ArrayRef<Span> spans, Index first,
+                 Index count);
   void emitFewRows(Index panel, ArrayRef<Span> spans, Index first, Index end);
   void emitManyRows(Index panel, ArrayRef<Span> spans, Index first, Index end);
   Values addFloatWord(const Tile &tile, Index word, ValueRange zeros,
@@ -121,8 +122,8 @@ static Input roundInput(EntryFunction &entry, const TensorRef &x, int64_t block,
           factor = k.apply(select(equal(a, 0), 0, 127 / a), largest);
     Value sum = k.reduceRow(block, 0, a + b, [&](Span span) {
       Value whole = k.apply(roundEven(a * b), {k.load(source, span), factor});
-      k.store(k.apply(asBytes ? convert(a, type) : a * b, {whole, step}), target,
-              span);
+      k.store(k.apply(asBytes ? convert(a, type) : a * b, {whole, step}),
+              target, span);
       return whole;
     });
     if (asBytes) {
@@ -138,11 +139,12 @@ static Input roundInput(EntryFunction &entry, const TensorRef &x, int64_t block,
 
 /// The weights as [columns, words]. For the dot of bytes, the numbers of a word
 /// are dealt out to its four bytes in turn, so that one mask finds neighbours.
-static HostTensor getWords(const HostTensor &weights, int64_t bits, bool deals) {
+static HostTensor getWords(const HostTensor &weights, int64_t bits,
+                           bool deals) {
   int64_t columns = weights.getType().getDimSize(0);
-  auto type =
-      RankedTensorType::get({columns, weights.size() / columns / 4},
-                            IntegerType::get(weights.getType().getContext(), 32));
+  auto type = RankedTensorType::get(
+      {columns, weights.size() / columns / 4},
+      IntegerType::get(weights.getType().getContext(), 32));
   if (!weights.isSplat() && (!deals || bits == 8))
     return {type, weights.getBytes(), std::make_shared<HostTensor>(weights)};
   // What each byte of a word contributes to the dealt one.
@@ -151,7 +153,8 @@ static HostTensor getWords(const HostTensor &weights, int64_t bits, bool deals) 
     uint32_t number = position / bits,
              to = deals ? number % 4 * 8 + number / 4 * bits : position;
     for (uint32_t byte = 0; byte < 256; ++byte)
-      dealt[position / 8][byte] |= (byte >> position % 8 & ((1 << bits) - 1)) << to;
+      dealt[position / 8][byte] |= (byte >> position % 8 & ((1 << bits) - 1))
+                                   << to;
   }
   auto words = std::make_shared<std::vector<uint32_t>>(type.getNumElements());
   int64_t next = 0;
@@ -159,7 +162,8 @@ static HostTensor getWords(const HostTensor &weights, int64_t bits, bool deals) 
     for (const auto &table : dealt)
       word |= table[static_cast<uint8_t>(*weights.getAddress(next++))];
   return {type,
-          ArrayRef(reinterpret_cast<const char *>(words->data()), words->size() * 4),
+          ArrayRef(reinterpret_cast<const char *>(words->data()),
+                   words->size() * 4),
           words};
 }
 
@@ -168,7 +172,8 @@ BlockKernel::BlockKernel(EntryFunction &entry, MatmulBlocksOp op, Input given,
     : k(entry, "matmul_blocks"), input(std::move(given)), writer(k, epilogue),
       bits(op.getBits()), perWord(32 / bits),
       blocks(op.getWeight().getType().getDimSize(1)),
-      blockWords(op.getBlockSize() / perWord), rows(input.values.layout.sizes[0]),
+      blockWords(op.getBlockSize() / perWord),
+      rows(input.values.layout.sizes[0]),
       panels(op.getWeight().getType().getDimSize(0), panelVectors, k.lanes),
       values(k.address(input.values)),
       steps(input.steps ? k.address(*input.steps) : Address()),
@@ -176,11 +181,13 @@ BlockKernel::BlockKernel(EntryFunction &entry, MatmulBlocksOp op, Input given,
                           input.steps.has_value()))),
       scales(pack(*HostTensor::get(op.getScale()))) {
   HostTensor real = *HostTensor::get(op.getZero()),
-             whole(real.getType().clone(k.b.getIntegerType(8, /*isSigned=*/false)),
+             whole(real.getType().clone(
+                       k.b.getIntegerType(8, /*isSigned=*/false)),
                    real.isSplat());
   commonZero = real.getReal(0);
   for (int64_t i = 0; i < (real.isSplat() ? 1 : real.size()); ++i) {
-    whole.set(i, Number::get(real.getReal(i), whole.getType().getElementType()));
+    whole.set(i,
+              Number::get(real.getReal(i), whole.getType().getElementType()));
     hasWholeZeros &= whole.getReal(i) == real.getReal(i);
     if (real.getReal(i) != commonZero)
       commonZero.reset();
@@ -203,7 +210,8 @@ Value BlockKernel::integers(int64_t value) {
 }
 
 Value BlockKernel::loadWord(const Tile &tile, Index word, int64_t vector) {
-  Address address = k.advance(tile.words, (word * tile.vectors + vector) * k.lanes);
+  Address address =
+      k.advance(tile.words, (word * tile.vectors + vector) * k.lanes);
   if (tile.rows.size() <= 2 && vector * k.lanes * 4 % cacheLineBytes == 0)
     LLVM::Prefetch::create(k.b, k.advance(address, prefetchBytes / 4).pointer,
                            /*rw=*/0, /*hint=*/3, /*cache=*/1);
@@ -212,8 +220,9 @@ Value BlockKernel::loadWord(const Tile &tile, Index word, int64_t vector) {
 
 /// A number at bit p of a word, under the exponent of 2^(23 - p), is the float
 /// 2^(23 - p) + number. That takes no shift and no conversion.
-void BlockKernel::forEachNumber(const Tile &tile, Index word, ValueRange zeros,
-                                function_ref<void(int64_t, const Values &)> visit) {
+void BlockKernel::forEachNumber(
+    const Tile &tile, Index word, ValueRange zeros,
+    function_ref<void(int64_t, const Values &)> visit) {
   Values packed;
   for (int64_t j = 0; j < tile.vectors; ++j)
     packed.push_back(loadWord(tile, word, j));
@@ -221,14 +230,16 @@ void BlockKernel::forEachNumber(const Tile &tile, Index word, ValueRange zeros,
     int64_t bit = number * bits % 16;
     double base = std::exp2(23 - bit);
     Formula biased = k.input(0), zero = k.input(1),
-            center = hasWholeZeros ? biased - (zero + base) : biased - base - zero;
+            center =
+                hasWholeZeros ? biased - (zero + base) : biased - base - zero;
     Values weights;
     for (int64_t j = 0; j < tile.vectors; ++j) {
       if (number * bits == 16)
         packed[j] = arith::ShRUIOp::create(k.b, packed[j], integers(16));
       Value field = arith::OrIOp::create(
           k.b,
-          arith::AndIOp::create(k.b, packed[j], integers(((1 << bits) - 1) << bit)),
+          arith::AndIOp::create(k.b, packed[j],
+                                integers(((1 << bits) - 1) << bit)),
           integers(llvm::bit_cast<int32_t>(static_cast<float>(base))));
       weights.push_back(k.apply(
           center, {arith::BitcastOp::create(k.b, k.type, field), zeros[j]}));
@@ -285,23 +296,26 @@ Values BlockKernel::loadZeros(const Tile &tile, Index block) {
 
 Values BlockKernel::addBlock(const Tile &tile, Index block, Values totals) {
   Values zero = loadZeros(tile, block);
-  Values sums = k.loop(
-      0, blockWords, 1, Values(totals.size(), steps ? integers(0) : k.splat(0.0)),
-      [&](Index i, const Values &sums) {
-        Index word = block * blockWords + i;
-        return steps ? addByteWord(tile, word, sums)
-                     : addFloatWord(tile, word, zero, sums);
-      });
+  Values sums =
+      k.loop(0, blockWords, 1,
+             Values(totals.size(), steps ? integers(0) : k.splat(0.0)),
+             [&](Index i, const Values &sums) {
+               Index word = block * blockWords + i;
+               return steps ? addByteWord(tile, word, sums)
+                            : addFloatWord(tile, word, zero, sums);
+             });
   Values scale = loadEach(tile, tile.scales, block);
   for (size_t i = 0; i < tile.rows.size(); ++i) {
     for (int64_t j = 0; j < tile.vectors; ++j) {
       Value sum = sums[i * tile.vectors + j], factor = scale[j];
       if (steps) {
         Address step = k.advance(tile.steps[i], block * 2);
-        sum = k.apply(convert(Formula::input(0, k.b.getI32Type()), k.b.getF32Type()) -
-                          k.input(1) * k.input(2),
-                      {sum, zero[j], k.broadcastFrom(k.advance(step, 1))});
-        factor = k.apply(k.input(0) * k.input(1), {factor, k.broadcastFrom(step)});
+        sum = k.apply(
+            convert(Formula::input(0, k.b.getI32Type()), k.b.getF32Type()) -
+                k.input(1) * k.input(2),
+            {sum, zero[j], k.broadcastFrom(k.advance(step, 1))});
+        factor =
+            k.apply(k.input(0) * k.input(1), {factor, k.broadcastFrom(step)});
       }
       Value &total = totals[i * tile.vectors + j];
       total = k.fma(sum, factor, total);
@@ -325,8 +339,9 @@ void BlockKernel::writeRows(Address totals, ArrayRef<Span> spans, Index first,
   k.loop(0, count, 1, [&](Index i) {
     Addresses outputs = writer.locate({first + i});
     for (int64_t j = 0; j < std::ssize(spans); ++j)
-      writer.write(outputs, spans[j],
-                   k.load(totals, {(i * std::ssize(spans) + j) * k.lanes, k.lanes}));
+      writer.write(
+          outputs, spans[j],
+          k.load(totals, {(i * std::ssize(spans) + j) * k.lanes, k.lanes}));
   });
 }
 
@@ -334,14 +349,16 @@ void BlockKernel::emitTile(Index panel, ArrayRef<Span> spans, Index first,
                            int64_t height) {
   Tile tile = locatePanel(panel, std::ssize(spans));
   for (int64_t i = 0; i < height; ++i) {
-    tile.rows.push_back(k.advance(values, k.offset(input.values.layout, {first + i})));
+    tile.rows.push_back(
+        k.advance(values, k.offset(input.values.layout, {first + i})));
     if (steps)
       tile.steps.push_back(k.advance(steps, (first + i) * (blocks * 2)));
   }
-  Values totals = k.loop(0, blocks, 1, Values(height * tile.vectors, k.splat(0.0)),
-                         [&](Index block, const Values &totals) {
-                           return addBlock(tile, block, totals);
-                         });
+  Values totals =
+      k.loop(0, blocks, 1, Values(height * tile.vectors, k.splat(0.0)),
+             [&](Index block, const Values &totals) {
+               return addBlock(tile, block, totals);
+             });
   Address spill = k.allocateVectors(std::ssize(totals));
   for (int64_t i = 0; i < std::ssize(totals); ++i)
     k.store(totals[i], spill, {i * k.lanes, k.lanes});
@@ -378,12 +395,15 @@ void BlockKernel::emitManyRows(Index panel, ArrayRef<Span> spans, Index first,
     k.loop(0, chunkWords, 1, [&](Index i) {
       Index block = (chunk + i) / blockWords;
       Values scale = loadEach(tile, tile.scales, block);
-      forEachNumber(tile, chunk + i, loadZeros(tile, block),
-                    [&](int64_t number, const Values &weights) {
-        for (int64_t j = 0; j < tile.vectors; ++j)
-          k.store(k.apply(k.input(0) * k.input(1), {weights[j], scale[j]}), wide,
-                  {((i * perWord + number) * tile.vectors + j) * k.lanes, k.lanes});
-      });
+      forEachNumber(
+          tile, chunk + i, loadZeros(tile, block),
+          [&](int64_t number, const Values &weights) {
+            for (int64_t j = 0; j < tile.vectors; ++j)
+              k.store(k.apply(k.input(0) * k.input(1), {weights[j], scale[j]}),
+                      wide,
+                      {((i * perWord + number) * tile.vectors + j) * k.lanes,
+                       k.lanes});
+          });
     });
     k.loop(first, end, spec.rows, [&](Index row) {
       // The last tile repeats the last row rather than run past it.
@@ -392,17 +412,20 @@ void BlockKernel::emitManyRows(Index panel, ArrayRef<Span> spans, Index first,
         lines.push_back(k.advance(
             values, k.offset(input.values.layout,
                              {min(row + i, end - 1), chunk * perWord})));
-      Address place = k.advance(totals, (row - first) * (tile.vectors * k.lanes));
+      Address place =
+          k.advance(totals, (row - first) * (tile.vectors * k.lanes));
       Values zeros = getZeroSums(k, spec);
       Values sums = k.when(
           k.less(0, chunk), ValueRange(zeros).getTypes(),
           [&] {
-            return llvm::map_to_vector(llvm::seq(std::ssize(zeros)), [&](int64_t i) {
-              return k.load(place, {i * k.lanes, k.lanes});
-            });
+            return llvm::map_to_vector(
+                llvm::seq(std::ssize(zeros)), [&](int64_t i) {
+                  return k.load(place, {i * k.lanes, k.lanes});
+                });
           },
           [&] { return zeros; });
-      sums = paddle::emitTile(k, spec, {lines, 1, wide, chunkWords * perWord}, sums);
+      sums = paddle::emitTile(k, spec, {lines, 1, wide, chunkWords * perWord},
+                              sums);
       for (int64_t i = 0; i < std::ssize(sums); ++i)
         k.store(sums[i], place, {i * k.lanes, k.lanes});
     });
@@ -411,14 +434,17 @@ void BlockKernel::emitManyRows(Index panel, ArrayRef<Span> spans, Index first,
 }
 
 void BlockKernel::emit() {
-  k.forEachTask({Dim::ceilDiv(rows, rowBlock), panels.count}, [&](const Indices &task) {
-    Index first = task[0] * rowBlock, end = min(first + rowBlock, k.size(rows));
-    k.inPanel(panels, task[1], [&](ArrayRef<Span> spans) {
-      k.when(k.less(steps ? 0 : k.size(rows), manyRows),
-             [&] { emitFewRows(task[1], spans, first, end); },
-             [&] { emitManyRows(task[1], spans, first, end); });
-    });
-  });
+  k.forEachTask({Dim::ceilDiv(rows, rowBlock), panels.count},
+                [&](const Indices &task) {
+                  Index first = task[0] * rowBlock,
+                        end = min(first + rowBlock, k.size(rows));
+                  k.inPanel(panels, task[1], [&](ArrayRef<Span> spans) {
+                    k.when(
+                        k.less(steps ? 0 : k.size(rows), manyRows),
+                        [&] { emitFewRows(task[1], spans, first, end); },
+                        [&] { emitManyRows(task[1], spans, first, end); });
+                  });
+                });
   k.launch(rows * panels.length * (blocks * blockWords * perWord * 2));
 }
 
@@ -430,7 +456,8 @@ void paddle::emitMatmulBlocks(EntryFunction &entry, MatmulBlocksOp op,
   int64_t block = op.getBlockSize();
   TensorRef x = entry.lookup(op.getX());
   x.layout.sizes.back() = op.getDepth();
-  Input input = {asRows(entry, x, llvm::divideCeilSigned(op.getDepth(), block) * block)};
+  Input input = {
+      asRows(entry, x, llvm::divideCeilSigned(op.getDepth(), block) * block)};
   if (op.getRoundInput())
     input = roundInput(entry, input.values, block,
                        canDotSmall(entry.target, op.getBits()));

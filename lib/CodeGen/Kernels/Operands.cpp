@@ -36,7 +36,8 @@ std::optional<SmallVector<int64_t>> paddle::findColumnZeros(Operation *op) {
 
 /// Calls `visit(index, column, number)` for each of the weights of `op`.
 template <typename Visit>
-static void forEachWeight(Operation *op, const HostTensor &weights, Visit visit) {
+static void forEachWeight(Operation *op, const HostTensor &weights,
+                          Visit visit) {
   int64_t columns = weights.getType().getDimSize(getColumnAxis(op)),
           depth = weights.size() / columns, step = weights.isSplat() ? 0 : 1;
   int mask = weights.getType().getElementType().isUnsignedInteger() ? 0xff : -1;
@@ -49,7 +50,8 @@ static void forEachWeight(Operation *op, const HostTensor &weights, Visit visit)
 
 static bool fitsBytesWhenCentered(Operation *op, ArrayRef<int64_t> zeros) {
   HostTensor weights = *HostTensor::get(op->getOperand(1));
-  int64_t middle = weights.getType().getElementType().isUnsignedInteger() ? 128 : 0;
+  int64_t middle =
+      weights.getType().getElementType().isUnsignedInteger() ? 128 : 0;
   bool fits = true;
   if (!llvm::all_of(zeros, [&](int64_t zero) { return zero == middle; }))
     forEachWeight(op, weights, [&](int64_t, int64_t column, int number) {
@@ -118,16 +120,17 @@ TensorRef Operands::arrangeInput(function_ref<Layout(const Layout &)> view,
   int64_t step = dot.getStep(), last = source.layout.getRank() - 1;
   paddings.resize(2 * sizes.size());
   paddings.back() = Dim::ceilDiv(sizes.back(), step) * step - sizes.back();
-  bool isPadded = !llvm::all_of(paddings, [](Dim amount) { return amount == 0; });
+  bool isPadded =
+      !llvm::all_of(paddings, [](Dim amount) { return amount == 0; });
   if (!isPadded && source.elementType == inputType &&
       (step == 1 || source.layout.isContiguous(last)))
     return source;
 
   for (size_t axis = 0; axis < sizes.size(); ++axis)
     sizes[axis] = sizes[axis] + paddings[2 * axis] + paddings[2 * axis + 1];
-  TensorRef arranged = entry.allocate(
-      inputType, sizes,
-      step == 1 ? source.layout.getOrder() : SmallVector<int64_t>());
+  TensorRef arranged = entry.allocate(inputType, sizes,
+                                      step == 1 ? source.layout.getOrder()
+                                                : SmallVector<int64_t>());
   if (isPadded) {
     Epilogue fill = {Formula::literal({}, inputType), {arranged}};
     if (padding && padding->layout.getRank() == 0)
@@ -136,13 +139,15 @@ TensorRef Operands::arrangeInput(function_ref<Layout(const Layout &)> view,
   }
   Layout interior = arranged.layout;
   for (int64_t axis = 0; axis <= last; ++axis)
-    interior = interior.slice(axis, paddings[2 * axis], source.layout.sizes[axis]);
+    interior =
+        interior.slice(axis, paddings[2 * axis], source.layout.sizes[axis]);
   Epilogue copy = {0, {arranged.with(interior), source}};
   Formula zero = 0;
   if (dot.isInteger() && dot.kind != Dot::Bytes) {
     TensorRef zeros = entry.lookup(op->getOperand(2));
-    zero = copy.read(zeros.with(view(zeros.layout.broadcastTo(input.layout.sizes))),
-                     interior.sizes);
+    zero = copy.read(
+        zeros.with(view(zeros.layout.broadcastTo(input.layout.sizes))),
+        interior.sizes);
   }
   copy.formula = convertInput(Formula::input(1, source.elementType), zero);
   emitMap(entry, copy);
@@ -152,7 +157,8 @@ TensorRef Operands::arrangeInput(function_ref<Layout(const Layout &)> view,
 TensorRef Operands::centerWeightsAtRunTime() {
   Type i16 = IntegerType::get(entry.getContext(), 16);
   Shape sizes = weights.layout.sizes;
-  Epilogue epilogue = {0, {entry.allocate(i16, sizes, weights.layout.getOrder())}};
+  Epilogue epilogue = {0,
+                       {entry.allocate(i16, sizes, weights.layout.getOrder())}};
   Formula numbers = epilogue.read(weights, sizes),
           zero = epilogue.read(entry.lookup(op->getOperand(3)), sizes);
   epilogue.formula = convert(numbers, i16) - convert(zero, i16);
@@ -160,8 +166,9 @@ TensorRef Operands::centerWeightsAtRunTime() {
   return epilogue.output();
 }
 
-void Operands::run(Epilogue epilogue,
-                   function_ref<void(const TensorRef &, const Epilogue &)> emit) {
+void Operands::run(
+    Epilogue epilogue,
+    function_ref<void(const TensorRef &, const Epilogue &)> emit) {
   if (!dot.isInteger())
     return emit(weights, epilogue);
   if (!packsBytes(op))
@@ -179,10 +186,11 @@ void Operands::run(Epilogue epilogue,
   if (llvm::any_of(shifts, [](int64_t shift) { return shift != 0; }) ||
       weights.elementType != i8) {
     auto bytes = std::make_shared<std::vector<char>>(given.size());
-    forEachWeight(op, given,
-                  [&, to = bytes->data()](int64_t index, int64_t column, int number) {
-                    to[index] = static_cast<char>(number - shifts[column]);
-                  });
+    forEachWeight(
+        op, given,
+        [&, to = bytes->data()](int64_t index, int64_t column, int number) {
+          to[index] = static_cast<char>(number - shifts[column]);
+        });
     weights = entry.addConstant({given.getType().clone(i8), *bytes, bytes});
   }
 
@@ -204,8 +212,9 @@ void Operands::run(Epilogue epilogue,
     bool isKnown = padding->isConstant() && padding->layout.getRank() == 0;
     int64_t factor = isKnown ? (*padding->buffer->constant)[0].integer : 1;
     Formula term = readColumns([&](size_t i) { return sums[i] * factor; });
-    total = total -
-            (isKnown ? term : term * convert(epilogue.read(*padding, shape), i32));
+    total =
+        total -
+        (isKnown ? term : term * convert(epilogue.read(*padding, shape), i32));
   }
   if (shifts != zeros) {
     SmallVector<int64_t> sizes(given.getType().getShape());

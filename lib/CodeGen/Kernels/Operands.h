@@ -23,8 +23,8 @@ public:
 
   /// The input in the dot's type, and contiguous along its last axis if the dot
   /// needs that. `view` takes the layout of the op's operand, or of its zero
-  /// point, to one with the channels last. `paddings` has the amounts before and
-  /// after each leading axis of that in turn.
+  /// point, to one with the channels last. `paddings` has the amounts before
+  /// and after each leading axis of that in turn.
   TensorRef arrangeInput(function_ref<Layout(const Layout &)> view,
                          Shape paddings = {});
   /// Calls `emit` with weights in the shape of the op's second operand, but
@@ -46,8 +46,8 @@ private:
   Type inputType;
 };
 
-/// For the constant second operand of a conv2d_integer or matmul_integer of rank
-/// 2: its zero point for each column, unless that varies along the depth.
+/// For the constant second operand of a conv2d_integer or matmul_integer of
+/// rank 2: its zero point for each column, unless that varies along the depth.
 std::optional<SmallVector<int64_t>> findColumnZeros(Operation *op);
 
 } // namespace mlir::paddle

@@ -103,8 +103,9 @@ static TensorRef packAtRunTime(EntryFunction &entry, const TensorRef &rhs,
         llvm::append_range(at, k.delinearize(row, depth));
         Address source = k.advance(from, k.offset(rhs.layout, at));
         for (int64_t i = 0; i < std::ssize(spans); ++i)
-          k.store(k.loadAs(packed.elementType, source, spans[i], rhs.layout.strides.back()), target,
-                  {(row * std::ssize(spans) + i) * k.lanes, k.lanes});
+          k.store(k.loadAs(packed.elementType, source, spans[i],
+                           rhs.layout.strides.back()),
+                  target, {(row * std::ssize(spans) + i) * k.lanes, k.lanes});
       });
     });
   });
@@ -113,7 +114,8 @@ static TensorRef packAtRunTime(EntryFunction &entry, const TensorRef &rhs,
 }
 
 TensorRef paddle::packPanels(EntryFunction &entry, TensorRef rhs,
-                             const Panels &panels, ArrayRef<Dim> rows, Dot dot) {
+                             const Panels &panels, ArrayRef<Dim> rows,
+                             Dot dot) {
   if (rhs.elementType.isF16() && !entry.target.widensHalves())
     rhs = widenWeights(entry, rhs);
   Layout &layout = rhs.layout;
@@ -122,9 +124,9 @@ TensorRef paddle::packPanels(EntryFunction &entry, TensorRef rhs,
       layout.sizes[axis] = 1;
   auto pack = [&] { return packNow(entry, rhs, panels, dot.getStep()); };
   TensorRef packed =
-      rhs.isConstant()
-          ? entry.deriveOnce(rhs, "panels", {panels.vectors, dot.getStep()}, pack)
-          : packAtRunTime(entry, rhs, panels);
+      rhs.isConstant() ? entry.deriveOnce(rhs, "panels",
+                                          {panels.vectors, dot.getStep()}, pack)
+                       : packAtRunTime(entry, rhs, panels);
   Shape sizes(ArrayRef(layout.sizes).drop_back(4)), target(rows);
   sizes.append({1, getPackedSize(layout.sizes, panels, dot.getStep())});
   target.push_back(sizes.back());

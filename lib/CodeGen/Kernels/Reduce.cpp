@@ -1,5 +1,5 @@
-// Reductions over any axes. Vectors run along the input's innermost axis, whether
-// that is kept or not.
+// Reductions over any axes. Vectors run along the input's innermost axis,
+// whether that is kept or not.
 
 #include "Vectors.h"
 
@@ -77,16 +77,16 @@ ReduceKernel::ReduceKernel(EntryFunction &entry, ReduceOpInterface op,
   auto isShort = [&](const Layout &layout) {
     return layout.sizes.back().estimate() <= static_cast<double>(k.lanes) / 2;
   };
-  isInnermostReduced =
-      order.empty() || kept.back().strides.back() != 1 ||
-      (isReduced[order.back()] &&
-       (isShort(kept.back()) || !isShort(reduced.back())));
+  isInnermostReduced = order.empty() || kept.back().strides.back() != 1 ||
+                       (isReduced[order.back()] &&
+                        (isShort(kept.back()) || !isShort(reduced.back())));
 }
 
-Addresses ReduceKernel::locate(const Indices &keptAt, const Indices &reducedAt) {
+Addresses ReduceKernel::locate(const Indices &keptAt,
+                               const Indices &reducedAt) {
   return llvm::map_to_vector(llvm::seq(from.size()), [&](size_t i) {
-    return k.advance(from[i],
-                     k.offset(kept[i], keptAt) + k.offset(reduced[i], reducedAt));
+    return k.advance(from[i], k.offset(kept[i], keptAt) +
+                                  k.offset(reduced[i], reducedAt));
   });
 }
 
@@ -103,16 +103,16 @@ void ReduceKernel::emitAlongReduced() {
   ArrayRef<Dim> outer = ArrayRef(inner.sizes).drop_back();
   bool isCheap = inner.strides.back() == 1 && formula.getNodes().size() <= 6;
   k.forEachTask(kept.back().sizes, [&](const Indices &at) {
-    Values total = k.loop(
-        0, k.size(Dim::product(outer)), 1, {start},
-        [&](Index i, const Values &total) -> Values {
-          Addresses rows = locate(at, k.delinearize(i, outer));
-          Value part = k.reduceRow(
-              k.size(inner.sizes.back()), op.getStart(), step,
-              [&](Span span) { return compute(rows, span, reduced); },
-              isCheap ? 4 : 1);
-          return {k.apply(step, {total[0], part})};
-        });
+    Values total =
+        k.loop(0, k.size(Dim::product(outer)), 1, {start},
+               [&](Index i, const Values &total) -> Values {
+                 Addresses rows = locate(at, k.delinearize(i, outer));
+                 Value part = k.reduceRow(
+                     k.size(inner.sizes.back()), op.getStart(), step,
+                     [&](Span span) { return compute(rows, span, reduced); },
+                     isCheap ? 4 : 1);
+                 return {k.apply(step, {total[0], part})};
+               });
     k.store(k.apply(finish, {total[0], count}), to,
             {k.offset(kept.back(), at), 1});
   });
@@ -135,13 +135,15 @@ void ReduceKernel::emitAlongKept() {
       };
       auto addRow = [&](Index i, const Values &parts) {
         Addresses rows = locate(at, k.delinearize(i, reduced.back().sizes));
-        return add(parts, [&](size_t j) { return compute(rows, spans[j], kept); });
+        return add(parts,
+                   [&](size_t j) { return compute(rows, spans[j], kept); });
       };
       Values totals = k.loop(
           0, steps, VectorKernel::stepsPerBlock, Values(spans.size(), start),
           [&](Index first, const Values &totals) {
-            Values parts = k.loop(first, min(first + VectorKernel::stepsPerBlock, steps),
-                                  1, Values(spans.size(), start), addRow);
+            Values parts =
+                k.loop(first, min(first + VectorKernel::stepsPerBlock, steps),
+                       1, Values(spans.size(), start), addRow);
             return add(totals, [&](size_t j) { return parts[j]; });
           });
       for (auto [span, total] : llvm::zip_equal(spans, totals))

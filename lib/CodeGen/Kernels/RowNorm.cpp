@@ -53,8 +53,9 @@ void paddle::emitRowNorm(EntryFunction &entry, Operation *op,
           if (isa<LogSoftmaxOp>(op)) {
             Value shift = k.apply(log(a), total);
             return k.forEachSpan(0, length, [&](Span span) {
-              writer.write(outputs, span,
-                           k.apply(a - b - k.input(2), {load(span), largest, shift}));
+              writer.write(
+                  outputs, span,
+                  k.apply(a - b - k.input(2), {load(span), largest, shift}));
             });
           }
           return writeScaled(k.apply(1 / a, total), [&](Span span) {

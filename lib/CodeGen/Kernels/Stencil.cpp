@@ -36,13 +36,15 @@ static TensorRef arrangeIntegerFilter(EntryFunction &entry, Operation *conv,
   TensorRef filter = lookupWeights(entry, conv);
   Layout layout = filter.layout.pick({2, 3, 0});
   SmallVector<int64_t> zeros = *findColumnZeros(conv);
-  HostTensor arranged(RankedTensorType::get(
-      {layout.getCount().getOffset()}, IntegerType::get(entry.getContext(), 32)));
+  HostTensor arranged(
+      RankedTensorType::get({layout.getCount().getOffset()},
+                            IntegerType::get(entry.getContext(), 32)));
   int64_t next = 0;
   layout.forEachOffset([&](int64_t offset) {
     int64_t tap = (*filter.buffer->constant)[offset].integer -
                   zeros[next % std::ssize(zeros)];
-    arranged.set(next++, {.integer = dot.kind == Dot::Pairs ? tap & 0xffff : tap});
+    arranged.set(next++,
+                 {.integer = dot.kind == Dot::Pairs ? tap & 0xffff : tap});
   });
   return entry.addConstant(arranged);
 }
@@ -103,7 +105,8 @@ StencilKernel::StencilKernel(EntryFunction &entry, Operation *op,
     filter = k.address(
         arrangeFilter(entry, widenWeights(entry, lookupWeights(entry, op))));
   }
-  padding = k.address(makePadding(entry, image.elementType, channels, padValue));
+  padding =
+      k.address(makePadding(entry, image.elementType, channels, padValue));
 }
 
 Index StencilKernel::countCells(const WindowAxis &axis, Index output) {
@@ -135,7 +138,8 @@ Values StencilKernel::addWindowRow(ArrayRef<Address> columns, Address weights,
           pixel = arith::SubIOp::create(k.b, pixel, zero);
       }
       sums[i] = pool ? k.apply(step, {sums[i], pixel})
-                     : dot.emit(k.b, k.entry.target, pixel, taps[reach / across.dilation], sums[i]);
+                     : dot.emit(k.b, k.entry.target, pixel,
+                                taps[reach / across.dilation], sums[i]);
     }
   }
   return sums;
@@ -202,16 +206,20 @@ void StencilKernel::emitTile(const Indices &row, Index first, int64_t width,
     Span span = {channels % count == 0 ? channel
                                        : min(channel, channels - count),
                  count};
-    Values sums =
-        k.loop(firstTap, endTap, 1,
-               Values(width, k.apply(Formula::literal(Number::get(static_cast<double>(neutral), sumType), sumType), {})),
-               [&](Index y, Values sums) {
-                 return addWindowRow(
-                     getColumns(y),
-                     pool ? Address()
-                          : k.advance(filter, y * (across.kernel * channels)),
-                     span, std::move(sums));
-               });
+    Values sums = k.loop(
+        firstTap, endTap, 1,
+        Values(width,
+               k.apply(Formula::literal(
+                           Number::get(static_cast<double>(neutral), sumType),
+                           sumType),
+                       {})),
+        [&](Index y, Values sums) {
+          return addWindowRow(
+              getColumns(y),
+              pool ? Address()
+                   : k.advance(filter, y * (across.kernel * channels)),
+              span, std::move(sums));
+        });
     for (int64_t i = 0; i < width; ++i) {
       auto write = [&] {
         Value result = sums[i];

@@ -17,13 +17,18 @@ TileSpec TileSpec::getTallest(const Target &target, Type lhs, Type rhs,
                               int64_t vectors, Dot dot) {
   // Beside the sums, the registers hold one step's weights and one element, and
   // a product unless the same instruction adds it.
-  int64_t others = vectors + (dot.isInteger() && dot.kind != Dot::Bytes ? 2 : 1),
+  int64_t others =
+              vectors + (dot.isInteger() && dot.kind != Dot::Bytes ? 2 : 1),
           rows = std::min(maxRows, (target.vectorRegisters - others) / vectors);
   while (rowQuantum % rows != 0)
     --rows;
   Builder builder(lhs.getContext());
-  return {lhs, rhs, dot.isInteger() ? Type(builder.getI32Type()) : builder.getF32Type(),
-          rows, vectors, dot};
+  return {lhs,
+          rhs,
+          dot.isInteger() ? Type(builder.getI32Type()) : builder.getF32Type(),
+          rows,
+          vectors,
+          dot};
 }
 
 Values paddle::getZeroSums(VectorKernel &k, const TileSpec &spec) {
@@ -71,32 +76,32 @@ Values paddle::emitTile(VectorKernel &k, const TileSpec &spec,
   // Across steps of a dynamic stride, LLVM hoists the loads and spills them.
   Index depth = operands.steps ? *operands.steps : k.size(operands.depth);
   // It also spills when it regroups the separate additions of several steps.
-  bool addsApart = spec.dot.kind == Dot::Pairs || spec.dot.kind == Dot::Integers;
-  int64_t unroll = depth.isConstant() && stride.isConstant() && !addsApart ? 4 : 1;
+  bool addsApart =
+      spec.dot.kind == Dot::Pairs || spec.dot.kind == Dot::Integers;
+  int64_t unroll =
+      depth.isConstant() && stride.isConstant() && !addsApart ? 4 : 1;
   while (depth.getConstant() / group % unroll != 0)
     --unroll;
   unroll *= group;
-  return k.loop(
-      0, depth, unroll, sums, [&](Index first, Values sums) {
-        Address panel =
-            k.advance(operands.panel, first * (spec.vectors * k.lanes));
-        Index offset = first * stride;
-        emitPrefetch(k, operands.prefetch, first, unroll);
-        for (int64_t step = 0; step < unroll; step += group) {
-          Values weights;
-          for (int64_t j = 0; j < spec.vectors; ++j)
-            weights.push_back(loadWeights(
-                k, spec,
-                k.advance(panel, (step * spec.vectors + j * group) * k.lanes)));
-          for (int64_t i = 0; i < spec.rows; ++i) {
-            Value element = broadcastGroup(
-                k, spec, k.advance(operands.rows[i], offset + step * stride));
-            for (int64_t j = 0; j < spec.vectors; ++j) {
-              Value &sum = sums[i * spec.vectors + j];
-              sum = spec.dot.emit(k.b, k.entry.target, element, weights[j], sum);
-            }
-          }
+  return k.loop(0, depth, unroll, sums, [&](Index first, Values sums) {
+    Address panel = k.advance(operands.panel, first * (spec.vectors * k.lanes));
+    Index offset = first * stride;
+    emitPrefetch(k, operands.prefetch, first, unroll);
+    for (int64_t step = 0; step < unroll; step += group) {
+      Values weights;
+      for (int64_t j = 0; j < spec.vectors; ++j)
+        weights.push_back(loadWeights(
+            k, spec,
+            k.advance(panel, (step * spec.vectors + j * group) * k.lanes)));
+      for (int64_t i = 0; i < spec.rows; ++i) {
+        Value element = broadcastGroup(
+            k, spec, k.advance(operands.rows[i], offset + step * stride));
+        for (int64_t j = 0; j < spec.vectors; ++j) {
+          Value &sum = sums[i * spec.vectors + j];
+          sum = spec.dot.emit(k.b, k.entry.target, element, weights[j], sum);
         }
-        return sums;
-      });
+      }
+    }
+    return sums;
+  });
 }

@@ -72,7 +72,9 @@ Value VectorKernel::log(Value x) {
 Value VectorKernel::sine(Value x, double phase) {
   Type i32 = b.getI32Type();
   Value n = apply(convert(roundEven(affine(input(0), M_1_PI, phase)), i32), x),
-        turns = apply(affine(convert(Formula::input(0, i32), b.getF32Type()), 1, -phase), n),
+        turns = apply(
+            affine(convert(Formula::input(0, i32), b.getF32Type()), 1, -phase),
+            n),
         r = x;
   for (double rest = M_PI; double unit : {0x1p-9, 0x1p-20, 0x1p-31, 0x1p-50}) {
     double part = std::floor(rest / unit) * unit;
@@ -90,7 +92,8 @@ Value VectorKernel::sine(Value x, double phase) {
 /// Of the size t of x: pi/2 + atan(-1 / t) above tan(3 pi/8), and
 /// pi/4 + atan((t - 1) / (t + 1)) above tan(pi/8). So the series is short.
 Value VectorKernel::arctangent(Value x) {
-  Formula t = abs(input(0)), isLarge = M_SQRT2 + 1 < t, isMiddle = M_SQRT2 - 1 < t;
+  Formula t = abs(input(0)), isLarge = M_SQRT2 + 1 < t,
+          isMiddle = M_SQRT2 - 1 < t;
   Value r = apply(select(isLarge, -1, select(isMiddle, t - 1, t)) /
                       select(isLarge, t, select(isMiddle, t + 1, 1)),
                   x);
@@ -100,7 +103,8 @@ Value VectorKernel::arctangent(Value x) {
   Formula small = input(1) * input(2);
   return math::CopySignOp::create(
       b,
-      apply(select(isLarge, small + M_PI_2, select(isMiddle, small + M_PI_4, small)),
+      apply(select(isLarge, small + M_PI_2,
+                   select(isMiddle, small + M_PI_4, small)),
             {x, r, series}),
       x);
 }

@@ -235,13 +235,14 @@ Value VectorKernel::reduceRow(Index length, double start, const Formula &step,
                               function_ref<Value(Span)> map, int64_t chains) {
   auto reduceBlock = [&](Index begin, Index end) {
     Index rest = chains == 1 ? begin : end - (end - begin) % (chains * lanes);
-    Values parts = loop(begin, rest, chains * lanes, Values(chains, splat(start)),
-                        [&](Index at, Values parts) {
-                          for (int64_t i = 0; i < chains; ++i)
-                            parts[i] = apply(
-                                step, {parts[i], map({at + i * lanes, lanes})});
-                          return parts;
-                        });
+    Values parts =
+        loop(begin, rest, chains * lanes, Values(chains, splat(start)),
+             [&](Index at, Values parts) {
+               for (int64_t i = 0; i < chains; ++i)
+                 parts[i] =
+                     apply(step, {parts[i], map({at + i * lanes, lanes})});
+               return parts;
+             });
     for (Value part : ArrayRef(parts).drop_front())
       parts[0] = apply(step, {parts[0], part});
     return forEachSpan(

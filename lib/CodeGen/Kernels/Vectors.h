@@ -46,8 +46,8 @@ public:
   Address allocateVectors(int64_t count, Type element = {}) {
     return allocateOnStack(element ? element : b.getF32Type(), count * lanes);
   }
-  /// Reads `span` of each of `count` lines, which begin `step` apart, and returns
-  /// a vector for each of its positions, with a lane for each line.
+  /// Reads `span` of each of `count` lines, which begin `step` apart, and
+  /// returns a vector for each of its positions, with a lane for each line.
   Values loadTransposed(Address first, Dim step, Index count, Span span,
                         Dim stride = 1);
   Values transpose(Values square);
@@ -70,8 +70,8 @@ public:
   Values forEachSpan(Index begin, Index end, const Values &start,
                      function_ref<Values(Span, Values)> body);
   void forEachSpan(Index begin, Index end, function_ref<void(Span)> body);
-  /// The spans of one block of a row of `length`. The block is of whole vectors,
-  /// so a static row's last span has a static count.
+  /// The spans of one block of a row of `length`. The block is of whole
+  /// vectors, so a static row's last span has a static count.
   void forEachSpanOf(Index begin, int64_t block, Index length,
                      function_ref<void(Span)> body);
   /// Folds `step` over `map` of each span of a row, into every lane. With

@@ -245,10 +245,10 @@ void paddle::emitWinograd(EntryFunction &entry, const TensorRef &image,
   Shape grid = {image.layout.sizes[0], Dim::ceilDiv(window[0].output, m),
                 Dim::ceilDiv(window[1].output, m)};
   Type f32 = Float32Type::get(entry.getContext());
-  TensorRef inputs = allocatePlanes(entry, f32, m + 2, grid,
-                                    filter.layout.sizes[1]);
-  TensorRef products = allocatePlanes(entry, f32, m + 2, grid,
-                                      filter.layout.sizes[0]);
+  TensorRef inputs =
+      allocatePlanes(entry, f32, m + 2, grid, filter.layout.sizes[1]);
+  TensorRef products =
+      allocatePlanes(entry, f32, m + 2, grid, filter.layout.sizes[0]);
   if (Dim::product(grid) == 0)
     return;
   emitInputTransform(entry, image, window, m, inputs);

@@ -49,8 +49,9 @@ Placement LayoutAssigner::lookup(Value value) {
     return found->second;
   Shape shape = shapes.getShape(value);
   std::optional<HostTensor> constant = HostTensor::get(value);
-  return {value, constant && constant->isSplat() ? Layout().broadcastTo(shape)
-                                                 : Layout::dense(shape, getStateOrder(value))};
+  return {value, constant && constant->isSplat()
+                     ? Layout().broadcastTo(shape)
+                     : Layout::dense(shape, getStateOrder(value))};
 }
 
 static void setOrder(FusedOp op, ArrayRef<int64_t> order) {
@@ -189,7 +190,8 @@ void LayoutAssigner::visitReturn(func::ReturnOp op) {
     }
     OpOperand &operand = openSqueeze ? openSqueeze->getOpOperand(0) : output;
     auto [storage, layout] = lookup(operand.get());
-    if (!storage.getDefiningOp<FusedOp>() || findUpdatedState(storage) || !startsBuffer(layout) ||
+    if (!storage.getDefiningOp<FusedOp>() || findUpdatedState(storage) ||
+        !startsBuffer(layout) ||
         layout.getCount() != Dim::product(shapes.getShape(storage)) ||
         !taken.insert(storage).second)
       operand.set(insertCopy(OpBuilder(operand.getOwner()), operand.get(),

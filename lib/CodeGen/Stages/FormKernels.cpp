@@ -95,7 +95,8 @@ static bool canJoin(Operation *op, const NewGroup &group,
     return false;
   if (takesPrologue(root))
     return isa<ElementwiseOpInterface>(op) && fitsEpilogue(op) &&
-           shapes.getShape(op->getResult(0)) == shapes.getShape(root->getOperand(0));
+           shapes.getShape(op->getResult(0)) ==
+               shapes.getShape(root->getOperand(0));
   if (!isa<ElementwiseOpInterface>(root) ||
       shapes.getShape(op->getResult(0)) != shapes.getShape(root->getResult(0)))
     return false;

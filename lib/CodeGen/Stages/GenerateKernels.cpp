@@ -1,16 +1,16 @@
 // Runs each group's generator, as the earlier stages have decided.
 
 #include "../Kernels/Catalog.h"
-#include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "../State.h"
 #include "Stages.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/Paddle/Fused.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// The concat that a group can write its result into, which saves the copy. That
-/// result then has gaps, so only kernels may read it.
+/// The concat that a group can write its result into, which saves the copy.
+/// That result then has gaps, so only kernels may read it.
 static ConcatOp findEnclosingConcat(const Group &group) {
   ConcatOp found;
   for (Operation *user : group.op->getUsers()) {
@@ -20,10 +20,12 @@ static ConcatOp findEnclosingConcat(const Group &group) {
     if (reader && reader.getKernel() == "concat" && !found)
       found = cast<ConcatOp>(reader.getBody()->front());
   }
-  FusedOp op = group.op, whole = found ? found->getParentOfType<FusedOp>() : nullptr;
+  FusedOp op = group.op,
+          whole = found ? found->getParentOfType<FusedOp>() : nullptr;
   if (!group.tuned || !found || whole->getBlock() != op->getBlock() ||
       whole.getOrder() != op.getOrder() ||
-      findUpdatedState(whole.getResult(0)) || findUpdatedState(op.getResult(0)) ||
+      findUpdatedState(whole.getResult(0)) ||
+      findUpdatedState(op.getResult(0)) ||
       isa_and_present<ConcatOp>(group.anchor))
     return nullptr;
   // The sizes must be known, and checked, before the first part is written.
@@ -40,18 +42,21 @@ static TensorRef allocateResult(EntryFunction &entry, const Group &group) {
     return entry.lookup(result);
   ConcatOp concat = findEnclosingConcat(group);
   if (!concat)
-    return entry.allocate(getElementTypeOrSelf(result), group.shape, *op.getOrder());
+    return entry.allocate(getElementTypeOrSelf(result), group.shape,
+                          *op.getOrder());
   Value joined = concat->getParentOp()->getResult(0);
   if (!entry.isBound(joined))
-    entry.bind(joined, entry.allocate(getElementTypeOrSelf(result),
-                                      entry.shapes.getShape(concat), *op.getOrder()));
+    entry.bind(joined,
+               entry.allocate(getElementTypeOrSelf(result),
+                              entry.shapes.getShape(concat), *op.getOrder()));
   TensorRef whole = entry.lookup(joined);
   int64_t axis = resolveAxis(concat, concat.getAxis());
   for (Value part : concat.getInputs()) {
     if (lookOutOfFused(part) == result)
       break;
-    whole.layout.offset = whole.layout.offset +
-                          entry.shapes.getShape(part)[axis] * whole.layout.strides[axis];
+    whole.layout.offset =
+        whole.layout.offset +
+        entry.shapes.getShape(part)[axis] * whole.layout.strides[axis];
   }
   whole.layout.sizes = group.shape;
   return whole;

@@ -1,9 +1,9 @@
 // Makes a pass of each stage.
 
-#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/CodeGen/Passes.h"
 #include "Stages.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/Rt/Ops.h"
 #include "paddle-mlir/Transforms/Decompose.h"
 
@@ -35,8 +35,7 @@ static bool holdsMoreThanPrimitives(ModuleOp module, bool tuned) {
   return holdsOpsOf(module, "onnx") ||
          module
              .walk([&](Operation *op) {
-               bool hasKernel =
-                   isPrimitive(op) || (tuned && hasOwnKernel(op));
+               bool hasKernel = isPrimitive(op) || (tuned && hasOwnKernel(op));
                return hasKernel && !isa<func::CallOp>(op)
                           ? WalkResult::advance()
                           : WalkResult::interrupt();

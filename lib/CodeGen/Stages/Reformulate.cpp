@@ -74,20 +74,23 @@ static Value reformulate(Conv3dOp op, GraphBuilder &b) {
   if (!axis.padBefore.isConstant() || !axis.padAfter.isConstant() ||
       axis.kernel > maxDepthTaps)
     return {};
-  Expr filter(b, op.getFilter()), groups = whole(op.getGroups()),
-       x = padDepth({b, op.getX()}, axis.padBefore.getOffset(),
-                    axis.padAfter.getOffset());
+  Expr filter(b, op.getFilter()),
+      groups = whole(op.getGroups()),
+      x = padDepth({b, op.getX()}, axis.padBefore.getOffset(),
+                   axis.padAfter.getOffset());
   Exprs taps;
   for (int64_t tap = 0; tap < axis.kernel; ++tap)
-    taps.push_back(x.slice(2, whole(tap * axis.dilation),
-                           x.size(2) - whole((axis.kernel - 1 - tap) * axis.dilation),
-                           axis.stride));
+    taps.push_back(
+        x.slice(2, whole(tap * axis.dilation),
+                x.size(2) - whole((axis.kernel - 1 - tap) * axis.dilation),
+                axis.stride));
   Expr depth = taps[0].size(2), images;
   Settings settings = getPlaneSettings(op, dropDepth);
   if (op.getGroups() > 1 && filter.size(1).getLiteral() == 1.0) {
     // Each tap stays depthwise.
     for (int64_t tap = 0; tap < axis.kernel; ++tap) {
-      Expr part = toImages(taps[tap]).apply<Conv2dOp>({filter.at(2, tap)}, settings);
+      Expr part =
+          toImages(taps[tap]).apply<Conv2dOp>({filter.at(2, tap)}, settings);
       images = images ? images + part : part;
     }
     return addBias(toVolume(images, x.size(0), depth), op.getBias());
@@ -113,9 +116,10 @@ static Value reformulate(Conv3dTransposeOp op, GraphBuilder &b) {
   Exprs phases(axis.stride);
   for (int64_t tap = 0; tap < axis.kernel; ++tap) {
     int64_t shift = tap * axis.dilation / axis.stride;
-    Expr part = images.apply<Conv2dTransposeOp>({filter.at(2, tap)},
-                                                getPlaneSettings(op, dropDepth));
-    part = padDepth(toVolume(part, x.size(0), x.size(2)), shift, shifts - shift);
+    Expr part = images.apply<Conv2dTransposeOp>(
+        {filter.at(2, tap)}, getPlaneSettings(op, dropDepth));
+    part =
+        padDepth(toVolume(part, x.size(0), x.size(2)), shift, shifts - shift);
     Expr &phase = phases[tap * axis.dilation % axis.stride];
     phase = phase ? phase + part : part;
   }
@@ -124,9 +128,9 @@ static Value reformulate(Conv3dTransposeOp op, GraphBuilder &b) {
       phase = x.like(0).expand(phases[0].sizes());
   Expr end = (x.size(2) - 1) * whole(axis.stride) +
              whole(reach + 1 - axis.padAfter.getOffset());
-  return addBias(
-      stack(phases, 3).flatten(2, 3).slice(2, whole(axis.padBefore.getOffset()), end),
-      op.getBias());
+  return addBias(stack(phases, 3).flatten(2, 3).slice(
+                     2, whole(axis.padBefore.getOffset()), end),
+                 op.getBias());
 }
 
 /// Over each plane, and then along the depth.
@@ -135,19 +139,24 @@ static Value reformulate(Pool3dOp op, GraphBuilder &b) {
   if (op.getPoolingType() == "avg" && !op.getAdaptive()) {
     Ints kernel = op.getKernelSize(), paddings = op.getPaddings();
     if ((op.getCeilMode() && !op.getTrimLastWindow()) ||
-        llvm::any_of(llvm::seq(6), [&](int i) { return paddings[i] >= kernel[i / 2]; }))
+        llvm::any_of(llvm::seq(6),
+                     [&](int i) { return paddings[i] >= kernel[i / 2]; }))
       return {};
   }
   Expr x(b, op.getX()),
-      planes = toVolume(toImages(x).apply<Pool2dOp>({}, getPlaneSettings(op, dropDepth)),
-                        x.size(0), x.size(2));
-  Settings alongDepth = getPlaneSettings(op, [&](StringRef name, const Ints &list) {
-    if (name == "paddings")
-      return Ints{list[0], list[1], 0, 0};
-    bool isOutputSize = name == "kernel_size" && op.getAdaptive();
-    return Ints{list[0], isOutputSize ? list[1] * list[2] : 1};
-  });
-  return planes.flatten(3, 4).apply<Pool2dOp>({}, alongDepth).unflatten(3, planes.sizes(3));
+      planes = toVolume(
+          toImages(x).apply<Pool2dOp>({}, getPlaneSettings(op, dropDepth)),
+          x.size(0), x.size(2));
+  Settings alongDepth =
+      getPlaneSettings(op, [&](StringRef name, const Ints &list) {
+        if (name == "paddings")
+          return Ints{list[0], list[1], 0, 0};
+        bool isOutputSize = name == "kernel_size" && op.getAdaptive();
+        return Ints{list[0], isOutputSize ? list[1] * list[2] : 1};
+      });
+  return planes.flatten(3, 4)
+      .apply<Pool2dOp>({}, alongDepth)
+      .unflatten(3, planes.sizes(3));
 }
 
 /// Where the output's sizes divide the input's, all windows are alike.
@@ -176,7 +185,8 @@ static Value reformulateNorm(Norm op, GraphBuilder &b, const Expr &groups) {
     if (x.rank() > 3)
       values = values.reduce<MeanOp>({-1});
     Exprs sizes = {x.size(0), groups, floorDivide(channels, groups)};
-    return values.reduce<MeanOp>(llvm::to_vector(llvm::seq<int64_t>(2, values.rank())))
+    return values
+        .reduce<MeanOp>(llvm::to_vector(llvm::seq<int64_t>(2, values.rank())))
         .reshape(sizes)
         .template reduce<MeanOp>({2}, /*keepdim=*/true)
         .expand(sizes)
@@ -191,7 +201,8 @@ static Value reformulateNorm(Norm op, GraphBuilder &b, const Expr &groups) {
 }
 
 static Value reformulateAny(Operation *op, GraphBuilder &b) {
-  if (op->getNumResults() != 1 || getElementTypeOrSelf(op->getResult(0)).isF64() ||
+  if (op->getNumResults() != 1 ||
+      getElementTypeOrSelf(op->getResult(0)).isF64() ||
       isa<FusedOp>(op->getParentOp()))
     return {};
   return llvm::TypeSwitch<Operation *, Value>(op)

@@ -21,7 +21,8 @@ static Value reformulateArg(OpType op, GraphBuilder &b) {
   if (!x.type().isF32() || op.getSelectLastIndex() || length < shortest ||
       length > longestExact)
     return {};
-  Expr holds = equal(x, x.reduce<Extreme>({axis}, /*keepdim=*/true)) | ~equal(x, x),
+  Expr holds =
+           equal(x, x.reduce<Extreme>({axis}, /*keepdim=*/true)) | ~equal(x, x),
        positions = x.like(Expr::iota(b, length)).alignAt(axis, x.rank());
   return where(holds, positions, length)
       .reduce<MinOp>({axis}, op.getKeepdim())
@@ -44,7 +45,8 @@ static Value reformulate(GatherOp op, GraphBuilder &b) {
   SmallVector<ArrayRef<int64_t>> runs;
   for (ArrayRef<int64_t> rest = indices; !rest.empty();) {
     size_t length = std::min<size_t>(2, rest.size());
-    while (length < rest.size() && rest[length] - rest[length - 1] == rest[1] - rest[0])
+    while (length < rest.size() &&
+           rest[length] - rest[length - 1] == rest[1] - rest[0])
       ++length;
     if (runs.size() == mostRuns)
       return {};
@@ -54,13 +56,15 @@ static Value reformulate(GatherOp op, GraphBuilder &b) {
   Exprs parts;
   for (ArrayRef<int64_t> run : runs) {
     int64_t step = run.size() > 1 ? run[1] - run[0] : 0;
-    auto first = static_cast<double>(run.front()), last = static_cast<double>(run.back());
+    auto first = static_cast<double>(run.front()),
+         last = static_cast<double>(run.back());
     Exprs sizes = x.sizes();
     sizes[axis] = static_cast<double>(run.size());
-    parts.push_back(step == 0 ? x.slice(axis, first, first + 1).expand(sizes)
-                    : step > 0
-                        ? x.slice(axis, first, last + 1, step)
-                        : x.slice(axis, first, last - 1 - static_cast<double>(size), step));
+    parts.push_back(
+        step == 0 ? x.slice(axis, first, first + 1).expand(sizes)
+        : step > 0
+            ? x.slice(axis, first, last + 1, step)
+            : x.slice(axis, first, last - 1 - static_cast<double>(size), step));
   }
   return concat(parts, axis);
 }
@@ -80,7 +84,8 @@ static Value reformulate(MatmulOp op, GraphBuilder &b) {
   if (!x.type().isF32() || x.rank() < 2 || y.rank() < 2 || op.getTransposeX() ||
       !op.getTransposeY() || op->getNumOperands() != 2 || isFromWeight(y) ||
       x.size(-2).getLiteral().value_or(HUGE_VAL) > mostRows ||
-      !x.size(-1).getLiteral() || x.size(-1).getLiteral() != y.size(-1).getLiteral())
+      !x.size(-1).getLiteral() ||
+      x.size(-1).getLiteral() != y.size(-1).getLiteral())
     return {};
   return (x.unsqueeze({-2}) * y.unsqueeze({-3})).sum({-1});
 }
@@ -89,6 +94,7 @@ Value paddle::reformulateSearch(Operation *op, GraphBuilder &b) {
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case([&](ArgMaxOp arg) { return reformulateArg<MaxOp>(arg, b); })
       .Case([&](ArgMinOp arg) { return reformulateArg<MinOp>(arg, b); })
-      .Case<GatherOp, MatmulOp>([&](auto other) { return reformulate(other, b); })
+      .Case<GatherOp, MatmulOp>(
+          [&](auto other) { return reformulate(other, b); })
       .Default(Value());
 }

@@ -23,13 +23,17 @@ static HostTensor roundWeights(const HostTensor &weights) {
   auto halves = std::make_shared<std::vector<uint16_t>>(weights.size());
   const char *next = weights.getBytes().data();
   for (uint16_t &half : *halves) {
-    auto bits = llvm::support::endian::readNext<uint32_t, llvm::endianness::native>(next);
+    auto bits =
+        llvm::support::endian::readNext<uint32_t, llvm::endianness::native>(
+            next);
     bool isNan = (bits & 0x7fffffff) > 0x7f800000;
     // To nearest, and a tie to even.
     half = isNan ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
   }
-  return {weights.getType().clone(BFloat16Type::get(weights.getType().getContext())),
-          ArrayRef(reinterpret_cast<const char *>(halves->data()), halves->size() * 2),
+  return {weights.getType().clone(
+              BFloat16Type::get(weights.getType().getContext())),
+          ArrayRef(reinterpret_cast<const char *>(halves->data()),
+                   halves->size() * 2),
           halves};
 }
 
@@ -52,7 +56,8 @@ struct RoundProductsPass : paddle::impl::RoundProductsBase<RoundProductsPass> {
   void runOnOperation() override {
     llvm::Expected<Target> target = Target::get(cpu);
     if (!target) {
-      emitError(UnknownLoc::get(&getContext()), llvm::toString(target.takeError()));
+      emitError(UnknownLoc::get(&getContext()),
+                llvm::toString(target.takeError()));
       return signalPassFailure();
     }
     if (!target->multipliesBF16())

@@ -192,7 +192,8 @@ Value EntryConverter::convert(Operation *op) {
       })
       .Case([&](rt::JournalOp op) {
         return call("journal",
-                    {op.getState(), constant(getByteWidth(op.getElement())), op.getCount()},
+                    {op.getState(), constant(getByteWidth(op.getElement())),
+                     op.getCount()},
                     pointer);
       })
       .Case([&](rt::RetainOp op) {

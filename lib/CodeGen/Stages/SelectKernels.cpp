@@ -91,7 +91,9 @@ static void warnOfPlainLoops(Operation *model) {
 
 LogicalResult paddle::selectKernels(const StageContext &context) {
   if (context.model
-          ->walk([&](FusedOp op) -> WalkResult { return selectKernel(op, context); })
+          ->walk([&](FusedOp op) -> WalkResult {
+            return selectKernel(op, context);
+          })
           .wasInterrupted())
     return failure();
   if (context.tuned)

@@ -123,16 +123,17 @@ Value Emitter::convert(Value x, Type from, Type to) {
                             : arith::SIToFPOp::create(b, type, x);
   if (isa<FloatType>(from) && options.portable)
     return convert(truncatePortably(x, from, to), b.getI64Type(), to);
-  if (from.isF32() && options.lanes && toWidth <= 32 && !to.isUnsignedInteger(32)) {
+  if (from.isF32() && options.lanes && toWidth <= 32 &&
+      !to.isUnsignedInteger(32)) {
     // Vectors convert to 32 bits, and can round as they do.
     Type i32 = b.getI32Type();
     auto round = x.getDefiningOp<math::RoundEvenOp>();
-    Value whole =
-        round ? LLVM::CallIntrinsicOp::create(b, lower(i32),
-                                              b.getStringAttr("llvm.lrint"),
-                                              round.getOperand())
-                    .getResult(0)
-              : LLVM::FreezeOp::create(b, arith::FPToSIOp::create(b, lower(i32), x));
+    Value whole = round ? LLVM::CallIntrinsicOp::create(
+                              b, lower(i32), b.getStringAttr("llvm.lrint"),
+                              round.getOperand())
+                              .getResult(0)
+                        : LLVM::FreezeOp::create(
+                              b, arith::FPToSIOp::create(b, lower(i32), x));
     return convert(whole, i32, to);
   }
   if (isa<FloatType>(from)) {

@@ -44,11 +44,12 @@ public:
   /// Visits the first element of each line of the result along `axis`.
   void forEachLine(Shape shape, int64_t axis,
                    function_ref<void(const Indices &)> body);
-  /// The axis along which the result is contiguous, if the loops are tuned: those
-  /// then keep it innermost, so that LLVM can vectorize them.
+  /// The axis along which the result is contiguous, if the loops are tuned:
+  /// those then keep it innermost, so that LLVM can vectorize them.
   std::optional<int64_t> findVectorAxis() const {
-    return site.shareLines && !site.order.empty() ? std::optional(site.order.back())
-                                                  : std::nullopt;
+    return site.shareLines && !site.order.empty()
+               ? std::optional(site.order.back())
+               : std::nullopt;
   }
   /// Makes the result a copy of the first operand, for `update` to change.
   void startFromOperand();

@@ -43,7 +43,8 @@ static void lowerArg(OpType op, ShapeAnalysis &shapes, Generator &g) {
 /// Sorts the first `count` positions that the result holds on the line through
 /// `at`, by the elements of input `keys`. A heapsort needs no other memory, and
 /// ordering equal keys by position makes it stable. The positions from `count`
-/// up to `total` compete too, and take the place of those that they come before.
+/// up to `total` compete too, and take the place of those that they come
+/// before.
 static void sortLine(Generator &g, unsigned keys, const Indices &at,
                      int64_t axis, const Formula &count, bool descending,
                      const std::optional<Formula> &total = std::nullopt) {
@@ -88,10 +89,12 @@ static void sortLine(Generator &g, unsigned keys, const Indices &at,
               state,
               [&](const Indices &i) {
                 Formula key = g.load(keys, with(at, axis, i[0]));
-                return (i[0] + 1 < *total) & (descending ? key < bar : bar < key);
+                return (i[0] + 1 < *total) &
+                       (descending ? key < bar : bar < key);
               },
               [&](const Indices &i) -> Indices { return {i[0] + 1}; })[0];
-          g.when(isBefore(next, get(g.size(0))), [&] { sink(next, g.size(0), count); });
+          g.when(isBefore(next, get(g.size(0))),
+                 [&] { sink(next, g.size(0), count); });
           return {next + 1};
         });
   g.forEach({{g.size(1), count}}, [&](const Indices &i) {
@@ -122,23 +125,28 @@ static void lowerAcrossLines(CumSumOp op, const Shape &shape, int64_t axis,
                              int64_t inner, Generator &g) {
   constexpr double together = 256;
   g.forEachLine(shape, axis, [&](const Indices &line) {
-    Generator::Range lines = {line[inner], min(line[inner] + together, g.size(shape[inner]))};
+    Generator::Range lines = {
+        line[inner], min(line[inner] + together, g.size(shape[inner]))};
     auto find = [&](const Formula &i, const Indices &j) {
       return with(with(line, inner, j[0]), axis,
                   op.getReverse() ? g.size(shape[axis] - 1) - i : i);
     };
-    g.when(equal(line[inner] & (together - 1), 0) & (0 < g.size(shape[axis])), [&] {
-      g.forEach(lines, [&](const Indices &j) {
-        Indices at = find(g.size(0), j);
-        g.store(op.getExclusive() ? g.startAt(0) : g.load(0, at), at);
-      });
-      g.forEach({{g.size(1), g.size(shape[axis])}}, [&](const Indices &i) {
-        g.forEach(lines, [&](const Indices &j) {
-          Indices at = find(i[0], j), before = find(i[0] - 1, j);
-          g.store(g.loadResult(before) + g.load(0, op.getExclusive() ? before : at), at);
-        });
-      });
-    });
+    g.when(equal(line[inner] & (together - 1), 0) & (0 < g.size(shape[axis])),
+           [&] {
+             g.forEach(lines, [&](const Indices &j) {
+               Indices at = find(g.size(0), j);
+               g.store(op.getExclusive() ? g.startAt(0) : g.load(0, at), at);
+             });
+             g.forEach(
+                 {{g.size(1), g.size(shape[axis])}}, [&](const Indices &i) {
+                   g.forEach(lines, [&](const Indices &j) {
+                     Indices at = find(i[0], j), before = find(i[0] - 1, j);
+                     g.store(g.loadResult(before) +
+                                 g.load(0, op.getExclusive() ? before : at),
+                             at);
+                   });
+                 });
+           });
   });
 }
 
@@ -206,15 +214,16 @@ static Indices follow(OpType op, ShapeAnalysis &shapes, Generator &g,
   }
 }
 
-/// The result's axes from `firstWhole` on are the last ones of `x`, whole. A line
-/// along one of them needs its index only once.
+/// The result's axes from `firstWhole` on are the last ones of `x`, whole. A
+/// line along one of them needs its index only once.
 template <typename OpType>
 static void lowerGather(OpType op, int64_t firstWhole, ShapeAnalysis &shapes,
                         Generator &g) {
   int64_t inner = g.findVectorAxis().value_or(-1);
   if (inner < firstWhole)
-    return g.generate(
-        [&](const Indices &at) { return g.load(0, follow(op, shapes, g, at)); });
+    return g.generate([&](const Indices &at) {
+      return g.load(0, follow(op, shapes, g, at));
+    });
   Shape shape = shapes.getShape(op);
   g.forEachLine(shape, inner, [&](const Indices &at) {
     Indices place = follow(op, shapes, g, at);
@@ -343,13 +352,16 @@ LogicalResult paddle::lowerIndexOp(Operation *op, ShapeAnalysis &shapes,
       .Case<ArgMaxOp, ArgMinOp>([&](auto arg) { lowerArg(arg, shapes, g); })
       .Case([&](GatherOp gather) {
         lowerGather(gather,
-                    resolveAxis(gather.getX(), gather.getAxis()) + getRank(gather.getIndex()),
+                    resolveAxis(gather.getX(), gather.getAxis()) +
+                        getRank(gather.getIndex()),
                     shapes, g);
       })
       .Case([&](GatherNdOp gather) {
         lowerGather(gather, getRank(gather.getIndex()) - 1, shapes, g);
       })
-      .Case([&](TakeAlongAxisOp take) { lowerGather(take, getRank(take), shapes, g); })
+      .Case([&](TakeAlongAxisOp take) {
+        lowerGather(take, getRank(take), shapes, g);
+      })
       .Case<PutAlongAxisOp, ScatterNdOp>(
           [&](auto scatter) { lowerScatter(scatter, shapes, g); })
       .Case<ArgSortOp, CumSumOp, NonZeroOp, SetValueOp, NmsOp>(

@@ -60,7 +60,8 @@ static Formula generateTerm(MatmulOp op, ShapeAnalysis &shapes, Generator &g,
     source.insert(source.end(), {kIsLast ? free : k, kIsLast ? k : free});
     return g.toSumType(g.load(input, source));
   };
-  return load(0, x, row, !op.getTransposeX()) * load(1, y, column, op.getTransposeY());
+  return load(0, x, row, !op.getTransposeX()) *
+         load(1, y, column, op.getTransposeY());
 }
 
 static Formula generateMatmul(MatmulOp op, ShapeAnalysis &shapes, Generator &g,
@@ -72,13 +73,15 @@ static Formula generateMatmul(MatmulOp op, ShapeAnalysis &shapes, Generator &g,
 }
 
 /// Adds to a whole row of the result at a time, if that can hold the sums.
-static LogicalResult lowerMatmulByRows(MatmulOp op, ShapeAnalysis &shapes, Generator &g) {
+static LogicalResult lowerMatmulByRows(MatmulOp op, ShapeAnalysis &shapes,
+                                       Generator &g) {
   constexpr int64_t termsAtOnce = 4;
   Shape shape = shapes.getShape(op);
   if (g.findVectorAxis() != std::ssize(shape) - 1 || getRank(op.getY()) < 2 ||
       op.getTransposeY() || g.getSumType() != g.getResultType())
     return failure();
-  Formula depth = g.size(getDepth(op, shapes)), groups = depth >> llvm::Log2_64(termsAtOnce);
+  Formula depth = g.size(getDepth(op, shapes)),
+          groups = depth >> llvm::Log2_64(termsAtOnce);
   g.forEachLine(shape, std::ssize(shape) - 1, [&](Indices at) {
     auto setRow = [&](function_ref<Formula()> element) {
       g.forEach(g.cover(shape.back()), [&](const Indices &column) {
@@ -90,14 +93,17 @@ static LogicalResult lowerMatmulByRows(MatmulOp op, ShapeAnalysis &shapes, Gener
       setRow([&] {
         Formula sum = g.loadResult(at);
         for (int64_t k = 0; k < count; ++k)
-          sum = sum + generateTerm(op, shapes, g, at, first + static_cast<double>(k));
+          sum = sum +
+                generateTerm(op, shapes, g, at, first + static_cast<double>(k));
         return sum;
       });
     };
     setRow([&] { return g.startAt(0); });
-    g.forEach({{g.size(0), groups}},
-              [&](const Indices &i) { addTerms(i[0] * termsAtOnce, termsAtOnce); });
-    g.forEach({{groups * termsAtOnce, depth}}, [&](const Indices &k) { addTerms(k[0], 1); });
+    g.forEach({{g.size(0), groups}}, [&](const Indices &i) {
+      addTerms(i[0] * termsAtOnce, termsAtOnce);
+    });
+    g.forEach({{groups * termsAtOnce, depth}},
+              [&](const Indices &k) { addTerms(k[0], 1); });
   });
   return success();
 }

@@ -190,7 +190,8 @@ static Formula generateNearest(NearestInterpOp op, ShapeAnalysis &shapes,
 static Formula generateBilinear(BilinearInterpOp op, ShapeAnalysis &shapes,
                                 Generator &g, const Indices &at) {
   auto widen = [&](const Formula &x) {
-    return g.getSite().shareLines ? convert(x, g.getResultType()) : g.toSumType(x);
+    return g.getSite().shareLines ? convert(x, g.getResultType())
+                                  : g.toSumType(x);
   };
   auto blend = [&](unsigned axis,
                    function_ref<Formula(const Formula &)> sample) {

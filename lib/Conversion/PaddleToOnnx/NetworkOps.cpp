@@ -1,9 +1,9 @@
 // Writes matrix products, norms, attention and recurrence.
 
 #include "Writer.h"
-#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -41,8 +41,7 @@ bool to_onnx::lacksNode(Operation *op, int64_t opset, ShapeAnalysis &shapes) {
           .Case([](RnnOp) { return "LSTM"; })
           .Default(StringRef());
   if (name.empty())
-    return op->hasTrait<OnlyDecomposed>() &&
-           !isa<QuantizeOp, DequantizeOp>(op);
+    return op->hasTrait<OnlyDecomposed>() && !isa<QuantizeOp, DequantizeOp>(op);
   Type type = getElementTypeOrSelf(op->getResult(0));
   auto attention = dyn_cast<AttentionOp>(op);
   // Before opset 21, a group norm has one weight for each group.

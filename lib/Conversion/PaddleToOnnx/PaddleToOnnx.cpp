@@ -1,5 +1,4 @@
 #include "Writer.h"
-#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
@@ -9,6 +8,7 @@
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/OnnxOps/DeclaredRules.h"
 #include "paddle-mlir/Transforms/Decompose.h"
 
@@ -99,7 +99,8 @@ SmallVector<Value> Converter::build(Operation *op, Writer &w) {
   auto applyFormula = [&] {
     // Opset 13 has nodes for these, which runtimes know how to fuse.
     bool waits = isa<QuantizeOp, DequantizeOp>(op) && !isFixed && opset < 13;
-    return isa<ElementwiseOpInterface>(op) && !waits ? writeFormula(op, w) : Value();
+    return isa<ElementwiseOpInterface>(op) && !waits ? writeFormula(op, w)
+                                                     : Value();
   };
   std::string reason = "ONNX has no such op";
   for (Remedy remedy :
@@ -213,8 +214,9 @@ static void warnOfMissingKernels(func::FuncOp function, int64_t opset) {
   llvm::StringSet<> reported;
   function.walk([&](Operation *op) {
     StringRef name = onnx::getOpType(op);
-    if (opset >= onnx::oldestOpset && name != "Constant" && onnx::findSchema(name, opset) &&
-        !onnx::hasRuntimeKernel(op, opset) && reported.insert(name).second)
+    if (opset >= onnx::oldestOpset && name != "Constant" &&
+        onnx::findSchema(name, opset) && !onnx::hasRuntimeKernel(op, opset) &&
+        reported.insert(name).second)
       emitWarning(op->getLoc()) << "the file is valid, but onnxruntime cannot "
                                    "run it: it has no kernel for "
                                 << name << " on these types at opset " << opset;

@@ -18,7 +18,8 @@ static Value writeLinear(Operation *op, Writer &w) {
     return {};
   // ONNX takes the zero point of 32-bit integers to be 0.
   if (std::optional<HostTensor> constant = HostTensor::get(Value(zero));
-      isBias && !(constant && constant->isSplat() && (*constant)[0].integer == 0))
+      isBias &&
+      !(constant && constant->isSplat() && (*constant)[0].integer == 0))
     return {};
   SmallVector<Setting> settings;
   Exprs list;

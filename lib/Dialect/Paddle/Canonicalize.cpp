@@ -1,9 +1,9 @@
 // The dialect's part in MLIR's own `--canonicalize` and `--inline`.
 
-#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 
 #include "mlir/Transforms/InliningUtils.h"
 
@@ -33,8 +33,9 @@ OpFoldResult paddle::foldOp(Operation *op) {
     return {};
   if (isIdentity(op, shapes))
     return op->getOperand(0);
-  if (std::optional<HostTensor> value =
-          wouldGrow(op) || dequantizesWeights(op) ? std::nullopt : evaluate(op, shapes))
+  if (std::optional<HostTensor> value = wouldGrow(op) || dequantizesWeights(op)
+                                            ? std::nullopt
+                                            : evaluate(op, shapes))
     return value->toAttribute(getTensorName(op->getLoc()));
   return {};
 }

@@ -1,5 +1,5 @@
-#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -143,8 +143,8 @@ bool paddle::normalizesRows(Operation *op) {
   if (!isa<SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp>(op) ||
       !getElementTypeOrSelf(op->getResult(0)).isF32())
     return false;
-  auto axis = cast<IntegerAttr>(
-      getEffectiveAttr(op, isa<SoftmaxOp, LogSoftmaxOp>(op) ? "axis" : "begin_norm_axis"));
+  auto axis = cast<IntegerAttr>(getEffectiveAttr(
+      op, isa<SoftmaxOp, LogSoftmaxOp>(op) ? "axis" : "begin_norm_axis"));
   return resolveAxis(op->getOperand(0), axis.getInt()) ==
          getRank(op->getOperand(0)) - 1;
 }

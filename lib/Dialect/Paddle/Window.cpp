@@ -1,5 +1,5 @@
-#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 
 using namespace mlir;
 using namespace mlir::paddle;

@@ -1,8 +1,8 @@
 // Paddle's quantization, as PaddleSlim trains and calibrates it.
 //
 // Paddle holds quantized numbers as floats, and its "scale" is the magnitude
-// that the largest number stands for. Numbers of 8 bits become `paddle.quantize`
-// and `paddle.dequantize` here. Others stay formulas.
+// that the largest number stands for. Numbers of 8 bits become
+// `paddle.quantize` and `paddle.dequantize` here. Others stay formulas.
 
 #include "OpReader.h"
 #include "paddle-mlir/Dialect/Paddle/Quantize.h"
@@ -58,9 +58,9 @@ static Expr quantize(const Expr &x, const Expr &scale, double most,
                      bool roundsAway, bool mayExceed = true) {
   Expr safe = where(scale <= 1e-30, scale + 1e-6, scale);
   if (most != mostOfByte)
-    return clamp((most * (1 / safe) * x)
-                     .apply<RoundOp>({}, {{"half_away", roundsAway}}),
-                 roundsAway ? -most : -most - 1, most);
+    return clamp(
+        (most * (1 / safe) * x).apply<RoundOp>({}, {{"half_away", roundsAway}}),
+        roundsAway ? -most : -most - 1, most);
   Expr step = safe / most;
   return x.like((roundsAway && mayExceed ? clamp(x, 0 - scale, scale) : x)
                     .apply<QuantizeOp>({step, zerosFor(step)},
@@ -72,7 +72,8 @@ static Expr alignScale(OpReader &op, const Expr &scale, const Expr &x,
                        int64_t axis) {
   Expr wanted = axis < 0 ? 1 : x.size(axis);
   if (std::optional<double> count = scale.count().getLiteral();
-      count && wanted.getLiteral() && count != wanted.getLiteral() && count != 1)
+      count && wanted.getLiteral() && count != wanted.getLiteral() &&
+      count != 1)
     return op.reject("has " + Twine(std::llround(*count)) +
                      " scales, but needs " +
                      Twine(std::llround(*wanted.getLiteral())));
@@ -108,7 +109,8 @@ static void importFakeQuantize(OpReader &op) {
     scale = alignScale(op, op.input("InScale"), x, -1);
   } else {
     // Paddle then reads the scales from where it would have written them.
-    if (name == "fake_channel_wise_quantize_abs_max" && op.getBool("is_test", false))
+    if (name == "fake_channel_wise_quantize_abs_max" &&
+        op.getBool("is_test", false))
       op.refuse("is_test = true");
     auto axes = llvm::to_vector(llvm::seq(x.rank()));
     if (isByChannel)
@@ -148,11 +150,12 @@ static Expr scaleSums(const Expr &y, const Expr &inputStep,
   auto scaleOperands = [&](const Expr &sums) -> Expr {
     Operation *product = Value(sums).getDefiningOp();
     auto matmul = dyn_cast_if_present<MatmulOp>(product);
-    bool fits = matmul ? !matmul.getTransposeY() && axis == y.rank() - 1 &&
-                             getRank(matmul.getY()) == 2 &&
-                             y.size(-1).getLiteral() == sums.size(-1).getLiteral()
-                       : isa_and_present<Conv2dOp>(product) && axis == 1 &&
-                             product == Value(y).getDefiningOp();
+    bool fits = matmul
+                    ? !matmul.getTransposeY() && axis == y.rank() - 1 &&
+                          getRank(matmul.getY()) == 2 &&
+                          y.size(-1).getLiteral() == sums.size(-1).getLiteral()
+                    : isa_and_present<Conv2dOp>(product) && axis == 1 &&
+                          product == Value(y).getDefiningOp();
     if (!product || product->getNumOperands() != 2 || !fits)
       return {};
     Expr weights = belowViews(y.wrap(product->getOperand(1)), findBytes),
@@ -166,10 +169,12 @@ static Expr scaleSums(const Expr &y, const Expr &inputStep,
         product, {x.apply<DequantizeOp>({inputStep, zerosFor(inputStep)}),
                   weights.apply<DequantizeOp>({step, zerosFor(step)})}));
   };
-  if (Expr scaled = y.getBuilder().hasFailed() ? y : belowViews(y, scaleOperands))
+  if (Expr scaled =
+          y.getBuilder().hasFailed() ? y : belowViews(y, scaleOperands))
     return scaled;
   return y * inputStep *
-         (weightStep.rank() == 0 ? weightStep : weightStep.alignAt(axis, y.rank()));
+         (weightStep.rank() == 0 ? weightStep
+                                 : weightStep.alignAt(axis, y.rank()));
 }
 
 static void importFakeDequantize(OpReader &op) {
@@ -193,8 +198,9 @@ static void importChannelDequantize(OpReader &op) {
   if (scales.size() > 2 || bits.size() < scales.size())
     return (void)op.reject("needs one or two scales, and the bits of each");
   if (scales.size() == 1)
-    return op.output("Out", dequantize(x, alignScale(op, scales[0], x, weightAxis),
-                                       getMost(bits[0])));
+    return op.output("Out",
+                     dequantize(x, alignScale(op, scales[0], x, weightAxis),
+                                getMost(bits[0])));
   op.output("Out",
             scaleSums(x, alignScale(op, scales[1], x, -1) / getMost(bits[1]),
                       alignScale(op, scales[0], x, axis).reshape({-1}) /

@@ -122,11 +122,12 @@ static llvm::Expected<HostTensor> readRecord(const MappedFile &file,
   // as one row.
   if (declared.getRank() == 1 && declared.hasStaticShape() &&
       declared.getNumElements() == stored.getNumElements() &&
-      (stored.getRank() == 0 || (stored.getRank() == 2 && stored.getDimSize(0) == 1)))
+      (stored.getRank() == 0 ||
+       (stored.getRank() == 2 && stored.getDimSize(0) == 1)))
     stored = stored.clone(declared.getShape());
   // And it stores quantized weights as bytes, which it declares as floats.
-  bool isQuantized =
-      stored.getElementType().isSignlessInteger(8) && declared.getElementType().isF32();
+  bool isQuantized = stored.getElementType().isSignlessInteger(8) &&
+                     declared.getElementType().isF32();
   if ((stored.getElementType() != declared.getElementType() && !isQuantized) ||
       failed(verifyCompatibleShape(stored, declared)))
     return refuse("does not match the program: the weight '" + name + "' is " +

@@ -11,7 +11,8 @@ namespace mlir::paddle {
 using Sizes = SmallVector<int64_t>;
 
 struct Hint {
-  bool isConstant = false, isSplat = false, isGiven = false, isQuantizedMatrix = false;
+  bool isConstant = false, isSplat = false, isGiven = false,
+       isQuantizedMatrix = false;
   /// With -1 for any size.
   std::optional<Sizes> shape;
   /// The elements of a constant, or in a `ForEach` those for each operand.

@@ -33,8 +33,9 @@ static void draftQuantize(Draft &d) {
 /// The paddle dialect's scales and zero points broadcast.
 static void draftPaddleQuantize(Draft &d) {
   d.takes(3, 3);
-  Type real = isa<FloatType>(d.wish.type) ? d.wish.type
-                                          : Float32Type::get(d.wish.type.getContext()),
+  Type real = isa<FloatType>(d.wish.type)
+                  ? d.wish.type
+                  : Float32Type::get(d.wish.type.getContext()),
        stored = pickByte(d);
   bool isBack = d.type == "dequantize";
   Wish x = d.operand(0, d.wish.as(isBack ? stored : real));
@@ -76,7 +77,8 @@ Value Generator::buildQuantizedMatrix(const Wish &wish) {
        buildConstant(constant, {scales, byte})});
   if (matrix && stored.size() > 2)
     matrix = b.create<ReshapeOp>(
-        {matrix, buildLeaf({}, {{2}, builder.getI64Type(), false, wish.shape})});
+        {matrix,
+         buildLeaf({}, {{2}, builder.getI64Type(), false, wish.shape})});
   return matrix;
 }
 

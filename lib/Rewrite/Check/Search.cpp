@@ -116,7 +116,8 @@ Search::Search(const LoadedPattern &original, const CheckOptions &options,
   // These say when a rewrite pays. It must be right even where it does not.
   for (auto &[call, native] : pattern.natives)
     if (llvm::is_contained(
-            {"AfterOthers", "OnlyIfCheaper", "FeedsTranspose", "FollowsIntegerProduct"},
+            {"AfterOthers", "OnlyIfCheaper", "FeedsTranspose",
+             "FollowsIntegerProduct"},
             call->getAttrOfType<StringAttr>("name").getValue())) {
       auto constraint = dyn_cast<pdl::ApplyNativeConstraintOp>(call);
       native.call = [holds = !constraint || !constraint.getIsNegated()](

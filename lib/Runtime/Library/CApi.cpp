@@ -150,12 +150,14 @@ int32_t paddle_mlir_state_source(int32_t position) {
   return -1;
 }
 
-static paddle_mlir_tensor describe(const paddle_mlir_tensor &port, const Output &value) {
+static paddle_mlir_tensor describe(const paddle_mlir_tensor &port,
+                                   const Output &value) {
   return {port.name, port.dtype, static_cast<int32_t>(value.shape.size()),
           value.shape.data(), value.data.get()};
 }
 
-static int32_t run(paddle_mlir_context *context, const paddle_mlir_tensor *inputs,
+static int32_t run(paddle_mlir_context *context,
+                   const paddle_mlir_tensor *inputs,
                    paddle_mlir_tensor *outputs, bool keepsState) try {
   const Model &model = getModel();
   if (!context || !outputs || (!inputs && !model.inputs.empty()))
@@ -182,7 +184,8 @@ static int32_t run(paddle_mlir_context *context, const paddle_mlir_tensor *input
   // The last outputs may be among these inputs, so they go only afterwards.
   std::vector<Output> results;
   InterruptScope interrupt(context->shouldStop, context->shouldStopData);
-  if (std::string error = keepsState ? context->session->run(given, results) : context->executable.run(given, results);
+  if (std::string error = keepsState ? context->session->run(given, results)
+                                     : context->executable.run(given, results);
       !error.empty())
     return fail(getStatus(error), error);
   {
@@ -196,21 +199,25 @@ static int32_t run(paddle_mlir_context *context, const paddle_mlir_tensor *input
   return fail(paddle_mlir_no_resources, error.what());
 }
 
-int32_t paddle_mlir_run(paddle_mlir_context *context, const paddle_mlir_tensor *inputs,
+int32_t paddle_mlir_run(paddle_mlir_context *context,
+                        const paddle_mlir_tensor *inputs,
                         paddle_mlir_tensor *outputs) {
   return run(context, inputs, outputs, /*keepsState=*/false);
 }
 
-int32_t paddle_mlir_step(paddle_mlir_context *context, const paddle_mlir_tensor *inputs,
+int32_t paddle_mlir_step(paddle_mlir_context *context,
+                         const paddle_mlir_tensor *inputs,
                          paddle_mlir_tensor *outputs) {
   return run(context, inputs, outputs, /*keepsState=*/true);
 }
 
 int32_t paddle_mlir_run_into(paddle_mlir_context *context,
                              const paddle_mlir_tensor *inputs,
-                             paddle_mlir_tensor *outputs, const int64_t *capacities) try {
+                             paddle_mlir_tensor *outputs,
+                             const int64_t *capacities) try {
   if (!outputs || !capacities)
-    return fail(paddle_mlir_bad_argument, "run_into needs outputs and their capacities");
+    return fail(paddle_mlir_bad_argument,
+                "run_into needs outputs and their capacities");
   std::vector<paddle_mlir_tensor> results(getModel().outputs.size() + 1);
   int32_t status = paddle_mlir_run(context, inputs, results.data());
   if (status != paddle_mlir_ok)
@@ -221,8 +228,8 @@ int32_t paddle_mlir_run_into(paddle_mlir_context *context,
     void *target = const_cast<void *>(outputs[i].data);
     if (bytes > 0 && (!target || std::cmp_less(capacities[i], bytes)))
       status = fail(paddle_mlir_bad_argument,
-                    "output '" + std::string(results[i].name) + "' needs room for " +
-                        std::to_string(bytes) + " bytes");
+                    "output '" + std::string(results[i].name) +
+                        "' needs room for " + std::to_string(bytes) + " bytes");
     else if (bytes > 0)
       std::memcpy(target, results[i].data, bytes);
     outputs[i] = results[i];
@@ -237,7 +244,8 @@ int32_t paddle_mlir_get_state(paddle_mlir_context *context, int32_t position,
                               paddle_mlir_tensor *state) try {
   if (!context || !state || paddle_mlir_state_source(position) < 0)
     return fail(paddle_mlir_bad_argument,
-                "get_state needs a context, the position of a state, and a place for it");
+                "get_state needs a context, the position of a state, and a "
+                "place for it");
   context->stateCopy = context->session->getState(position);
   *state = describe(getModel().inputs[position], context->stateCopy);
   return paddle_mlir_ok;

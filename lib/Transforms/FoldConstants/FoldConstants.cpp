@@ -1,8 +1,8 @@
-#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
+#include "paddle-mlir/Dialect/Paddle/Quantize.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
 namespace mlir::paddle {
@@ -34,7 +34,8 @@ static LogicalResult foldBlock(Block &block, ShapeAnalysis &shapes,
     bool stays = options.mayGrow
                      ? options.keepNarrowWeights && widensWeights(op)
                      : wouldGrow(op);
-    stays |= (!options.mayGrow || options.keepQuantized) && dequantizesWeights(op);
+    stays |=
+        (!options.mayGrow || options.keepQuantized) && dequantizesWeights(op);
     // The body of a defined op is written as a function of its operands.
     stays |= isDefinedOp(op->getParentOp());
     if (std::optional<HostTensor> value =
@@ -70,7 +71,8 @@ struct FoldConstantsPass : paddle::impl::FoldConstantsBase<FoldConstantsPass> {
 
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>())
-      if (failed(foldFunction(function, {mayGrow, keepNarrowWeights, keepQuantized})))
+      if (failed(foldFunction(function,
+                              {mayGrow, keepNarrowWeights, keepQuantized})))
         return signalPassFailure();
   }
 };
