@@ -42,7 +42,22 @@ def indices(limit: int, *shape: int) -> NDArray[np.int64]:
 
 
 def list_elementwise() -> Iterator[Case]:
-    for op in "Exp Log Sin Cos Sqrt Tanh Erf Sigmoid Softplus Mish Elu Round Atan Sign".split():
+    for op in [
+        "Exp",
+        "Log",
+        "Sin",
+        "Cos",
+        "Sqrt",
+        "Tanh",
+        "Erf",
+        "Sigmoid",
+        "Softplus",
+        "Mish",
+        "Elu",
+        "Round",
+        "Atan",
+        "Sign",
+    ]:
         yield Case(op, [x(64, 4096)], {})
     for op, dtype in product(["Add", "Div", "Max", "Less"], ["float16", "float64", "int64"]):
         yield Case(op, [x(64, 4096, dtype=dtype), x(64, 4096, dtype=dtype)], {})
@@ -166,6 +181,8 @@ def list_movements() -> Iterator[Case]:
 
 
 def list_products() -> Iterator[Case]:
+    left: tuple[int, ...]
+    right: tuple[int, ...]
     for left, right in [((1, 4096), (4096, 1024)), ((512, 768), (768, 768)), ((9999, 64), (64, 2))]:
         yield Case("MatMul", [x(*left), w(*right)], {})
     for left, right in [((96, 49, 32), (96, 32, 49)), ((2048, 2048), (2048,)), ((4096, 4, 4),) * 2]:

@@ -73,7 +73,7 @@ def openvino_runner(
     precision: str = "f32",
     rounds_inputs: bool = True,
 ) -> Runner:
-    """By default it rounds to bytes what it multiplies with packed weights, whatever the file says."""
+    """By default it rounds to bytes what meets packed weights, whatever the file says."""
     import openvino
 
     core = openvino.Core()

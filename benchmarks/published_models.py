@@ -14,7 +14,7 @@ def list_published(folder: Path) -> dict[str, Callable[[], Workload]]:
     """`folder` holds what `make models` wrote."""
 
     def noise(*shape: int) -> np.typing.NDArray[np.float32]:
-        return np.random.default_rng(0).standard_normal(shape, np.float32) / 2
+        return np.random.default_rng(0).normal(0, 0.5, shape).astype(np.float32)
 
     def minilm(length: int) -> Workload:
         return peers.download_minilm(), peers.make_tokens(1, length)

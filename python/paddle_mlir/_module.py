@@ -147,7 +147,7 @@ class Module:
     def cut(
         self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None
     ) -> "Module":
-        """A new module between named tensors. It keeps those of these inputs that it still needs."""
+        """A new module between named tensors. It keeps those of these inputs that it needs."""
         starts, ends = ([names] if isinstance(names, str) else names for names in (inputs, outputs))
         with self._use() as native:
             return Module(native.cut(list(starts or ()), list(ends or ())))

@@ -69,10 +69,12 @@ def test_attention(tmp_path, rng, part):
     def spell(array, is_mask=False):
         open_axes = range(array.ndim) if is_mask and options["dynamic"] else options["dynamic"]
         sizes = ("?" if axis in open_axes else size for axis, size in enumerate(array.shape))
-        return f"tensor<{''.join(f'{size}x' for size in sizes)}{'i1' if array.dtype == bool else 'f32'}>"
+        element = "i1" if array.dtype == bool else "f32"
+        return f"tensor<{''.join(f'{size}x' for size in sizes)}{element}>"
 
     types = [spell(array, i > 2) for i, array in enumerate(feed.values())]
-    result = f"tensor<{'?x?x?' if options['dynamic'] else 'x'.join(map(str, want.shape[:3]))}x{want.shape[3]}xf32>"
+    leading = "?x?x?" if options["dynamic"] else "x".join(map(str, want.shape[:3]))
+    result = f"tensor<{leading}x{want.shape[3]}xf32>"
     ports = (f'%{n}: {t} {{paddle.name = "{n}"}}' for n, t in zip(feed, types, strict=True))
     (tmp_path / "m.mlir").write_text(
         f"""func.func @main({", ".join(ports)}) -> {result} {{

@@ -12,7 +12,8 @@ from paddle_mlir.patterns import Constant, Rule, Size, define_op, either, maybe,
 MISH = "(float[N,8] x) => (float[N,8] y) { s = Softplus(x)  t = Tanh(s)  y = Mul(t, x) }"
 RELU = "(float[N,8] x) => (float[N,8] y) { r = Relu(x)  y = Exp(r) }"
 SILUS = """(float[N,8] x) => (float[N,8] y) <float two={2}, float three={3}> {
-  s = Sigmoid(x)  a = Mul(x, s)  b = Mul(a, two)  t = Sigmoid(b)  c = Mul(b, t)  y = Mul(three, c) }"""
+  s = Sigmoid(x)  a = Mul(x, s)  b = Mul(a, two)  t = Sigmoid(b)  c = Mul(b, t)
+  y = Mul(three, c) }"""
 
 mish = Rule(lambda x: x * ops.tanh(ops.softplus(x)), lambda x: ops.mish(x), name="Mish")
 

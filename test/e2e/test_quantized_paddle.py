@@ -21,7 +21,8 @@ CASES = {
         "conv2d_integer",
     ),
     "trained_product": (
-        f"op('matmul_v2', op('fake_quantize_dequantize_moving_average_abs_max', {STORED}, round_type=0),"
+        f"op('matmul_v2', op('fake_quantize_dequantize_moving_average_abs_max', {STORED},"
+        " round_type=0),"
         " op('fake_channel_wise_quantize_dequantize_abs_max', w(7, 9), quant_axis=1))",
         "matmul_integer",
     ),
@@ -38,7 +39,8 @@ CASES = {
     ),
     "calibrated_product": (
         "op('fake_channel_wise_dequantize_max_abs',"
-        f" op('matmul_v2', op('fake_quantize_moving_average_abs_max', {STORED}), {WHOLE.format('7, 3')}),"
+        f" op('matmul_v2', op('fake_quantize_moving_average_abs_max', {STORED}),"
+        f" {WHOLE.format('7, 3')}),"
         " [c([0.5, 1, 2]), c([2.5])], quant_bits=[8, 8], x_num_col_dims=3)",
         "matmul_integer",
     ),
@@ -48,7 +50,8 @@ CASES = {
         "matmul_integer",
     ),
     "onnx_format": (
-        "F.conv2d(op('dequantize_linear', op('quantize_linear', X, c([2.5]), c([0]), quant_axis=-1),"
+        "F.conv2d(op('dequantize_linear',"
+        " op('quantize_linear', X, c([2.5]), c([0]), quant_axis=-1),"
         f" c([2.5]), c([0]), quant_axis=-1), op('dequantize_linear', {WHOLE.format('3, 4, 3, 3')},"
         " c([0.5, 1, 2]), c([0, 0, 0]), quant_axis=0))",
         "conv2d_integer",

@@ -25,12 +25,14 @@ MODELS = {
     ),
     "scattered": (
         "float[B,2,6,8] past",
-        """s = Shape(x) at = Expand(i, s) next = ScatterElements<axis=2, reduction="add">(past, at, x)
+        """s = Shape(x) at = Expand(i, s)
+        next = ScatterElements<axis=2, reduction="add">(past, at, x)
            y = Attention(x, next, next)""",
     ),
     "read again": (
         "float[B,2,6,8] past",
-        """s = Shape(x) at = Expand(i, s) next = ScatterElements<axis=2, reduction="add">(past, at, x)
+        """s = Shape(x) at = Expand(i, s)
+        next = ScatterElements<axis=2, reduction="add">(past, at, x)
            y = Attention(x, next, past)""",
     ),
     "window": (

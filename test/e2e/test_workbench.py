@@ -9,7 +9,8 @@ import paddle_mlir
 from paddle_mlir.patterns import Constant, Rule, ops
 
 TEXT = """(float[N,8] x, float[N,4] z, float[8,4] Ww) => (float[N,4] y) <float half={0.5}> {
-  r = Relu(x)  m = MatMul(r, Ww)  a = Add(m, z)  l = LeakyRelu<alpha=0.2>(a)  h = Mul(l, half)  y = Exp(h) }"""
+  r = Relu(x)  m = MatMul(r, Ww)  a = Add(m, z)  l = LeakyRelu<alpha=0.2>(a)  h = Mul(l, half)
+  y = Exp(h) }"""
 
 # A rotary embedding, with a product and a cast that no one would write into a pattern.
 HIDDEN = """(float[N,8] x, float[8] c, float[8] s) => (float[N,8] y)

@@ -40,7 +40,9 @@ OPERATORS = {
 }
 
 # The ops that take any number of operands, which may thus come as one list.
-VARIADIC = {"paddle.concat"} | {f"onnx.{name}" for name in "Concat Einsum Max Mean Min Sum".split()}
+VARIADIC = {"paddle.concat"} | {
+    f"onnx.{name}" for name in ["Concat", "Einsum", "Max", "Mean", "Min", "Sum"]
+}
 
 
 class Builder(ABC):

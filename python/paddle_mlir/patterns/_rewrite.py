@@ -20,8 +20,22 @@ _FIRST, _LAST = -(2**63) + 1, 2**63 - 1
 
 _ONNX_ELEMENTWISE = {
     f"onnx.{name}"
-    for name in """Add Clip Div Equal Greater GreaterOrEqual Less LessOrEqual Mod Mul Pow PRelu Sub
-    Where""".split()
+    for name in [
+        "Add",
+        "Clip",
+        "Div",
+        "Equal",
+        "Greater",
+        "GreaterOrEqual",
+        "Less",
+        "LessOrEqual",
+        "Mod",
+        "Mul",
+        "Pow",
+        "PRelu",
+        "Sub",
+        "Where",
+    ]
 }
 # The operands that are numbers of the first one's type, of ops whose others are indices.
 _DATA_OPERANDS = {
