@@ -213,7 +213,7 @@ def test_a_program_without_weights_is_inspected_and_rewritten(tmp_path, suffix, 
 def test_unknown_ops_pass_through_to_the_same_format(tmp_path, suffix):
     path = save(
         tmp_path,
-        "F.relu(op('cumprod', x * 1, dim=1)) * w(7)",
+        "F.relu(op('logcumsumexp', x * 1, axis=1)) * w(7)",
         "op('multi_dot', [w(3, 4), w(4, 5), w(5, 2)]) * f(n)",
         "op('unique', i[0, 0, :, :2], axis=[0], is_sorted=True)",
     )
@@ -226,7 +226,7 @@ def test_unknown_ops_pass_through_to_the_same_format(tmp_path, suffix):
     assert_matches(peers.paddle_runner(written)(INPUTS), want, 1e-6)
 
     other = tmp_path / f"other{SUFFIXES[suffix == '.pdmodel']}"
-    with pytest.raises(paddle_mlir.Error, match=f"'cumprod' can only be written to a \\{suffix}"):
+    with pytest.raises(paddle_mlir.Error, match=f"'logcumsumexp' can only be .* a \\{suffix}"):
         module.save(other)
     assert not list(tmp_path.glob("other*"))
 
