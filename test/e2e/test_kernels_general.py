@@ -144,6 +144,22 @@ def test_transposing_map(tmp_path, rng):
     check_onnx(tmp_path, body, feed, outputs="y s", **choose_options(rng, (0, 1, 2)))
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "u1", "i4", "i8"])
+@pytest.mark.parametrize("cast", ["Identity", "Cast<to=11>"])
+def test_every_length_of_a_tail(tmp_path, dtype, cast):
+    """The condition is the same for a whole row, which LLVM turns into masked moves."""
+    feed, want, body = {"rows": np.array([[True], [False], [True]])}, [], ""
+    for n in range(1, 20):
+        a, b = (np.abs(normal(rows, n, seed=n) * 4).astype(dtype) for rows in (1, 3))
+        feed |= {f"a{n}": a, f"b{n}": b}
+        want.append(np.where(feed["rows"], a, np.maximum(a, b)))
+        body += f"c{n}={cast}(a{n}) d{n}={cast}(b{n}) m{n}=Max(c{n},d{n}) "
+        body += f"y{n}=Where(rows,c{n},m{n}) "
+    path = save_onnx(tmp_path, body, feed, outputs=" ".join(f"y{n}" for n in range(1, 20)))
+    for got, truth in zip(paddle_mlir.compile(path).run(feed).values(), want, strict=True):
+        np.testing.assert_array_equal(got, truth)
+
+
 def test_reduction_of_a_formula(tmp_path, rng):
     shape = [rng.choice([1, 3, 4, 20, 130]) for _ in range(3)]
     axes = rng.choice([[0], [1], [2], [0, 2], [1, 2], [0, 1, 2]])

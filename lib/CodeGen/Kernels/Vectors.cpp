@@ -92,7 +92,10 @@ Value VectorKernel::loadStored(Address row, Span span, Dim stride) {
   };
   auto contiguous = [&]() -> Values {
     Value pointer = advance(row, span.start).pointer;
-    if (!span.count.isConstant())
+    // With AVX-512, LLVM 22 can miscompile a repeated lane of 64 bits that a
+    // select reads.
+    if (!span.count.isConstant() ||
+        (getByteWidth(element) == 8 && span.count.getConstant() < lanes))
       return {LLVM::MaskedLoadOp::create(
           b, stored, pointer, getMask(span.count), zeros(), alignment)};
     int64_t count = span.count.getConstant();
