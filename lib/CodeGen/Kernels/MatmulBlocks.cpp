@@ -151,7 +151,8 @@ static HostTensor getWords(const HostTensor &weights, int64_t bits,
   std::array<std::array<uint32_t, 256>, 4> dealt = {};
   for (uint32_t position = 0; position < 32; position += bits) {
     uint32_t number = position / bits,
-             to = deals ? number % 4 * 8 + number / 4 * bits : position;
+             to =
+                 deals ? int64_t{number} % 4 * 8 + number / 4 * bits : position;
     for (uint32_t byte = 0; byte < 256; ++byte)
       dealt[position / 8][byte] |= (byte >> position % 8 & ((1 << bits) - 1))
                                    << to;

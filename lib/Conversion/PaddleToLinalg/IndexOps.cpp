@@ -28,7 +28,8 @@ static void lowerArg(OpType op, ShapeAnalysis &shapes, Generator &g) {
         {g.size(1), g.size(0), read(g.size(0))},
         [&](const Indices &state) { return state[0] < g.size(size); },
         [&](const Indices &state) -> Indices {
-          Formula held = state[2], next = read(state[0]);
+          const Formula &held = state[2];
+          Formula next = read(state[0]);
           Formula wins =
               std::is_same_v<OpType, ArgMaxOp> ? held < next : next < held;
           if (op.getSelectLastIndex())
