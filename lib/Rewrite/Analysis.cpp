@@ -118,8 +118,8 @@ static SmallVector<Value> findLocals(pdl::OperationOp each) {
              return !locals.contains(reader);
            });
   };
-  for (auto shared = llvm::find_if(locals, isShared); shared != locals.end();
-       shared = llvm::find_if(locals, isShared))
+  for (const auto *shared = llvm::find_if(locals, isShared);
+       shared != locals.end(); shared = llvm::find_if(locals, isShared))
     locals.erase(shared);
   locals.remove(each);
   return locals.takeVector();

@@ -101,13 +101,16 @@ static std::optional<Miss> findClosest(const LoadedPattern &pattern,
                                        ArrayRef<Operation *> roots,
                                        TypedGraph &graph, double limit) {
   std::optional<Miss> closest;
-  for (double reach = 1; !closest && reach < 1.5 * limit + 1; reach *= 1.5)
+  double reach = 1;
+  while (!closest && reach < 1.5 * limit + 1) {
     for (Operation *root : roots)
       if (std::optional<Miss> miss = findNearest(
               pattern, root, graph,
               closest ? closest->distance - 0.01 : std::min(reach, limit),
               true))
         closest = miss;
+    reach *= 1.5;
+  }
   return closest;
 }
 

@@ -141,10 +141,13 @@ std::string Executable::run(std::span<const Input> inputs,
     std::string error = checkInputs(inputs);
     if (error.empty())
       error = session.run(inputs, outputs, profile);
-    for (const State &state : description.states)
-      if (error.empty() &&
-          !(outputs[state.output] = session.getState(state.input)).data)
+    for (const State &state : description.states) {
+      if (!error.empty())
+        break;
+      outputs[state.output] = session.getState(state.input);
+      if (!outputs[state.output].data)
         error = "there is not enough memory for the outputs";
+    }
     return error;
   }
   std::vector<Input> prepared(inputs.begin(), inputs.end());

@@ -54,7 +54,7 @@ static SmallVector<Value> toValues(const Graph &graph, const Ids &ids) {
 template <typename Range>
 static nb::list toList(Range &&items) {
   nb::list list;
-  for (auto item : items)
+  for (const auto &item : items)
     list.append(toPython(Binding(item)));
   return list;
 }

@@ -129,9 +129,12 @@ Inputs::run(const runtime::Executable &executable,
                                   : executable.run(inputs, outputs, profile);
       !error.empty())
     return refuse(error);
-  for (const runtime::State &state : states)
-    if (session &&
-        !(outputs[state.output] = session->getState(state.input)).data)
+  if (!session)
+    return outputs;
+  for (const runtime::State &state : states) {
+    outputs[state.output] = session->getState(state.input);
+    if (!outputs[state.output].data)
       return refuse("there is not enough memory for the outputs");
+  }
   return outputs;
 }

@@ -133,17 +133,18 @@ Results Conv2dIntegerOp::decompose(GraphBuilder &b) {
 
 Expr paddle::buildIntegerConv(const Expr &x, const Expr &filter,
                               const Expr &xZero, const Expr &filterZero,
-                              SmallVector<Setting> settings) {
+                              ArrayRef<Setting> settings) {
   if (x.rank() == 4)
     return x.apply<Conv2dIntegerOp>({filter, xZero, filterZero}, settings);
   if (x.rank() != 3)
     return convolveInDoubles(x.getBuilder(), {x, filter, xZero, filterZero},
                              settings);
-  addRowAxis(settings);
+  SmallVector<Setting> widened(settings);
+  addRowAxis(widened);
   return buildIntegerConv(x.unsqueeze({2}), filter.unsqueeze({2}), xZero,
                           filterZero.rank() == 3 ? filterZero.unsqueeze({2})
                                                  : filterZero,
-                          settings)
+                          widened)
       .squeeze({2});
 }
 

@@ -111,7 +111,7 @@ void Hints::addProducer(StringRef name, MLIRContext *context) {
 }
 
 Hints::Hints(const LoadedPattern &pattern) {
-  auto add = [](auto &pool, auto item) {
+  auto add = [](auto &pool, const auto &item) {
     if (!llvm::is_contained(pool, item))
       pool.push_back(item);
   };

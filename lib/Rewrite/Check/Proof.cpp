@@ -199,7 +199,7 @@ static std::optional<Terms> encode(Program &program) {
     std::string prefix = "{" + name.str() + ".",
                 suffix = ":" + getSort(type.getElementType()) + "}";
     for (int64_t i = 0; i < type.getNumElements(); ++i)
-      known[value].push_back(prefix + std::to_string(i) + suffix);
+      known[value].push_back((prefix + Twine(i) + suffix).str());
   };
   for (BlockArgument input : program.function.getArguments())
     addVariables(input, Twine(input.getArgNumber()));
@@ -258,7 +258,7 @@ bool Prover::proves(Program &before, Program &after) {
     if (was == now)
       continue;
     auto [answer, isNew] = answers.try_emplace(
-        writeQuestion("(= " + was + " " + now + ")"), false);
+        writeQuestion(("(= " + Twine(was) + " " + now + ")").str()), false);
     if (isNew && !solver) {
       Z3_config config = Z3_mk_config();
       Z3_context context = Z3_mk_context(config);

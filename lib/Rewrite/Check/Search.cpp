@@ -266,7 +266,7 @@ static int64_t measure(const Attempt &found) {
   int64_t size = 0;
   auto add = [&](Value value) {
     if (auto type = dyn_cast<RankedTensorType>(value.getType()))
-      size += 2 + type.getRank() + 2 * !type.getElementType().isF32() +
+      size += 2 + type.getRank() + (type.getElementType().isF32() ? 0 : 2) +
               (type.hasStaticShape() ? type.getNumElements() : 1000);
   };
   func::FuncOp function = *getModelFunction(*found.sample->before);

@@ -247,12 +247,12 @@ static std::optional<Truth> runOther(Operation *op,
                 }));
     // The maximum of a window that holds only padding means nothing.
     for (auto [i, slack] : llvm::enumerate(result.slack))
-      if ((*value)[static_cast<int64_t>(i)].real == -DBL_MAX)
-        slack = HUGE_VAL;
-      else if (!std::isfinite((*value)[static_cast<int64_t>(i)].real) &&
-               llvm::any_of(operands, [](const Truth *operand) {
-                 return llvm::is_contained(operand->slack, HUGE_VAL);
-               }))
+      if (double real = (*value)[static_cast<int64_t>(i)].real;
+          real == -DBL_MAX || (!std::isfinite(real) &&
+                               llvm::any_of(operands, [](const Truth *operand) {
+                                 return llvm::is_contained(operand->slack,
+                                                           HUGE_VAL);
+                               })))
         slack = HUGE_VAL;
     return result;
   }

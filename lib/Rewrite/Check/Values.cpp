@@ -151,10 +151,10 @@ Tensors paddle::drawInputs(TypeRange types, Style style,
     Type element = tensor.getType().getElementType();
     bool isReal = isa<FloatType>(element);
     Style own = style;
-    if (position != chosen && isReal &&
-        llvm::is_contained({Style::Huge, Style::Tiny, Style::Offset}, style))
-      own = random.oneOf({Style::Ordinary, Style::Positive});
-    else if (position != chosen && random.below(4) == 0)
+    bool isExtreme =
+        isReal &&
+        llvm::is_contained({Style::Huge, Style::Tiny, Style::Offset}, style);
+    if (position != chosen && (isExtreme || random.below(4) == 0))
       own = random.oneOf({Style::Ordinary, Style::Positive});
     double scale = drawScale(own, hasHalves, landmarks, random);
     for (int64_t i = 0; i < tensor.size(); ++i) {

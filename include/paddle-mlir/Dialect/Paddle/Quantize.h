@@ -27,7 +27,7 @@ Expr unpackBits(const Expr &bytes, int64_t bits);
 /// conv(x - xZero, filter - filterZero) in i32, over 1 to 3 axes. `settings`
 /// are as for `buildWindowOp`.
 Expr buildIntegerConv(const Expr &x, const Expr &filter, const Expr &xZero,
-                      const Expr &filterZero, SmallVector<Setting> settings);
+                      const Expr &filterZero, ArrayRef<Setting> settings);
 
 } // namespace mlir::paddle
 
