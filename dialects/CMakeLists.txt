@@ -12,7 +12,7 @@ function(add_dialect name)
   endforeach()
 endfunction()
 
-add_dialect(Paddle Constant Unary Binary Reduce Shape Index Window Network Control Composite Quantize)
+add_dialect(Paddle Constant Unary Binary Reduce Shape Index Window Network Control Composite Quantize Random)
 add_dialect(Onnx Graph Elementwise Shape Network Math Index Layer Signal Other)
 paddle_mlir_tablegen(Paddle/Rules/Canonicalize.td Dialect/Paddle/Canonicalize.inc -gen-rewriters)
 add_dialect(Rt Ops)

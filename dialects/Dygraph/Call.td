@@ -19,14 +19,16 @@ def Dygraph_CallOp : Common_Op<Dygraph_Dialect, "call", "Applies a layer or a sc
   let results = (outs Variadic<AnyTensor>:$outputs);
 }
 
-def Dygraph_OperatorOp : Common_Op<Dygraph_Dialect, "operator", "Calls one of Paddle's C++ ops", [Pure]> {
+def Dygraph_OperatorOp : Common_Op<Dygraph_Dialect, "operator", "Calls one of Paddle's C++ ops",
+    [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let description = [{
     Stands for `paddle._C_ops.NAME`, and means what the op of that name does in a
     `.json` program. `arguments` holds its attributes. Each of its inputs and
     outputs is a list of tensors, and the counts say how long: 0 if it is left out.
+    It is pure unless it is marked as `random`.
   }];
   let arguments = (ins Variadic<AnyRankedTensor>:$inputs, StrAttr:$callee, Ints:$input_counts, Ints:$output_counts,
-      OptionalAttr<DictionaryAttr>:$arguments);
+      OptionalAttr<DictionaryAttr>:$arguments, UnitAttr:$random);
   let results = (outs Variadic<AnyTensor>:$outputs);
 }
 

@@ -44,8 +44,8 @@ def Paddle_IndexTensor : TensorOf<[I32, I64]>;
 // A pure op, with one result unless it says otherwise. Its static function
 // `infer` is the one source of its result types, its verifier and the checks
 // that compiled code makes.
-class Paddle_Op<string mnemonic, string text, list<Trait> traits = []>
-    : Common_Op<Paddle_Dialect, mnemonic, text, traits # [Pure, ShapeOpInterface,
+class Paddle_Op<string mnemonic, string text, list<Trait> traits = [], list<Trait> effects = [Pure]>
+    : Common_Op<Paddle_Dialect, mnemonic, text, traits # effects # [ShapeOpInterface,
         DeclareOpInterfaceMethods<InferTypeOpInterface>]> {
   let results = (outs Paddle_Tensor:$result);
   let hasFolder = !eq(!size(results), 1);

@@ -18,6 +18,15 @@ class Paddle_NumberUnaryOp<string mnemonic, string text, string formula, dag att
 def Paddle_AssignOp : Paddle_UnaryOp<"assign", "Identity", "x", Paddle_Tensor>;
 def Paddle_CastOp : Paddle_UnaryOp<"cast", "Element type conversion", "convert(x, getDtype())",
     Paddle_Tensor, (ins TypeAttrOf<Paddle_Element>:$dtype), "op.getDtype()">;
+def Paddle_BitcastOp : Paddle_UnaryOp<"bitcast", "The same bits as another type of their width",
+    "reinterpret(x, getDtype())", Paddle_NumberTensor,
+    (ins TypeAttrOf<AnyTypeOf<[Paddle_Float, Paddle_Integer]>>:$dtype), "op.getDtype()"> {
+  let inferBody = [{
+    if (getElementTypeOrSelf(op.getX()).getIntOrFloatBitWidth() != op.getDtype().getIntOrFloatBitWidth())
+      return in.fail("needs two types of one width");
+    return inferElementwise(op.getOperands(), op.getDtype(), in);
+  }];
+}
 def Paddle_LogicalNotOp : Paddle_UnaryOp<"logical_not", "Negation of truth values", "!x", Paddle_BoolTensor>;
 def Paddle_IsNanOp : Paddle_UnaryOp<"isnan", "Test for NaN", "isNan(x)", Paddle_FloatTensor, (ins),
     "getBoolType(op.getX())">;

@@ -61,6 +61,11 @@ def Rt_LoadOp : Rt_Op<"load", "Reads a size or a condition out of a tensor"> {
   let assemblyFormat = "$address `of` $element attr-dict";
 }
 
+def Rt_DrawOp : Rt_Op<"draw", "Stores the run's next 64 random bits"> {
+  let arguments = (ins Rt_Address:$address, OptionalAttr<I64Attr>:$seed);
+  let assemblyFormat = "$address attr-dict";
+}
+
 def Rt_CheckOp : Rt_Op<"check", "Fails the run unless `violation` is 0"> {
   let description = "The message begins with the op's location, and has `found` for {0} and `expected` for {1}.";
   let arguments = (ins I64:$violation, I64:$found, I64:$expected, StrAttr:$message);

@@ -150,6 +150,12 @@ Value EntryFunction::loadElement(const DimAtom &atom) {
   return load(tensor);
 }
 
+TensorRef EntryFunction::drawKey(Type type, IntegerAttr seed) {
+  TensorRef key = allocate(type, {});
+  rt::DrawOp::create(builder, getAddress(key), seed);
+  return key;
+}
+
 void EntryFunction::check(Operation *op, const ShapeCheck &check) {
   if (!checked.insert(check.violation.getKey()).second)
     return;

@@ -61,6 +61,8 @@ public:
   /// Room to note `count` updates of `state`, which a failed run takes back.
   TensorRef addJournal(const TensorRef &state, Dim count);
 
+  /// The result of a `paddle.random_key`. `seed` may be null.
+  TensorRef drawKey(Type type, IntegerAttr seed);
   void check(Operation *op, const ShapeCheck &check);
   /// For a `paddle.if` or `paddle.while`, whose results they bind.
   void addBranch(Operation *op, function_ref<void(Block &)> emitBlock);

@@ -20,7 +20,8 @@ static std::string explain(Operation *op) {
     return ("this " + onnx::getOpType(op) +
             " cannot be compiled: " + reason.getValue())
         .str();
-  if (auto node = dyn_cast<onnx::NodeOp>(op))
+  if (auto node = dyn_cast<onnx::NodeOp>(op);
+      node && !llvm::is_contained({"If", "Loop", "Scan"}, onnx::getOpType(op)))
     return ("the ONNX op '" +
             (node.getDomain() ? node.getDomain()->str() + "." : "") +
             node.getOpType() + "' is not supported")
@@ -58,8 +59,8 @@ SmallVector<Obstacle> paddle::findObstacles(func::FuncOp function) {
               "' is not a tensor of a type that can be compiled",
           input.getLoc());
     else if (!type.hasRank())
-      add("the input '" + name +
-              "' must be a tensor of known rank: give its shape",
+      add("the input '" + name + "' must be a tensor of known rank" +
+              needsShapesHint.str(),
           input.getLoc());
     if (!inputs.try_emplace(name, input).second)
       add("two inputs have the name '" + name + "'", input.getLoc());
@@ -76,8 +77,22 @@ SmallVector<Obstacle> paddle::findObstacles(func::FuncOp function) {
     return isa<IfOp, WhileOp, FusedOp>(op) ? WalkResult::advance()
                                            : WalkResult::skip();
   });
+  // A sequence may only be left for want of its reader.
+  auto isSequence = [](Operation *op) {
+    StringRef name = onnx::getOpType(op);
+    return op->getNumResults() > 0 &&
+           isa<NoneType>(op->getResult(0).getType()) &&
+           (name.contains_insensitive("sequence") || name == "Optional") &&
+           !llvm::is_contained({"SequenceAt", "SequenceLength",
+                                "ConcatFromSequence", "ReverseSequence"},
+                               name);
+  };
   for (Operation *op : ops)
-    add(explain(op), op->getLoc());
+    if (!isSequence(op))
+      add(explain(op), op->getLoc());
+  if (obstacles.empty())
+    for (Operation *op : ops)
+      add(explain(op), op->getLoc());
   if (obstacles.empty())
     for (Operation *op : ops)
       if (isa_and_present<onnx::OnnxDialect>(op->getDialect()) ||

@@ -1,5 +1,6 @@
 #include "paddle-mlir/Dialect/Formula.h"
 #include "paddle-mlir/Dialect/Interfaces.h"
+#include "paddle-mlir/Dialect/Paddle/Ops.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -72,6 +73,10 @@ Formula convert(const Formula &x, Type type) {
       isa<FloatType>(type))
     return Formula::literal(Number::get(x->value.real, type), type);
   return Formula(Formula::Node{Formula::Convert, type, {x}, {}});
+}
+
+Formula reinterpret(const Formula &x, Type type) {
+  return Formula(Formula::Node{Formula::Reinterpret, type, {x}, {}});
 }
 
 Formula clamp(const Formula &x, double low, double high) {
@@ -156,7 +161,7 @@ Formula paddle::applyFormula(Operation *op, ArrayRef<Formula> operands) {
   SmallVector<Formula> widened;
   for (const Formula &operand : operands) {
     bool isHalf = operand->type.isF16() || operand->type.isBF16();
-    widened.push_back(isHalf
+    widened.push_back(isHalf && !isa<BitcastOp>(op)
                           ? convert(operand, Float32Type::get(op->getContext()))
                           : operand);
   }

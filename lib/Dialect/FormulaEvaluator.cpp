@@ -1,5 +1,6 @@
 // Arithmetic on the host, with the rounding and wrapping of each element type.
 
+#include "mlir/IR/BuiltinAttributes.h"
 #include "paddle-mlir/Dialect/Formula.h"
 
 #include "mlir/IR/BuiltinTypes.h"
@@ -169,6 +170,24 @@ static std::optional<Number> convertNumber(Number value, Type from, Type to) {
   return Number{.integer = wrapTo(static_cast<int64_t>(value.real), to)};
 }
 
+/// Nothing for a NaN, whose bits a double does not keep.
+static std::optional<Number> reinterpretNumber(Number value, Type from,
+                                               Type to) {
+  APInt bits =
+      isa<FloatType>(from)
+          ? FloatAttr::get(from, value.real).getValue().bitcastToAPInt()
+          : APInt(64, value.integer).trunc(from.getIntOrFloatBitWidth());
+  Number result = {.integer = bits.getSExtValue()};
+  if (auto real = dyn_cast<FloatType>(to))
+    result = {.real =
+                  APFloat(real.getFloatSemantics(), bits).convertToDouble()};
+  else
+    result.integer = wrapTo(result.integer, to);
+  if (std::isnan(value.real) || std::isnan(result.real))
+    return std::nullopt;
+  return result;
+}
+
 std::optional<Number> FormulaEvaluator::operator()(ArrayRef<Number> inputs) {
   for (auto [result, instruction] : llvm::zip_equal(values, program)) {
     const Formula::Node &node = *instruction.node;
@@ -182,9 +201,12 @@ std::optional<Number> FormulaEvaluator::operator()(ArrayRef<Number> inputs) {
     Type operandType = node.operands.front()->type;
     if (node.kind == Formula::Select) {
       result = a.integer ? values[instruction.operands[1]] : b;
-    } else if (node.kind == Formula::Convert) {
+    } else if (node.kind == Formula::Convert ||
+               node.kind == Formula::Reinterpret) {
       std::optional<Number> converted =
-          convertNumber(a, operandType, node.type);
+          node.kind == Formula::Convert
+              ? convertNumber(a, operandType, node.type)
+              : reinterpretNumber(a, operandType, node.type);
       if (!converted)
         return std::nullopt;
       result = *converted;

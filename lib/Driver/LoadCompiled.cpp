@@ -30,6 +30,7 @@ struct Handle {
   decltype(&paddle_mlir_state_source) stateSource = nullptr;
   decltype(&paddle_mlir_step) step = nullptr;
   decltype(&paddle_mlir_get_state) getState = nullptr;
+  decltype(&paddle_mlir_seed) seed = nullptr;
 };
 
 class LoadedLibrary : public runtime::Executable {
@@ -48,6 +49,14 @@ public:
                   std::vector<runtime::StepProfile> *profile) const override;
 
   std::unique_ptr<runtime::Session> createSession() const override;
+
+  void setSeed(uint64_t seed) const override {
+    // Those are destroyed once the lock is free.
+    std::vector<Context> earlier;
+    auto lock = runtime::lockAgainstFork();
+    earlier.swap(idle);
+    nextSeed = seed;
+  }
 
   std::vector<std::string_view> serialize() const override {
     return {handle.library->getBytes()};
@@ -77,6 +86,10 @@ public:
 
 private:
   friend class LibrarySession;
+  std::optional<uint64_t> takeSeed() const {
+    auto lock = runtime::lockAgainstFork();
+    return nextSeed ? std::optional((*nextSeed)++) : std::nullopt;
+  }
   static std::vector<runtime::State> listStates(const Handle &handle) {
     std::vector<runtime::State> states;
     for (int32_t i = 0; handle.stateSource && handle.input(i); ++i)
@@ -96,6 +109,8 @@ private:
   Handle handle;
   int threads;
   mutable std::vector<Context> idle;
+  /// For the next context, each of which has a series of its own.
+  mutable std::optional<uint64_t> nextSeed;
 };
 
 constexpr const char *noProfile =
@@ -161,6 +176,8 @@ LoadedLibrary::Context LoadedLibrary::takeContext() const {
   }
   paddle_mlir_context *context = nullptr;
   handle.create(threads, &context);
+  if (std::optional<uint64_t> seed = takeSeed(); seed && handle.seed)
+    handle.seed(context, *seed);
   return {context, Destroyer{handle.destroy}};
 }
 
@@ -232,6 +249,7 @@ loadFromBytes(StringRef bytes, int threads) {
   find(handle.stateSource, "paddle_mlir_state_source");
   find(handle.step, "paddle_mlir_step");
   find(handle.getState, "paddle_mlir_get_state");
+  find(handle.seed, "paddle_mlir_seed");
   auto loaded = std::make_shared<LoadedLibrary>(handle, threads);
   if (!loaded->takeContext())
     return llvm::createStringError(Twine(handle.error()));

@@ -97,7 +97,7 @@ Model::runOnCopy(function_ref<LogicalResult(PassManager &)> build,
 
 static void addShapes(PassManager &pm, ArrayRef<std::string> shapes) {
   if (!shapes.empty())
-    pm.addPass(createSetInputShapes({llvm::to_vector(shapes)}));
+    pm.addPass(createSetInputShapes({llvm::to_vector(shapes), {}}));
 }
 
 llvm::Error Model::setShapes(ArrayRef<std::string> shapes) {

@@ -93,7 +93,7 @@ Recorder::recordDygraph(StringRef name, ValueRange operands,
   requireRanked(g, values);
   if (!g.hasFailed())
     for (auto [result, value] : llvm::zip_equal(op->getResults(), values))
-      describeAs(result, value);
+      describeAs(result, value, shapes);
   eraseAfter(op);
   if (!g.hasFailed())
     return op->getResults();
@@ -109,6 +109,10 @@ llvm::Expected<Recorder::Values> Recorder::recordOperator(OperatorCall call) {
   Values values = importOperator(g, call);
   if (g.hasFailed())
     return llvm::createStringError(g.getError());
+  bool isRandom = llvm::any_of(
+      llvm::make_range(last ? std::next(last->getIterator()) : block->begin(),
+                       block->end()),
+      [](Operation &op) { return !isMemoryEffectFree(&op); });
   eraseAfter(last);
   ArrayRef<Value> rest = values;
   for (int64_t &count : call.outputCounts) {
@@ -124,6 +128,8 @@ llvm::Expected<Recorder::Values> Recorder::recordOperator(OperatorCall call) {
   attributes.set("output_counts", builder.getI64ArrayAttr(call.outputCounts));
   if (!call.attributes.empty())
     attributes.set("arguments", call.attributes);
+  if (isRandom)
+    attributes.set("random", builder.getUnitAttr());
   llvm::Expected<Values> results =
       recordDygraph(dygraph::OperatorOp::getOperationName(), call.inputs,
                     attributes, llvm::sum_of(call.outputCounts));
@@ -134,18 +140,6 @@ llvm::Expected<Recorder::Values> Recorder::recordOperator(OperatorCall call) {
     if (value && next != results->end())
       value = *next++;
   return values;
-}
-
-void Recorder::describeAs(Value result, Value value) {
-  constexpr int64_t maxKnownElements = 64;
-  auto type = cast<RankedTensorType>(value.getType());
-  result.setType(type);
-  shapes.assume(result, shapes.getShape(value));
-  if (ShapeAnalysis::hasElements(value))
-    shapes.assumeElements(result, shapes.getElements(value));
-  if (type.hasStaticShape() && type.getNumElements() <= maxKnownElements)
-    if (std::optional<HostTensor> known = evaluateChain(value, shapes))
-      shapes.assumeConstant(result, known->toAttribute(""));
 }
 
 void Recorder::eraseAfter(Operation *last) {

@@ -1,11 +1,11 @@
+#include "Converter.h"
 #include "Definitions.h"
-#include "paddle-mlir/Dialect/ModelFunction.h"
+#include "Sequences.h"
 #include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Onnx/Runtime.h"
 #include "paddle-mlir/Dialect/Onnx/Schema.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Format/Onnx/PackedTensor.h"
-#include "paddle-mlir/OnnxOps/DeclaredRules.h"
 #include "paddle-mlir/OnnxOps/Expander.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -14,45 +14,14 @@ using namespace mlir;
 using namespace mlir::paddle;
 using namespace mlir::paddle::from_onnx;
 
-namespace {
-/// Converts in execution order, so that each op sees its operands' shapes.
-class Converter {
-public:
-  /// Expansions stay if they are valid in `keepFor`, unless that is 0.
-  Converter(DeclaredRules &rules, ShapeAnalysis &shapes, int64_t keepFor = 0,
-            bool mayRaiseOpset = false)
-      : rules(rules), shapes(shapes), keepFor(keepFor),
-        mayRaiseOpset(mayRaiseOpset) {}
-  /// The paddle ops for `op`, with null for a result that is not supported.
-  SmallVector<Value> expand(Operation *op, GraphBuilder &b,
-                            bool *isExpansion = nullptr);
-  /// Converts `first` and the ops after it. Returns an op with invalid shapes,
-  /// which `error` explains, or null.
-  Operation *convertFrom(Operation *first, std::string &error);
-
-private:
-  SmallVector<Value> build(Node &n);
-  bool shouldKeep(Operation *op, ValueRange results);
-  void convert(Operation *op);
-  bool inlineConstantIf(Operation *op);
-  SmallVector<Value> inlineGraph(Region &graph, ValueRange inputs,
-                                 GraphBuilder &b);
-
-  DeclaredRules &rules;
-  ShapeAnalysis &shapes;
-  int64_t keepFor;
-  /// Whether a node of a later opset stays too, so that the file gets that one.
-  bool mayRaiseOpset;
-};
-} // namespace
-
 static const Adapters &getAdapters() {
   static const Adapters adapters = [] {
     Adapters all;
     for (auto add : {addAttentionAdapters, addControlAdapters, addImageAdapters,
                      addIndexAdapters, addMathAdapters, addNormAdapters,
-                     addPackAdapters, addQuantizeAdapters, addRecurrentAdapters,
-                     addShapeAdapters, addSignalAdapters, addWindowAdapters})
+                     addPackAdapters, addGgufAdapters, addQuantizeAdapters,
+                     addRandomAdapters, addRecurrentAdapters, addShapeAdapters,
+                     addSignalAdapters, addWindowAdapters})
       add(all);
     return all;
   }();
@@ -60,6 +29,8 @@ static const Adapters &getAdapters() {
 }
 
 bool paddle::canExpandOnnx(Operation *op) {
+  if (readsKnownSequence(op))
+    return true;
   StringRef name = onnx::getOpType(op);
   auto isReady = [&](OpOperand &operand) {
     Value input = operand.get();
@@ -82,6 +53,8 @@ bool paddle::canExpandOnnx(Operation *op) {
 }
 
 SmallVector<Value> Converter::build(Node &n) {
+  if (readsKnownSequence(n.op))
+    return llvm::to_vector_of<Value>(convertSequenceReader(n));
   if (const Definition *definition = findDefinition(getOpName(n.op)))
     return llvm::to_vector_of<Value>(definition->build(n));
   StringRef name = onnx::getOpType(n.op);
@@ -98,7 +71,10 @@ SmallVector<Value> Converter::build(Node &n) {
   auto adapter = getAdapters().find(name);
   if (adapter == getAdapters().end())
     return {n.fail(noConversion)};
-  return llvm::to_vector_of<Value>(adapter->second(n));
+  Exprs results = adapter->second(n);
+  if (n.openAxes)
+    results = buildForEachAxes(n, adapter->second);
+  return llvm::to_vector_of<Value>(results);
 }
 
 SmallVector<Value> Converter::expand(Operation *op, GraphBuilder &b,
@@ -169,7 +145,25 @@ static void forgetDeclaredSizes(Operation *op) {
           SmallVector<int64_t>(type.getRank(), ShapedType::kDynamic)));
 }
 
-void Converter::convert(Operation *op) {
+/// With the sequences and packed constants that only it has read.
+void Converter::erase(Operation *op) {
+  llvm::SetVector<Operation *> unused;
+  unused.insert(op);
+  while (!unused.empty()) {
+    Operation *next = unused.pop_back_val();
+    llvm::SetVector<Operation *> sources;
+    for (Value input : next->getOperands())
+      if (Operation *source = input.getDefiningOp();
+          source && (makesSequence(source) || PackedTensor::get(input)))
+        sources.insert(source);
+    shapes.forget(next);
+    next->erase();
+    unused.insert_range(llvm::make_filter_range(
+        sources, [](Operation *source) { return source->use_empty(); }));
+  }
+}
+
+bool Converter::convert(Operation *op) {
   OpBuilder builder(op);
   GraphBuilder b(builder, shapes, op->getLoc());
   bool isExpansion = false;
@@ -179,11 +173,11 @@ void Converter::convert(Operation *op) {
       b.fail("its output " + Twine(result.getResultNumber()) +
              " is not supported");
   if (b.hasFailed()) {
-    op->setDiscardableAttr(onnx::unconvertedAttrName,
-                           builder.getStringAttr(b.getError()));
+    refuse(op, b.getError());
     b.rollBack();
     shapes.forget(op);
-    return forgetDeclaredSizes(op);
+    forgetDeclaredSizes(op);
+    return false;
   }
   bool keeps = isExpansion && shouldKeep(op, results);
   for (auto [result, replacement] : llvm::zip(op->getResults(), results)) {
@@ -194,7 +188,8 @@ void Converter::convert(Operation *op) {
   }
   if (keeps) {
     op->removeDiscardableAttr(onnx::unconvertedAttrName);
-    return b.rollBack();
+    b.rollBack();
+    return true;
   }
   // Each result keeps its name, for the messages and the files to come.
   if (auto names = op->getAttrOfType<ArrayAttr>(onnx::outputsAttrName))
@@ -204,15 +199,8 @@ void Converter::convert(Operation *op) {
           llvm::is_contained(b.getCreated(), result.getDefiningOp()) &&
           result.getDefiningOp()->getNumResults() == 1)
         result.setLoc(NameLoc::get(cast<StringAttr>(name), loc.getChildLoc()));
-  llvm::SetVector<Value> inputs(llvm::from_range, op->getOperands());
-  shapes.forget(op);
-  op->erase();
-  for (Value input : inputs) {
-    if (input.use_empty() && PackedTensor::get(input)) {
-      shapes.forget(input.getDefiningOp());
-      input.getDefiningOp()->erase();
-    }
-  }
+  erase(op);
+  return true;
 }
 
 bool Converter::inlineConstantIf(Operation *op) {
@@ -269,9 +257,9 @@ SmallVector<Value> Converter::inlineGraph(Region &graph, ValueRange inputs,
   if (!llvm::all_of(yield->getOperandTypes(),
                     llvm::IsaPred<RankedTensorType>)) {
     for (Operation &op : *yield->getBlock())
-      if (auto reason = op.getAttrOfType<StringAttr>(onnx::unconvertedAttrName))
+      if (!getRefusal(&op).empty() && !makesSequence(&op))
         b.fail("of the " + onnx::getOpType(&op) + " in its subgraph, " +
-               reason.getValue());
+               getRefusal(&op));
     b.fail("an output of its subgraph is no tensor of known rank");
   }
   yield->erase();
@@ -283,10 +271,20 @@ SmallVector<Value> Converter::inlineGraph(Region &graph, ValueRange inputs,
 Operation *Converter::convertFrom(Operation *first, std::string &error) {
   Block *block = first->getBlock();
   for (Operation *op = first, *next = nullptr; op; op = next) {
-    bool inlined = inlineConstantIf(op);
+    bool isReplaced = inlineConstantIf(op) || forwardWrapped(op);
+    // A file keeps these nodes, which runtimes take as they are.
+    bool unfolds = keepFor == 0;
     next = op->getNextNode();
-    if (inlined) {
-      op->erase();
+    if (isReplaced) {
+      erase(op);
+    } else if (makesSequence(op)) {
+      refuse(op, "a model that is compiled can give only tensors");
+    } else if (unfolds && isOpenSqueeze(op)) {
+      next = splitSqueeze(op);
+    } else if (unfolds && onnx::getOpType(op) == "If" && canExpandOnnx(op)) {
+      next = convertBranches(op);
+    } else if (unfolds && carriesKnownSequences(op)) {
+      convertSequenceLoop(op);
     } else if (failed(shapes.add(op, error))) {
       return op;
     } else if (isa<IfOp, WhileOp, FusedOp>(op)) {
@@ -307,6 +305,9 @@ Operation *Converter::convertFrom(Operation *first, std::string &error) {
 
 LogicalResult OnnxExpander::convertAll(Region &body, int64_t keepFor,
                                        bool mayRaiseOpset) const {
+  if (auto function = dyn_cast<func::FuncOp>(body.getParentOp());
+      function && keepFor == 0)
+    inferInputRanks(function, *rules);
   ShapeAnalysis shapes;
   Converter converter(*rules, shapes, keepFor, mayRaiseOpset);
   std::string error;

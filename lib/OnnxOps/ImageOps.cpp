@@ -1,6 +1,7 @@
 // Adapters for the ONNX ops that resample images and select boxes.
 
 #include "Node.h"
+#include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 
 using namespace mlir;
@@ -47,7 +48,54 @@ static Expr resize(Node &n, ResizeOptions options, ArrayRef<Expr> sizes,
   return {n.b, y};
 }
 
-static Expr resizeByScales(Node &n, const ResizeOptions &options) {
+/// For each element of a vector, whether it is a constant 1.
+static SmallVector<bool> findOnes(Value vector, ShapeAnalysis &shapes) {
+  SmallVector<bool> ones;
+  if (std::optional<HostTensor> constant = evaluateChain(vector, shapes))
+    for (int64_t i = 0; i < constant->size(); ++i)
+      ones.push_back(constant->getReal(i) == 1);
+  else if (auto parts = vector.getDefiningOp<ConcatOp>())
+    for (Value part : parts.getInputs())
+      ones.append(findOnes(part, shapes));
+  else if (auto type = cast<ShapedType>(vector.getType());
+           type.hasStaticShape())
+    ones.assign(type.getNumElements(), false);
+  return ones;
+}
+
+static Expr resizeByComputedScales(Node &n, ResizeOptions options,
+                                   unsigned input) {
+  n.isExpansion = true;
+  wantConstant(n[input]);
+  if (n[input].rank() != 1 ||
+      n[input].size(0).getLiteral() != static_cast<double>(options.axes.size()))
+    return n.fail("its scales do not fit its axes");
+  SmallVector<bool> isKept = findOnes(n[input], n.b.getShapes());
+  isKept.resize(options.axes.size());
+  Ints all = std::exchange(options.axes, {}), positions;
+  for (auto [i, axis] : llvm::enumerate(all)) {
+    if (!isKept[i] || options.region) {
+      options.axes.push_back(axis);
+      positions.push_back(static_cast<int64_t>(i));
+    }
+  }
+  options.computedScales =
+      n[input].cast(n.getF32()).gather({n.b, n.b.integers(positions)});
+  return {n.b, buildResizeByGather(n.b, n[0], options)};
+}
+
+static Expr resizeByScales(Node &n, ResizeOptions options, unsigned input) {
+  if (n.has(input) && !evaluateChain(n[input], n.b.getShapes()))
+    return resizeByComputedScales(n, options, input);
+  options.scales = readScales(n, input);
+  if (options.rounding == "ceil_if_shrinking") {
+    auto shrinks = [](float scale) { return scale < 1; };
+    if (llvm::none_of(options.scales, shrinks))
+      options.rounding = "floor";
+    else if (llvm::all_of(options.scales,
+                          [](float scale) { return scale <= 1; }))
+      options.rounding = "ceil";
+  }
   if (options.scales.size() != options.axes.size())
     return n.fail("its scales do not fit its axes");
   return resize(n, options, {},
@@ -60,17 +108,11 @@ static Expr convertOldResize(Node &n, unsigned scalesInput) {
   ResizeOptions options = {
       .mode = n.choose("mode", {"nearest", "linear"}) ? "linear" : "nearest",
       .axes = range(0, n[0].rank()),
-      .scales = readScales(n, scalesInput),
+      // As onnxruntime does.
+      .rounding = "ceil_if_shrinking",
       .divideByScale = true};
   n.isExpansion = true;
-  // onnxruntime rounds up where it shrinks.
-  if (options.mode == "nearest" &&
-      llvm::any_of(options.scales, [](float scale) { return scale < 1; })) {
-    if (llvm::any_of(options.scales, [](float scale) { return scale > 1; }))
-      return n.fail("before opset 11 it cannot both shrink and enlarge");
-    options.rounding = "ceil";
-  }
-  return resizeByScales(n, options);
+  return resizeByScales(n, options, scalesInput);
 }
 
 static Expr convertResize(Node &n) {
@@ -90,10 +132,8 @@ static Expr convertResize(Node &n) {
       .outside = n.getFloat("extrapolation_value")};
   if (options.coordinateMode == "tf_crop_and_resize")
     options.region = n[1];
-  if (isEmpty(n, 3)) {
-    options.scales = readScales(n, 2);
-    return resizeByScales(n, options);
-  }
+  if (isEmpty(n, 3))
+    return resizeByScales(n, options, 2);
 
   Exprs sizes = n.getSizes(3);
   if (n.b.hasFailed() || sizes.size() != options.axes.size())

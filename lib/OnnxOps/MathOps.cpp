@@ -57,26 +57,16 @@ static Expr convertClip(Node &n) {
   return high ? x.apply<MinimumOp>({x.like(high)}) : x;
 }
 
-static Exprs convertDropout(Node &n) {
-  if (n.getNumber(2, "training_mode", 0) != 0) {
-    std::optional<HostTensor> ratio =
-        n.has(1) ? n.requireConstant(1, "ratio") : std::nullopt;
-    if (!ratio || ratio->size() != 1 || ratio->getReal(0) != 0)
-      return {n.fail("training mode is not supported")};
-  }
-  Exprs results = {n[0].apply<DropoutOp>()};
-  if (n.wants(1))
-    results.push_back(n.full(1, n.opset < 10 ? n[0].type() : getBoolType(n[0]),
-                             n[0].sizes()));
-  return results;
-}
-
 static Expr convertBitCast(Node &n) {
-  Type from = n[0].type(), to = n.getType("to", {});
-  if (from != to &&
-      (!from.isInteger() || !to.isInteger(from.getIntOrFloatBitWidth())))
-    return n.fail("only integers can be read as other integers");
-  return n[0].cast(to);
+  Type to = n.getType("to", {});
+  // A bool is stored as a byte.
+  if (n[0].type().isInteger(1) ? to.isInteger(8) || to.isInteger(1)
+                               : n[0].type().isInteger(8) && to.isInteger(1))
+    return n[0].cast(to);
+  if (n[0].type().isInteger() &&
+      to.isInteger(n[0].type().getIntOrFloatBitWidth()))
+    return n[0].cast(to);
+  return n[0].apply<BitcastOp>({}, {{"dtype", to}});
 }
 
 static Expr convertIsInf(Node &n) {
@@ -203,7 +193,6 @@ static Expr convertDet(Node &n) {
 void from_onnx::addMathAdapters(Adapters &adapters) {
   adapters.add("CastLike", [](Node &n) { return n[0].cast(n[1].type()); });
   adapters.add("Clip", convertClip);
-  adapters.add("Dropout", convertDropout);
   adapters.add("Gemm", buildGemm);
   adapters.add("Max", convertVariadic<MaximumOp>);
   adapters.add("Min", convertVariadic<MinimumOp>);

@@ -1,4 +1,5 @@
 #include "Node.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Format/Onnx/PackedTensor.h"
 #include "paddle-mlir/OnnxOps/Expander.h"
@@ -123,21 +124,25 @@ std::optional<HostTensor> Node::requireConstant(unsigned input,
   return constant;
 }
 
-Ints Node::getList(unsigned input, StringRef name, Ints otherwise) const {
+Ints Node::getList(unsigned input, StringRef name, Ints otherwise) {
   if (!has(input))
     return getInts(name, std::move(otherwise));
   if (llvm::is_contained(
           cast<ShapedType>(op->getOperand(input).getType()).getShape(), 0))
     return {};
+  if (assumedAxes && openAxes == input)
+    return *assumedAxes;
+  bool hadFailed = b.hasFailed();
   std::optional<HostTensor> constant = requireConstant(input, name);
+  if (!constant && !hadFailed && (name == "axes" || name == "axis"))
+    openAxes = input;
   if (constant && (isa<FloatType>(constant->getType().getElementType()) ||
                    constant->size() > UINT16_MAX))
     fail("its " + name + " must be a short list of integers");
   return constant && !b.hasFailed() ? constant->getIntegers() : Ints();
 }
 
-int64_t Node::getNumber(unsigned input, StringRef name,
-                        int64_t otherwise) const {
+int64_t Node::getNumber(unsigned input, StringRef name, int64_t otherwise) {
   Ints list = has(input) ? getList(input, name) : Ints{getInt(name, otherwise)};
   if (list.size() == 1)
     return list.front();
@@ -148,7 +153,7 @@ int64_t Node::getNumber(unsigned input, StringRef name,
 int64_t Node::getStatic(const Expr &size, StringRef what) const {
   if (std::optional<double> known = size.getLiteral())
     return static_cast<int64_t>(*known);
-  fail("its " + what + " must be static");
+  fail("its " + what + " must be static" + needsShapesHint);
   return 1;
 }
 

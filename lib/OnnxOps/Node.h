@@ -53,9 +53,9 @@ public:
   std::optional<HostTensor> requireConstant(unsigned input,
                                             StringRef what) const;
   /// A list that is an input in some opsets and the attribute `name` in others.
-  Ints getList(unsigned input, StringRef name, Ints otherwise = {}) const;
+  Ints getList(unsigned input, StringRef name, Ints otherwise = {});
   /// As `getList`, for a list of one number.
-  int64_t getNumber(unsigned input, StringRef name, int64_t otherwise) const;
+  int64_t getNumber(unsigned input, StringRef name, int64_t otherwise);
   /// A size that must be static.
   int64_t getStatic(const Expr &size, StringRef what) const;
   /// The elements of a short vector, as literals where they are known.
@@ -76,6 +76,10 @@ public:
   /// Whether the node is decomposed into ops that would not be written
   /// back as one.
   bool isExpansion = false;
+  /// The input that holds axes, if it has turned out not to be constant, and
+  /// the value to build the node for.
+  std::optional<unsigned> openAxes;
+  std::optional<Ints> assumedAxes;
 };
 
 /// Marks the inputs of the model that `value` is computed from.
@@ -104,17 +108,24 @@ public:
 
 void addAttentionAdapters(Adapters &adapters);
 void addControlAdapters(Adapters &adapters);
+void addGgufAdapters(Adapters &adapters);
 void addImageAdapters(Adapters &adapters);
 void addIndexAdapters(Adapters &adapters);
 void addMathAdapters(Adapters &adapters);
 void addNormAdapters(Adapters &adapters);
 void addPackAdapters(Adapters &adapters);
 void addQuantizeAdapters(Adapters &adapters);
+void addRandomAdapters(Adapters &adapters);
 void addRecurrentAdapters(Adapters &adapters);
 void addShapeAdapters(Adapters &adapters);
 void addSignalAdapters(Adapters &adapters);
 void addWindowAdapters(Adapters &adapters);
 
+/// For a node that has failed for its `openAxes`. It stays failed if they have
+/// too many possible values.
+Exprs buildForEachAxes(Node &n, function_ref<Exprs(Node &)> adapter);
+/// Consecutive slices of these lengths, which must cover the axis.
+Exprs buildSplit(Node &n, Expr x, int64_t axis, ArrayRef<Expr> sections);
 /// The node's attributes as those of a convolution with this filter.
 SmallVector<Setting> getConvSettings(Node &n, const Expr &filter);
 /// The node's AveragePool of `x`.

@@ -1,6 +1,7 @@
 // Adapters for the ONNX ops that make, move and measure tensors.
 
 #include "Node.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 
 using namespace mlir;
@@ -54,9 +55,14 @@ static Expr convertSqueeze(Node &n) {
   Ints axes = n.getList(1, "axes");
   if (!axes.empty())
     return n[0].apply<SqueezeOp>({}, {{"axis", axes}});
-  if (!cast<ShapedType>(n.op->getOperand(0).getType()).hasStaticShape()) {
+  // The runtime gives an output its rank.
+  n.isExpansion =
+      !cast<ShapedType>(n.op->getOperand(0).getType()).hasStaticShape();
+  if (n.isExpansion &&
+      (n.op->use_empty() ||
+       !llvm::all_of(n.op->getUsers(), llvm::IsaPred<func::ReturnOp>))) {
     llvm::for_each(n.b.getShapes().getShape(n[0]), wantStatic);
-    return n.fail("without axes it needs a static shape");
+    return n.fail("without axes it needs a static shape" + needsShapesHint);
   }
   return n[0].apply<SqueezeOp>(
       {}, {{"axis", range(0, n[0].rank())}, {"if_one", true}});
@@ -79,12 +85,39 @@ static Expr convertConstantOfShape(Node &n) {
   return {n.b, n.b.create<ExpandOp>({element, n[0]})};
 }
 
+/// For steps that only run time knows.
+static Expr sliceByGather(Node &n, ArrayRef<int64_t> axes) {
+  n.isExpansion = true;
+  Exprs starts = n.getSizes(1), ends = n.getSizes(2), steps = n.getSizes(4);
+  if (!llvm::all_equal({axes.size(), starts.size(), ends.size(), steps.size()}))
+    return n.fail("its starts, ends and steps do not fit its axes");
+  Expr x = n[0];
+  for (auto [i, axis] : llvm::enumerate(axes)) {
+    auto read = [&](unsigned input) {
+      return n[input].flatten().at(0, static_cast<int64_t>(i)).toI64();
+    };
+    Expr size = x.size(axis).toI64(), step = read(4), back = (step < 0).toI64();
+    auto resolve = [&](const Expr &bound, const Expr &lowest) {
+      return clamp(where(bound < 0, bound + size, bound), lowest, size - back);
+    };
+    Expr end = read(2), largest(n.b, n.b.integers({INT32_MAX, INT64_MAX}));
+    end = where((step < 0) & equal(end, largest).reduce<AnyOp>(0), -1,
+                resolve(end, 0 - back));
+    x = x.gather(buildArange(resolve(read(1), 0), end, step), axis);
+  }
+  return x;
+}
+
 static Expr convertSlice(Node &n) {
   Value starts = n.has(1) ? Value(n[1]) : n.b.integers(n.getInts("starts")),
         ends = n.has(2) ? Value(n[2]) : n.b.integers(n.getInts("ends"));
   Ints axes = n.getList(3, "axes");
   if (axes.empty() && starts && ShapeAnalysis::hasElements(starts))
     axes = range(0, cast<ShapedType>(starts.getType()).getNumElements());
+  if (n.has(4) && !evaluateChain(n[4], n.b.getShapes())) {
+    wantConstant(n[4]);
+    return sliceByGather(n, axes);
+  }
   Ints steps = n.getList(4, "steps");
   // Going backward, onnxruntime reads the largest integer as "to the start",
   // where the specification would give nothing.
@@ -102,20 +135,10 @@ static Expr convertSlice(Node &n) {
                              {{"axes", axes}, {"steps", steps}});
 }
 
-static Exprs convertSplit(Node &n) {
-  Expr x = n[0];
-  int64_t axis = x.axis(n.getInt("axis")), count = n.op->getNumResults();
+Exprs from_onnx::buildSplit(Node &n, Expr x, int64_t axis,
+                            ArrayRef<Expr> sections) {
   Expr size = x.size(axis), total = 0;
-  Exprs sections = n.has(1)
-                       ? n.getSizes(1)
-                       : llvm::map_to_vector<4>(n.getInts("split"), toExpr);
-  if (sections.empty()) {
-    sections.assign(count,
-                    floorDivide(size + toExpr(count - 1), toExpr(count)));
-    if (n.has("num_outputs"))
-      sections.back() = size - sections.front() * toExpr(count - 1);
-  }
-  bool isValid = std::ssize(sections) == count;
+  bool isValid = true;
   for (const Expr &section : sections) {
     total = total + section;
     isValid &= section.getLiteral().value_or(0) >= 0;
@@ -125,7 +148,7 @@ static Exprs convertSplit(Node &n) {
     return {n.fail(
         "it cannot cut size " +
         (size.getLiteral() ? std::to_string(n.getStatic(size, "")) : "?") +
-        " into these " + Twine(count) + " parts")};
+        " into these " + Twine(sections.size()) + " parts")};
   // The reshape fails at run time unless the parts cover the axis.
   if (n.isExpansion)
     x = x.reshape(join({x.sizes(0, axis), {total}, x.sizes(axis + 1)}));
@@ -136,6 +159,24 @@ static Exprs convertSplit(Node &n) {
     parts.push_back(x.slice(axis, std::exchange(start, end), end));
   }
   return parts;
+}
+
+static Exprs convertSplit(Node &n) {
+  int64_t axis = n[0].axis(n.getInt("axis")), count = n.op->getNumResults();
+  Expr size = n[0].size(axis);
+  Exprs sections = n.has(1)
+                       ? n.getSizes(1)
+                       : llvm::map_to_vector<4>(n.getInts("split"), toExpr);
+  if (sections.empty()) {
+    sections.assign(count,
+                    floorDivide(size + toExpr(count - 1), toExpr(count)));
+    if (n.has("num_outputs"))
+      sections.back() = size - sections.front() * toExpr(count - 1);
+  }
+  if (std::ssize(sections) != count)
+    return {n.fail("it has " + Twine(count) + " outputs for " +
+                   Twine(sections.size()) + " parts")};
+  return buildSplit(n, n[0], axis, sections);
 }
 
 static Expr convertPad(Node &n) {

@@ -1,5 +1,6 @@
 // Adapters for ONNX's Fourier transforms and windows. A transform is a product
-// with a matrix, so its cost is quadratic in the length.
+// with a matrix. A long one is cut into shorter ones, by Cooley and Tukey's
+// method, if its length is static and has small factors.
 
 #include "Node.h"
 
@@ -30,24 +31,116 @@ static Expr getSize(Node &n, unsigned input) {
              : n.fail("its input " + Twine(input) + " must be one number");
 }
 
-/// The first `count` frequencies of a transform of length `length`. `x` ends in
-/// [samples, 1 or 2], and so does the result, with 2.
+namespace {
+/// `imaginary` may be null.
+struct Complex {
+  Expr real, imaginary;
+
+  Complex map(function_ref<Expr(const Expr &)> function) const {
+    return {function(real), imaginary ? function(imaginary) : Expr()};
+  }
+  /// With `times` as the product of two real parts.
+  Complex multiply(const Complex &other,
+                   function_ref<Expr(const Expr &, const Expr &)> times) const {
+    Complex result =
+        other.map([&](const Expr &part) { return times(real, part); });
+    if (!imaginary)
+      return result;
+    return {result.real - times(imaginary, other.imaginary),
+            result.imaginary + times(imaginary, other.real)};
+  }
+};
+} // namespace
+
+/// Up to this length one product is as fast as several.
+constexpr int64_t longestDirect = 512;
+
+/// The matrix of exp(-2 pi i * row * column / length), or if `inverse` of +.
+static Complex getRoots(Node &n, Type type, const Expr &rows,
+                        const Expr &columns, const Expr &length, bool inverse) {
+  constexpr double mostStored = 1 << 22;
+  double turn = inverse ? twoPi : -twoPi;
+  if (!length.getLiteral() ||
+      (rows * columns).getLiteral().value_or(HUGE_VAL) > mostStored) {
+    Expr phase =
+             remainder(n.iota(rows).unsqueeze({1}) * n.iota(columns), length),
+         angle = toF64(n, n.iota(length)) * turn / toF64(n, length);
+    return {angle.apply<CosOp>().cast(type).gather(phase),
+            angle.apply<SinOp>().cast(type).gather(phase)};
+  }
+  // Folding would not store a result that is so much larger than its operands.
+  int64_t period = std::max<int64_t>(n.getStatic(length, ""), 1),
+          height = std::max<int64_t>(n.getStatic(rows, ""), 0),
+          width = std::max<int64_t>(n.getStatic(columns, ""), 0);
+  auto tabulate = [&](double (*function)(double)) {
+    HostTensor table(RankedTensorType::get({height, width}, type));
+    for (int64_t i = 0; i < table.size(); ++i) {
+      auto phase = static_cast<double>(i / width * (i % width) % period);
+      table.set(
+          i, Number::get(function(phase * turn / static_cast<double>(period)),
+                         type));
+    }
+    return Expr(n.b, n.b.constant(table));
+  };
+  return {tabulate(std::cos), tabulate(std::sin)};
+}
+
+/// The largest factor that is at most the root, and short.
+static int64_t findRadix(int64_t length) {
+  constexpr int64_t largest = 64;
+  int64_t radix = 1;
+  for (int64_t factor = 2; factor <= largest && factor * factor <= length;
+       ++factor)
+    if (length % factor == 0)
+      radix = factor;
+  return radix;
+}
+
+/// The first `count` frequencies of the last axis, which zeros fill to
+/// `length`.
+static Complex transformLastAxis(Node &n, Complex x, const Expr &length,
+                                 const Expr &count, bool inverse) {
+  Type type = x.real.type();
+  auto whole = static_cast<int64_t>(length.getLiteral().value_or(0));
+  int64_t radix = whole > longestDirect ? findRadix(whole) : 1,
+          last = x.real.rank() - 1;
+  auto product = [](const Expr &a, const Expr &b) { return matmul(a, b); };
+  if (radix == 1)
+    return x.multiply(
+        getRoots(n, type, x.real.size(-1), count, length, inverse), product);
+  // Sample a * rest + b is at [b, a]. Frequency d * radix + c ends up at [c,
+  // d].
+  Expr first = toExpr(radix), rest = toExpr(whole / radix);
+  x = x.map([&](Expr part) {
+    if (Expr missing = length - part.size(-1); missing.getLiteral() != 0.0)
+      part = concat(
+          {part, n.full(0, type, join({part.sizes(0, last), {missing}}))},
+          last);
+    return part.unflatten(last, {first, rest}).moveAxis(last, last + 1);
+  });
+  x = x.multiply(getRoots(n, type, first, first, first, inverse), product)
+          .multiply(getRoots(n, type, rest, first, length, inverse),
+                    [](const Expr &a, const Expr &b) { return a * b; })
+          .map([&](const Expr &part) { return part.moveAxis(last, last + 1); });
+  return transformLastAxis(n, x, rest, floorDivide(count + first - 1, first),
+                           inverse)
+      .map([&](const Expr &part) {
+        return part.moveAxis(last, last + 1)
+            .flatten(last)
+            .slice(last, 0, count);
+      });
+}
+
+/// The same for `x` that ends in [samples, 1 or 2]. So does the result, with 2.
 static Expr transform(Node &n, const Expr &x, const Expr &length,
                       const Expr &count, bool inverse) {
   int64_t parts = n.getStatic(x.size(-1), "last axis");
   if (parts != 1 && parts != 2)
     return n.fail("its last axis must have size 1 or 2");
-  Expr phase =
-      remainder(n.iota(x.size(-2)).unsqueeze({1}) * n.iota(count), length);
-  Expr angle =
-      toF64(n, n.iota(length)) * (inverse ? twoPi : -twoPi) / toF64(n, length);
-  Expr cos = x.like(angle.apply<CosOp>()).gather(phase),
-       sin = x.like(angle.apply<SinOp>()).gather(phase), real = x.at(-1, 0);
-  Exprs result = {matmul(real, cos), matmul(real, sin)};
-  if (parts == 2)
-    result = {result[0] - matmul(x.at(-1, 1), sin),
-              result[1] + matmul(x.at(-1, 1), cos)};
-  return stack(result, -1);
+  Complex result =
+      transformLastAxis(n, {x.at(-1, 0), parts == 2 ? x.at(-1, 1) : Expr()},
+                        length, count, inverse);
+  return stack({result.real, result.imaginary}, -1);
 }
 
 static Expr convertDft(Node &n) {

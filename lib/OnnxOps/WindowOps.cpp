@@ -1,6 +1,7 @@
 // Adapters for ONNX's convolutions and pools.
 
 #include "Node.h"
+#include "paddle-mlir/Dialect/Paddle/Composite.h"
 #include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 
 using namespace mlir;
@@ -63,6 +64,22 @@ static Ints getKernel(Node &n, const Expr &filter) {
   return kernel;
 }
 
+/// With the sizes of `kernel_shape` where its own are open, which a run checks.
+static Expr fixKernel(Node &n, const Expr &filter) {
+  Ints kernel = n.getInts("kernel_shape");
+  if (kernel.empty() || std::ssize(kernel) + 2 != filter.rank() ||
+      llvm::all_of(filter.sizes(2), std::mem_fn(&Expr::getLiteral)))
+    return filter;
+  Expr sizes(n.b, n.b.integers(kernel));
+  return filter
+      .apply<CheckOp>(
+          {equal(Expr::list(n.b, filter.sizes(2)), sizes).reduce<AllOp>(0)},
+          {{"message",
+            StringRef("the kernel_shape is not that of the weights")}})
+      .reshape(
+          join({filter.sizes(0, 2), llvm::map_to_vector<4>(kernel, toExpr)}));
+}
+
 static Expr convolve(Node &n, WindowKind kind, ArrayRef<Expr> operands,
                      SmallVector<Setting> settings) {
   settings.push_back({"groups", n.getInt("group")});
@@ -79,15 +96,19 @@ SmallVector<Setting> from_onnx::getConvSettings(Node &n, const Expr &filter) {
 
 Expr from_onnx::buildConv(Node &n, const Expr &x, const Expr &filter,
                           const Expr &bias) {
+  Expr fixed = fixKernel(n, filter);
+  if (!llvm::all_of(fixed.sizes(), std::mem_fn(&Expr::getLiteral)))
+    getKernel(n, fixed);
   Expr y =
-      convolve(n, WindowKind::Conv, {x, filter, bias}, Steps(n).getSettings());
-  getKernel(n, filter);
+      convolve(n, WindowKind::Conv, {x, fixed, bias}, Steps(n).getSettings());
+  getKernel(n, fixed);
   return y;
 }
 
 static Expr convertConvTranspose(Node &n) {
   Steps steps(n);
-  Ints kernel = getKernel(n, n[1]),
+  Expr filter = fixKernel(n, n[1]);
+  Ints kernel = getKernel(n, filter),
        extra = steps.get("output_padding", steps.axes, 0),
        target = n.getInts("output_shape");
   if (kernel.size() != steps.axes ||
@@ -113,7 +134,7 @@ static Expr convertConvTranspose(Node &n) {
   steps.algorithm = "";
   SmallVector<Setting> settings = steps.getSettings();
   settings.push_back({"output_padding", extra});
-  return convolve(n, WindowKind::ConvTranspose, {n[0], n[1], n[2]}, settings);
+  return convolve(n, WindowKind::ConvTranspose, {n[0], filter, n[2]}, settings);
 }
 
 static SmallVector<Setting> getPoolSettings(Node &n, StringRef type,

@@ -5,10 +5,6 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-/// Up to this size a result that is constant is remembered, since a later node
-/// may need it, as a Resize needs its scales.
-constexpr int64_t maxRememberedElements = 16;
-
 static bool isNode(Operation *op) {
   return isa_and_present<onnx::OnnxDialect>(op->getDialect()) &&
          !isa<onnx::ConstantOp, onnx::NoneOp, onnx::YieldOp>(op);
@@ -37,13 +33,7 @@ std::string TypedGraph::addNode(Operation *node) {
     if (!type)
       continue;
     inferred.insert(result);
-    result.setType(type);
-    shapes.assume(result, shapes.getShape(value));
-    if (ShapeAnalysis::hasElements(value))
-      shapes.assumeElements(result, shapes.getElements(value));
-    if (type.hasStaticShape() && type.getNumElements() <= maxRememberedElements)
-      if (std::optional<HostTensor> constant = evaluateChain(value, shapes))
-        shapes.assumeConstant(result, constant->toAttribute(""));
+    describeAs(result, value, shapes);
   }
   b.rollBack();
   return error;

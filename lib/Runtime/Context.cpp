@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <chrono>
 #include <tuple>
+#include <unistd.h>
 
 using namespace mlir::paddle;
 using namespace mlir::paddle::runtime;
@@ -118,6 +119,26 @@ extern "C" int64_t paddle_mlir_load(Context *context, const void *address,
                     : *static_cast<const int64_t *>(address);
 }
 
+/// The last step of SplitMix64, after which each bit depends on all.
+static uint64_t scramble(uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  return x ^ (x >> 31);
+}
+
+/// With no seed from the caller or the op, the key is the system's, so that
+/// the children of a fork differ too.
+extern "C" void paddle_mlir_draw(Context *context, uint64_t *key,
+                                 int64_t hasSeed, uint64_t ownSeed) {
+  if (context->failure)
+    return;
+  *key = context->series.seed.value_or(0);
+  if (!context->series.seed && !hasSeed)
+    std::ignore = getentropy(key, sizeof(*key));
+  for (uint64_t part : {ownSeed, context->series.run, ++context->draws})
+    *key = scramble(scramble(*key + 1) + part);
+}
+
 extern "C" void paddle_mlir_launch(Context *context, int64_t step,
                                    Kernel kernel, const int64_t *arguments,
                                    int64_t tasks, int64_t work,
@@ -165,6 +186,7 @@ std::span<const Symbol> runtime::getSymbols() {
       {"paddle_mlir_retain", reinterpret_cast<void *>(paddle_mlir_retain)},
       {"paddle_mlir_release", reinterpret_cast<void *>(paddle_mlir_release)},
       {"paddle_mlir_load", reinterpret_cast<void *>(paddle_mlir_load)},
+      {"paddle_mlir_draw", reinterpret_cast<void *>(paddle_mlir_draw)},
       {"paddle_mlir_launch", reinterpret_cast<void *>(paddle_mlir_launch)},
       {"paddle_mlir_add_output",
        reinterpret_cast<void *>(paddle_mlir_add_output)},

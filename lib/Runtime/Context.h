@@ -41,6 +41,9 @@ public:
   std::vector<StepProfile> *profile = nullptr;
   /// Null for a model without states.
   StateMemory *state = nullptr;
+  RandomSeries series;
+  /// How many keys this run has drawn.
+  uint64_t draws = 0;
 
 private:
   void abandonInheritedPool();

@@ -128,6 +128,11 @@ static void squeeze(std::vector<int64_t> &shape,
       shape.erase(shape.begin() + axis);
 }
 
+void Executable::setSeed(uint64_t seed) const {
+  auto lock = lockAgainstFork();
+  series = {seed};
+}
+
 std::unique_ptr<Session> Executable::createSession() const {
   return std::make_unique<InPlaceSession>(*this);
 }
@@ -169,14 +174,21 @@ std::string Executable::launch(std::span<const Input> inputs,
     profile->resize(description.steps.size());
 
   std::unique_ptr<Context> context;
-  if (auto lock = lockAgainstFork(); !idleContexts.empty()) {
-    context = std::move(idleContexts.back());
-    idleContexts.pop_back();
+  RandomSeries position;
+  {
+    auto lock = lockAgainstFork();
+    position = {series.seed, series.run++};
+    if (!idleContexts.empty()) {
+      context = std::move(idleContexts.back());
+      idleContexts.pop_back();
+    }
   }
   if (!context)
     context = std::make_unique<Context>(threads);
   context->profile = profile;
   context->state = state;
+  context->series = position;
+  context->draws = 0;
   context->arena.reset();
   entry(context.get(), weights, descriptors.data());
 

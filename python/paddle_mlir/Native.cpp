@@ -2,10 +2,13 @@
 
 #include "Binding.h"
 #include "Gil.h"
+#include "paddle-mlir/Dialect/HostTensor.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Functions.h"
 #include "paddle-mlir/Driver/Library.h"
 #include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Driver/Verify.h"
+#include "paddle-mlir/Format/Dtype.h"
 #include "paddle-mlir/Runtime/Interrupt.h"
 
 #include <nanobind/nanobind.h>
@@ -190,6 +193,22 @@ NB_MODULE(_native, m) {
                               threads};
           },
           Released())
+      .def("set_dims",
+           [](Model &model, const std::vector<std::string> &dims) {
+             check(model.setDims(dims));
+           })
+      .def("set_constant",
+           [](Model &model, const std::string &input, const std::string &dtype,
+              const std::vector<int64_t> &shape, const nb::bytes &data) {
+             mlir::Type type = getDtype(model.getModule().getContext(), dtype);
+             if (!type)
+               throw Refusal{"error: the constant '" + input + "' is " + dtype +
+                             ", which no model takes"};
+             auto bytes = std::make_shared<std::string>(view(data));
+             check(model.setConstant(
+                 input, HostTensor(mlir::RankedTensorType::get(shape, type),
+                                   {bytes->data(), bytes->size()}, bytes)));
+           })
       .def("cut",
            [](const Model &model, const std::vector<std::string> &inputs,
               const std::vector<std::string> &outputs) {
@@ -236,6 +255,7 @@ NB_MODULE(_native, m) {
         return result;
       });
 
+  m.attr("needs_shapes_hint") = needsShapesHint.str();
   bindGraph(m);
   bindPatterns(m);
   bindRecorder(m);
@@ -288,6 +308,15 @@ NB_MODULE(_native, m) {
                   self.code->getDescription().states)
                pairs.emplace_back(state.input, state.output);
              return pairs;
+           })
+      .def("seed", [](const Executable &self,
+                      uint64_t seed) { self.code->setSeed(seed); })
+      .def("assumes_ranks",
+           [](const Executable &self) {
+             return llvm::any_of(self.code->getDescription().messages,
+                                 [](llvm::StringRef message) {
+                                   return message.ends_with(needsShapesHint);
+                                 });
            })
       .def("session",
            [](const Executable &self) {

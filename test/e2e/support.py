@@ -43,6 +43,15 @@ def save_onnx(folder, body, inputs, weights=None, *, outputs="y", opset=17, dyna
     return folder / "model.onnx"
 
 
+def save_graph(folder, graph, weights=None, opset=17):
+    """`graph` is ONNX's text syntax from the inputs on, so that it can name sizes."""
+    model = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : {opset}]> g {graph}')
+    for name, array in (weights or {}).items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(array), name))
+    onnx.save(model, folder / "model.onnx")
+    return folder / "model.onnx"
+
+
 def check_onnx(folder, body, inputs, weights=None, *, tolerance=1e-5, cpu="", **options):
     """Compares both routes with onnxruntime, and returns the optimized module's op counts."""
     path = save_onnx(folder, body, inputs, weights, **options)

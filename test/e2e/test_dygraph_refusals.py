@@ -94,9 +94,9 @@ def dropout_in_training(x):
     return F.dropout(x)  # here
 
 
-@refused("random numbers")
-def paddle_random(x):
-    return x + paddle.randn([4])  # here
+@refused("poisson")
+def unknown_distribution(x):
+    return x + paddle.poisson(paddle.ones([4]))  # here
 
 
 @refused("random numbers")

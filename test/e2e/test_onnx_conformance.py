@@ -86,6 +86,10 @@ def test_node(name):
     failure = find_failure(name)
     if not failure:
         check(CASES[name])
+    elif "random" in failure:
+        inputs, outputs = map(to_arrays, CASES[name].data_sets[0])
+        got = backend.prepare(CASES[name].model).run(inputs)
+        assert [(a.dtype, a.shape) for a in got] == [(a.dtype, a.shape) for a in outputs]
     elif "message" in failure:
         with pytest.raises(paddle_mlir.Error, match=failure["message"]):
             check(CASES[name])
@@ -98,7 +102,7 @@ def test_node(name):
 def test_the_listed_failures_neither_grow_nor_go_stale():
     names = select(*PLAIN)
     # The figures of docs/onnx.md.
-    assert (len(names), sum(not find_failure(name) for name in names)) == (1948, 1906)
+    assert (len(names), sum(not find_failure(name) for name in names)) == (1948, 1918)
     for failure in FAILURES["failure"]:
         assert failure["reason"]
         assert all(any(fnmatchcase(name, glob) for name in names) for glob in failure["tests"])

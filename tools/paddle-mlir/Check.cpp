@@ -158,6 +158,9 @@ llvm::Error paddle::checkConversion(Model &model, ModuleOp source,
   if (!after)
     return cannotCheck(options, "it does not compile", after.takeError());
 
+  // Random ops then draw the same numbers on both sides.
+  (*before)->setSeed(0);
+  (*after)->setSeed(0);
   const runtime::Description &was = (*before)->getDescription(),
                              &now = (*after)->getDescription();
   if (!haveSameNames(was.inputs, now.inputs) ||

@@ -63,6 +63,12 @@ struct CommandLine {
   cl::list<std::string> shapes{
       "shape", cl::desc("Fix an input's shape, as x=1x3x640x640"),
       cl::value_desc("NAME=SHAPE"), all, ours};
+  cl::list<std::string> dims{
+      "dim", cl::desc("Fix a named size on every input, as batch=1"),
+      cl::value_desc("NAME=SIZE"), all, ours};
+  cl::list<std::string> constants{
+      "constant", cl::desc("Replace an input with the array in a file"),
+      cl::value_desc("NAME=FILE.npy"), all, ours};
   cl::opt<int> threads{"threads",
                        cl::desc("Threads to run on; 1 by default"),
                        cl::value_desc("N"),
@@ -107,8 +113,12 @@ struct CommandLine {
       cl::desc("Also fail on what stays unchecked, or differs only for a NaN "
                "or an infinity"),
       cl::sub(checkPatterns), ours};
-  cl::opt<unsigned> seed{"seed", cl::desc("Try other graphs and values"),
-                         cl::value_desc("N"), cl::sub(checkPatterns), ours};
+  cl::opt<unsigned> seed{"seed",
+                         cl::desc("The series of random numbers to draw"),
+                         cl::value_desc("N"),
+                         cl::sub(checkPatterns),
+                         running,
+                         ours};
   cl::opt<bool> json{"json", cl::desc("Print JSON"), cl::sub(info), ours};
   cl::opt<std::string> graph{
       "graph", cl::desc("Draw the graph as .svg, through Graphviz, or as .dot"),

@@ -46,6 +46,7 @@ llvm::Error Side::run(ModuleOp source) {
             return model.compile(options, source).moveInto(executable);
           }))
     return error;
+  executable->setSeed(0);
   const std::vector<runtime::Port> &own = executable->getDescription().inputs;
   if (!feed.inputs) {
     feed.ports = own;

@@ -6,6 +6,7 @@
 #include "CommandLine.h"
 #include "Commands.h"
 #include "paddle-mlir/Driver/Library.h"
+#include "paddle-mlir/Format/Npy.h"
 #include "paddle-mlir/Format/Output.h"
 #include "paddle-mlir/Rewrite/Check.h"
 
@@ -29,6 +30,8 @@ static llvm::Error runOrBench(MLIRContext *context,
       line.randomInputs || line.bench, 0, executable.getDescription().states);
   if (!inputs)
     return inputs.takeError();
+  if (line.seed.getNumOccurrences() > 0)
+    executable.setSeed(line.seed);
   return line.run ? runOnce(context, executable, *inputs, line.outputFolder)
                   : bench(executable, *inputs, line.seconds, line.profile,
                           line.threads, line.trace);
@@ -38,7 +41,7 @@ static llvm::Error runLibrary(const CommandLine &line) {
   if ((!line.run && !line.bench) || !line.shapes.empty() || !line.cpu.empty() ||
       line.plain || line.noWinograd || line.precision != "f32" ||
       !line.patterns.empty() || !line.state.empty() || !line.from.empty() ||
-      !line.to.empty())
+      !line.to.empty() || !line.dims.empty() || !line.constants.empty())
     return refuse(
         "'" + line.model +
         "' is compiled already, so it can only be run or timed as it is");
@@ -81,6 +84,25 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
   return runOrBench(context, **executable, line);
 }
 
+static llvm::Error fixInputs(Model &model, const CommandLine &line) {
+  if (llvm::Error error = model.setShapes(line.shapes))
+    return error;
+  if (llvm::Error error = model.setDims(line.dims))
+    return error;
+  for (StringRef request : line.constants) {
+    auto [name, path] = request.split('=');
+    if (path.empty())
+      return refuse("'" + request + "' is not a constant such as sr=sr.npy");
+    llvm::Expected<HostTensor> value =
+        readNpy(model.getModule().getContext(), path);
+    if (!value)
+      return refuse(llvm::toString(value.takeError()));
+    if (llvm::Error error = model.setConstant(name, *value))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
 static llvm::Expected<std::unique_ptr<Model>> load(StringRef path,
                                                    const CommandLine &line) {
   auto model = withProgress("Reading", nullptr, [&] {
@@ -89,7 +111,7 @@ static llvm::Expected<std::unique_ptr<Model>> load(StringRef path,
   });
   if (!model)
     return model;
-  if (llvm::Error error = (*model)->setShapes(line.shapes)) {
+  if (llvm::Error error = fixInputs(**model, line)) {
     printWarnings(**model);
     return error;
   }

@@ -65,6 +65,8 @@ public:
     Atan2,
     Sinh,
     Cosh,
+    /// The same bits in another type of their width.
+    Reinterpret,
   };
 
   struct Node {
@@ -165,6 +167,7 @@ public:
   }
   friend Formula pow(const Formula &x, const Formula &exponent);
   friend Formula convert(const Formula &x, Type type);
+  friend Formula reinterpret(const Formula &x, Type type);
   /// Keeps NaN. An infinite bound costs nothing.
   friend Formula clamp(const Formula &x, double low, double high);
   friend Formula affine(const Formula &x, double scale, double bias);

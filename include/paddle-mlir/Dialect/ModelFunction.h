@@ -15,6 +15,9 @@ inline constexpr StringLiteral nameAttrName = "paddle.name";
 /// On arguments: a name, or "", for each axis. Axes of one name are equal.
 inline constexpr StringLiteral dimNamesAttrName = "paddle.dim_names";
 
+/// Ends each message about what would compile if the inputs' shapes were fixed.
+inline constexpr StringLiteral needsShapesHint = ": give the input shapes";
+
 /// The function `main`, or else the module's only function.
 FailureOr<func::FuncOp> getModelFunction(ModuleOp module);
 bool holdsOpsOf(ModuleOp module, StringRef dialect);

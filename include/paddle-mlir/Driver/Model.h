@@ -18,6 +18,7 @@ class PassManager;
 
 namespace mlir::paddle {
 
+class HostTensor;
 class Inspection;
 class PatternSet;
 struct CheckOptions;
@@ -79,6 +80,10 @@ public:
   static std::unique_ptr<Model> create();
 
   llvm::Error setShapes(ArrayRef<std::string> shapes);
+  /// Fixes sizes by their names, each as "batch=1", on every input.
+  llvm::Error setDims(ArrayRef<std::string> dims);
+  /// Replaces an input with a constant.
+  llvm::Error setConstant(StringRef input, const HostTensor &value);
   llvm::Error optimize();
   /// Takes a pipeline such as "fuse-gelu,cse".
   llvm::Error runPasses(StringRef pipeline);

@@ -57,8 +57,6 @@ public:
                                 ArrayRef<std::string> names);
 
 private:
-  /// Gives `result` the type of `value`, and all that is known about it.
-  void describeAs(Value result, Value value);
   /// Erases the ops after `last` in the current block, or all if it is null.
   void eraseAfter(Operation *last);
   llvm::Expected<Values> addRegionOp(OperationState &state,

@@ -80,6 +80,10 @@ int32_t paddle_mlir_step(paddle_mlir_context *context,
 int32_t paddle_mlir_get_state(paddle_mlir_context *context, int32_t position,
                               paddle_mlir_tensor *state);
 
+/* From now on the context's random ops draw the series that belongs to `seed`.
+   Without one, they differ from process to process. */
+void paddle_mlir_seed(paddle_mlir_context *context, uint64_t seed);
+
 /* From now on a run calls `should_stop(data)` on the caller's thread about
    every 50 ms, between kernels, and ends if that is not 0. Null undoes this. */
 void paddle_mlir_set_interrupt(paddle_mlir_context *context,

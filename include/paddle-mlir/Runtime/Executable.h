@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -78,6 +79,13 @@ struct Description {
   std::vector<State> states = {};
 };
 
+/// What decides the random numbers of a run.
+struct RandomSeries {
+  std::optional<uint64_t> seed = {};
+  /// How many runs came before, since the seed was set.
+  uint64_t run = 0;
+};
+
 /// Any number of threads may run one executable at once, and so may the child
 /// of a fork.
 class Executable {
@@ -96,6 +104,10 @@ public:
   /// A run with a state of its own, which must not outlive this. Null if the
   /// system refuses.
   virtual std::unique_ptr<Session> createSession() const;
+
+  /// From now on, random ops draw the series that belongs to `seed`. Without
+  /// one, they differ from process to process.
+  virtual void setSeed(uint64_t seed) const;
 
   /// Pieces that, joined, `loadExecutable` turns into an equal executable. They
   /// live as long as this one. Empty if it was not made by the compiler.
@@ -121,6 +133,7 @@ private:
   const void *weights;
   int threads;
   mutable std::vector<std::unique_ptr<Context>> idleContexts;
+  mutable RandomSeries series;
 };
 
 /// Carries an executable's states from one run to the next. One thread at a

@@ -14,7 +14,8 @@ def SetInputShapes : Pass<"paddle-set-shapes", "::mlir::ModuleOp"> {
     Inputs that share a dimension name follow. `--paddle-fold-constants` then
     carries the sizes through the graph.
   }];
-  let options = [ListOption<"shapes", "shapes", "std::string", "Shapes as x=1x3x?x640">];
+  let options = [ListOption<"shapes", "shapes", "std::string", "Shapes as x=1x3x?x640">,
+                 ListOption<"dims", "dims", "std::string", "Named sizes as batch=1">];
 }
 
 def FoldConstants : Pass<"paddle-fold-constants", "::mlir::ModuleOp"> {

@@ -43,11 +43,14 @@ void paddle::emitRowNorm(EntryFunction &entry, Operation *op,
         if (isa<SoftmaxOp, LogSoftmaxOp>(op)) {
           // This maximum may skip a NaN, which reaches the result through the
           // sum.
+          constexpr double longRow = 1024;
           Value largest =
-              k.reduceRow(length, -HUGE_VAL, select(a < b, b, a), load);
+              k.reduceRow(length, -HUGE_VAL, select(a < b, b, a), load,
+                          shape.back().estimate() >= longRow ? 4 : 1);
           Value total = sum([&](Span span) {
             Value power = k.apply(exp(a - b), {load(span), largest});
-            k.store(power, outputs.front(), span);
+            if (isa<SoftmaxOp>(op))
+              k.store(power, outputs.front(), span);
             return power;
           });
           if (isa<LogSoftmaxOp>(op)) {

@@ -15,6 +15,7 @@
 #include "../Kernels/Kernels.h"
 #include "Stages.h"
 #include "paddle-mlir/CodeGen/Support.h"
+#include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
 
@@ -73,9 +74,9 @@ static LogicalResult checkModel(func::FuncOp model) {
         (isa<SqueezeOp>(*op) &&
          llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>)))
       return success();
-    return emitError(
-        op.getLoc(),
-        "a tensor of unknown rank cannot be compiled: give the input shapes");
+    return emitError(op.getLoc(),
+                     "a tensor of unknown rank cannot be compiled" +
+                         needsShapesHint);
   });
   return failure(walk.wasInterrupted());
 }

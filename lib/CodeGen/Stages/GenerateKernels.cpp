@@ -5,6 +5,7 @@
 #include "Stages.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
+#include "paddle-mlir/Dialect/Paddle/Random.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -112,6 +113,9 @@ static void emitBlock(EntryFunction &entry, Block &block,
       TensorRef source = entry.lookup(op.getOperand(0));
       entry.bind(result,
                  source.with(*view.getView(source.layout, entry.shapes)));
+    } else if (auto key = dyn_cast<RandomKeyOp>(op)) {
+      entry.bind(key,
+                 entry.drawKey(getElementTypeOrSelf(key), key.getSeedAttr()));
     } else if (isa<IfOp>(op)) {
       entry.addBranch(&op, emitNested);
     } else if (isa<WhileOp>(op)) {

@@ -133,7 +133,26 @@ static Value reformulate(Conv3dTransposeOp op, GraphBuilder &b) {
                  op.getBias());
 }
 
-/// Over each plane, and then along the depth.
+/// Windows that lie within the depth are whole planes combined, in any layout.
+/// That shrinks the volume before its channels must be brought together.
+static Expr poolDepth(Pool3dOp op, const WindowAxis &axis, const Expr &x) {
+  bool isMax = op.getPoolingType() == "max";
+  Expr total;
+  for (int64_t tap = 0; tap < axis.kernel; ++tap) {
+    Expr plane =
+        x.slice(2, whole(tap * axis.dilation),
+                x.size(2) - whole((axis.kernel - 1 - tap) * axis.dilation),
+                axis.stride);
+    // As in a pool, a NaN loses.
+    total = !total ? plane
+            : isMax
+                ? where((total < plane) | ~equal(total, total), plane, total)
+                : total + plane;
+  }
+  return isMax ? total : total / whole(axis.kernel);
+}
+
+/// Over each plane, and along the depth.
 static Value reformulate(Pool3dOp op, GraphBuilder &b) {
   // The average of a window that lies wholly in the padding does not separate.
   if (op.getPoolingType() == "avg" && !op.getAdaptive()) {
@@ -143,10 +162,20 @@ static Value reformulate(Pool3dOp op, GraphBuilder &b) {
                      [&](int i) { return paddings[i] >= kernel[i / 2]; }))
       return {};
   }
-  Expr x(b, op.getX()),
-      planes = toVolume(
-          toImages(x).apply<Pool2dOp>({}, getPlaneSettings(op, dropDepth)),
-          x.size(0), x.size(2));
+  constexpr int64_t maxPlanes = 4;
+  WindowAxis axis = op.getWindow(b.getShapes())[0];
+  Expr x(b, op.getX());
+  bool isPlain = !op.getAdaptive() && !op.getCeilMode() && x.type().isF32() &&
+                 axis.padBefore == 0 && axis.padAfter == 0 &&
+                 axis.kernel <= maxPlanes && axis.input.isConstant() &&
+                 axis.input.getOffset() > (axis.kernel - 1) * axis.dilation;
+  if (isPlain)
+    x = poolDepth(op, axis, x);
+  Expr planes =
+      toVolume(toImages(x).apply<Pool2dOp>({}, getPlaneSettings(op, dropDepth)),
+               x.size(0), x.size(2));
+  if (isPlain)
+    return planes;
   Settings alongDepth =
       getPlaneSettings(op, [&](StringRef name, const Ints &list) {
         if (name == "paddings")

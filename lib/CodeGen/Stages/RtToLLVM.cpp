@@ -206,6 +206,11 @@ Value EntryConverter::convert(Operation *op) {
                     {op.getAddress(), constant(getByteWidth(op.getElement()))},
                     b.getI64Type());
       })
+      .Case([&](rt::DrawOp op) {
+        return call("draw",
+                    {op.getAddress(), constant(op.getSeed() ? 1 : 0),
+                     constant(static_cast<int64_t>(op.getSeed().value_or(0)))});
+      })
       .Case([&](rt::CheckOp op) {
         return call("check", {op.getViolation(), addMessage(op.getMessage()),
                               op.getFound(), op.getExpected()});

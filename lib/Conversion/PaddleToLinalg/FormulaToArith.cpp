@@ -300,6 +300,9 @@ Value paddle::emitFormula(ImplicitLocOpBuilder &b, const Formula &formula,
     Type type = node.operands.front()->type;
     if (node.kind == Formula::Convert)
       return emitter.convert(operands[0], type, node.type);
+    if (node.kind == Formula::Reinterpret)
+      return b.createOrFold<arith::BitcastOp>(emitter.lower(node.type),
+                                              operands[0]);
     return isa<FloatType>(type)
                ? emitter.computeReal(node.kind, operands.front(),
                                      operands.back())

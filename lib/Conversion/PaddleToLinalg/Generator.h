@@ -102,6 +102,16 @@ void generateOp(Operation *op, ShapeAnalysis &shapes, Generator &g);
 /// Lowers `op` if it is of the index family, or set_value.
 LogicalResult lowerIndexOp(Operation *op, ShapeAnalysis &shapes, Generator &g);
 
+void lowerSort(ArgSortOp op, ShapeAnalysis &shapes, Generator &g);
+void lowerSort(NmsOp op, ShapeAnalysis &shapes, Generator &g);
+
+/// `at` with another index on one axis.
+inline Generator::Indices with(Generator::Indices at, int64_t axis,
+                               const Formula &index) {
+  at[axis] = index;
+  return at;
+}
+
 /// One output element of a convolution, pool or resize.
 Formula generateWindowElement(Operation *op, ShapeAnalysis &shapes,
                               Generator &g, const Generator::Indices &at);

@@ -1,15 +1,10 @@
-// Searches, sorts, scans, gathers and scatters.
+// Searches, scans, gathers and scatters.
 
 #include "Generator.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 using Indices = Generator::Indices;
-
-static Indices with(Indices at, int64_t axis, const Formula &index) {
-  at[axis] = index;
-  return at;
-}
 
 bool paddle::hasIndependentLines(Operation *op) {
   return !isa<NonZeroOp, PutAlongAxisOp, ScatterNdOp, SetValueOp>(op);
@@ -38,86 +33,6 @@ static void lowerArg(OpType op, ShapeAnalysis &shapes, Generator &g) {
           return {state[0] + 1, select(wins, state[0], state[1]),
                   select(wins, next, held)};
         })[1];
-  });
-}
-
-/// Sorts the first `count` positions that the result holds on the line through
-/// `at`, by the elements of input `keys`. A heapsort needs no other memory, and
-/// ordering equal keys by position makes it stable. The positions from `count`
-/// up to `total` compete too, and take the place of those that they come
-/// before.
-static void sortLine(Generator &g, unsigned keys, const Indices &at,
-                     int64_t axis, const Formula &count, bool descending,
-                     const std::optional<Formula> &total = std::nullopt) {
-  auto get = [&](const Formula &place) {
-    return convert(g.loadResult(with(at, axis, place)), count->type);
-  };
-  auto isBefore = [&](const Formula &i, const Formula &j) {
-    Formula a = g.load(keys, with(at, axis, descending ? j : i)),
-            b = g.load(keys, with(at, axis, descending ? i : j));
-    return select(equal(a, b) | (isNan(a) & isNan(b)), i < j,
-                  (a < b) | isNan(b));
-  };
-  // Lets `item` sink from `root` in a heap of `size` places.
-  auto sink = [&](const Formula &item, const Formula &root,
-                  const Formula &size) {
-    Indices end = g.repeat(
-        {root, root * 2 + 1},
-        [&](const Indices &state) { return state[1] < size; },
-        [&](const Indices &state) -> Indices {
-          const Formula &left = state[1];
-          Formula right = min(left + 1, size - 1);
-          Formula child = select(isBefore(get(left), get(right)), right, left);
-          Formula rises = get(child), sinks = isBefore(item, rises);
-          g.store(rises, with(at, axis, state[0]));
-          return {select(sinks, child, state[0]),
-                  select(sinks, child * 2 + 1, size)};
-        });
-    g.store(item, with(at, axis, end[0]));
-  };
-  g.forEach({{g.size(0), count >> 1}}, [&](const Indices &i) {
-    Formula root = (count >> 1) - 1 - i[0];
-    sink(get(root), root, count);
-  });
-  if (total)
-    g.repeat(
-        {select(0 < count, count, *total)},
-        [&](const Indices &state) { return state[0] < *total; },
-        [&](const Indices &state) -> Indices {
-          // Most keys lose to the heap's last at a glance.
-          Formula bar = g.load(keys, with(at, axis, get(g.size(0))));
-          Formula next = g.repeat(
-              state,
-              [&](const Indices &i) {
-                Formula key = g.load(keys, with(at, axis, i[0]));
-                return (i[0] + 1 < *total) &
-                       (descending ? key < bar : bar < key);
-              },
-              [&](const Indices &i) -> Indices { return {i[0] + 1}; })[0];
-          g.when(isBefore(next, get(g.size(0))),
-                 [&] { sink(next, g.size(0), count); });
-          return {next + 1};
-        });
-  g.forEach({{g.size(1), count}}, [&](const Indices &i) {
-    Formula last = count - i[0], item = get(last);
-    g.store(get(g.size(0)), with(at, axis, last));
-    sink(item, g.size(0), last);
-  });
-}
-
-static void lower(ArgSortOp op, ShapeAnalysis &shapes, Generator &g) {
-  Shape shape = shapes.getShape(op.getX());
-  int64_t axis = resolveAxis(op.getX(), op.getAxis());
-  const LinalgSite &site = g.getSite();
-  if (!site.shareLines)
-    g.generate([&](const Indices &at) { return at[axis]; });
-  g.forEachLine(shape, axis, [&](const Indices &at) {
-    Dim count = site.wanted.value_or(shape[axis]);
-    if (site.shareLines)
-      g.forEach(g.cover(count),
-                [&](const Indices &i) { g.store(i[0], with(at, axis, i[0])); });
-    sortLine(g, 0, at, axis, g.size(count), op.getDescending(),
-             site.wanted ? std::optional(g.size(shape[axis])) : std::nullopt);
   });
 }
 
@@ -269,83 +184,6 @@ static void lower(SetValueOp op, ShapeAnalysis &shapes, Generator &g) {
   });
 }
 
-/// Intersection over union. A box whose corners are swapped has no area.
-static Formula getOverlap(const Indices &a, const Indices &b, double offset) {
-  auto area = [&](const Indices &box) {
-    return select((box[2] < box[0]) | (box[3] < box[1]), 0,
-                  (box[2] - box[0] + offset) * (box[3] - box[1] + offset));
-  };
-  Formula shared = (min(a[2], b[2]) - max(a[0], b[0]) + offset) *
-                   (min(a[3], b[3]) - max(a[1], b[1]) + offset);
-  return select((a[2] < b[0]) | (b[2] < a[0]) | (a[3] < b[1]) | (b[3] < a[1]),
-                0, shared / (area(a) + area(b) - shared));
-}
-
-/// A class's line of the result first lists the candidates, then the kept
-/// boxes, and at last becomes their mask.
-static void lower(NmsOp op, ShapeAnalysis &shapes, Generator &g) {
-  constexpr double keptBit = 1 << 30;
-  Shape shape = shapes.getShape(op);
-  g.forEachLine(shape, 2, [&](const Indices &line) {
-    Formula zero = g.size(0), limit = convert(g.load(4, {}), zero->type);
-    auto at = [&](const Formula &place) { return with(line, 2, place); };
-    auto get = [&](const Formula &place) {
-      return convert(g.loadResult(at(place)), zero->type);
-    };
-    auto getBox = [&](const Formula &index) {
-      Indices box;
-      for (int64_t i = 0; i < 4; ++i)
-        box.push_back(g.load(0, {line[0], index, g.size(i)}));
-      return box;
-    };
-    Formula count = g.accumulate(
-        g.cover(shape[2]), zero, [&](const Formula &next, const Indices &i) {
-          g.store(i[0], at(next));
-          return select(g.load(2, {}) < g.load(1, at(i[0])), next + 1, next);
-        });
-    sortLine(g, 1, line, 2, count, /*descending=*/true);
-    if (op.getTopK() >= 0)
-      count = min(count, g.size(op.getTopK()));
-
-    Formula kept = g.repeat(
-        {zero, zero, g.load(3, {})},
-        [&](const Indices &state) {
-          return (state[0] < count) & (state[1] < limit);
-        },
-        [&](const Indices &state) -> Indices {
-          Formula index = get(state[0]), threshold = state[2];
-          Indices box = getBox(index);
-          Formula isKept = g.repeat(
-              {zero, equal(zero, 0)},
-              [&](const Indices &other) {
-                return (other[0] < state[1]) & other[1];
-              },
-              [&](const Indices &other) -> Indices {
-                Formula overlap =
-                    getOverlap(box, getBox(get(other[0])), op.getPixelOffset());
-                Formula drops = threshold < overlap;
-                return {
-                    other[0] + 1,
-                    !(op.getDropUndefined() ? drops | isNan(overlap) : drops)};
-              })[1];
-          g.store(index, at(state[1]));
-          return {state[0] + 1, select(isKept, state[1] + 1, state[1]),
-                  select(isKept & (0.5 < threshold),
-                         threshold * std::min(op.getEta(), 1.0), threshold)};
-        })[1];
-
-    g.forEach({{kept, g.size(shape[2])}},
-              [&](const Indices &i) { g.store(zero, at(i[0])); });
-    g.forEach({{zero, kept}}, [&](const Indices &i) {
-      Formula index = get(i[0]) & (keptBit - 1);
-      g.store(get(index) | keptBit, at(index));
-    });
-    g.forEach(g.cover(shape[2]), [&](const Indices &i) {
-      g.store(!(get(i[0]) < keptBit), at(i[0]));
-    });
-  });
-}
-
 LogicalResult paddle::lowerIndexOp(Operation *op, ShapeAnalysis &shapes,
                                    Generator &g) {
   bool isIndexOp = true;
@@ -365,8 +203,9 @@ LogicalResult paddle::lowerIndexOp(Operation *op, ShapeAnalysis &shapes,
       })
       .Case<PutAlongAxisOp, ScatterNdOp>(
           [&](auto scatter) { lowerScatter(scatter, shapes, g); })
-      .Case<ArgSortOp, CumSumOp, NonZeroOp, SetValueOp, NmsOp>(
+      .Case<CumSumOp, NonZeroOp, SetValueOp>(
           [&](auto other) { lower(other, shapes, g); })
+      .Case<ArgSortOp, NmsOp>([&](auto sort) { lowerSort(sort, shapes, g); })
       .Default([&](Operation *) { isIndexOp = false; });
   return success(isIndexOp);
 }

@@ -18,17 +18,43 @@ static Formula generateReduce(ReduceOpInterface op, ShapeAnalysis &shapes,
       count = count * size;
     }
   }
-  Formula total =
-      g.accumulate(ranges, g.startAt(op.getStart()),
-                   [&](const Formula &a, const Indices &inner) {
-                     Indices source;
-                     auto nextInner = inner.begin(), nextKept = at.begin();
-                     for (bool isReduced : reduced) {
-                       source.push_back(isReduced ? *nextInner++ : *nextKept);
-                       nextKept += !isReduced || at.size() == input.size();
-                     }
-                     return op.getStep(a, g.toSumType(g.load(0, source)));
-                   });
+  auto read = [&](const Indices &inner) {
+    Indices source;
+    auto nextInner = inner.begin(), nextKept = at.begin();
+    for (bool isReduced : reduced) {
+      source.push_back(isReduced ? *nextInner++ : *nextKept);
+      nextKept += !isReduced || at.size() == input.size();
+    }
+    return g.toSumType(g.load(0, source));
+  };
+  auto addEach = [&](ArrayRef<Generator::Range> part, const Formula &start) {
+    return g.accumulate(part, start,
+                        [&](const Formula &a, const Indices &inner) {
+                          return op.getStep(a, read(inner));
+                        });
+  };
+  Formula total = g.startAt(op.getStart());
+  // LLVM may not reorder floats, so each step would wait for the one before.
+  if (g.getSite().shareLines && isa<FloatType>(g.getSumType()) &&
+      !ranges.empty()) {
+    constexpr int together = 8;
+    Formula groups = ranges.back().second >> llvm::Log2_32(together);
+    SmallVector<Generator::Range> grouped = ranges;
+    grouped.back().second = groups;
+    ranges.back().first = groups * together;
+    total = g.accumulate(
+        grouped, total, [&](const Formula &a, const Indices &inner) {
+          Indices terms;
+          for (int i = 0; i < together; ++i)
+            terms.push_back(read(with(inner, std::ssize(inner) - 1,
+                                      inner.back() * together + i)));
+          for (int half = together / 2; half > 0; half /= 2)
+            for (int i = 0; i < half; ++i)
+              terms[i] = op.getStep(terms[i], terms[i + half]);
+          return op.getStep(a, terms[0]);
+        });
+  }
+  total = addEach(ranges, total);
   return op.getFinish(total, g.toSumType(g.size(count)));
 }
 

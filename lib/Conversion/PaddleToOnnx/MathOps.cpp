@@ -1,6 +1,7 @@
 // Writes elementwise ops and reductions.
 
 #include "Writer.h"
+#include "paddle-mlir/Dialect/Onnx/Base.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -75,6 +76,9 @@ static Value writeStep(const Formula::Node &node, ArrayRef<Value> x,
     return w.b.full({}, node.type, node.value);
   case Formula::Convert:
     return w.cast(x[0], node.type);
+  case Formula::Reinterpret:
+    return w.node("BitCast", x, {{"to", onnx::getDataType(node.type)}},
+                  node.type);
   case Formula::Select:
     return writeSelect(w, x[0], x[1], x[2]);
   case Formula::Atan2:

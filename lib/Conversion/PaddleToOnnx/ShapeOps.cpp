@@ -4,6 +4,7 @@
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/ControlFlow.h"
 #include "paddle-mlir/Dialect/Paddle/Fold.h"
+#include "paddle-mlir/Dialect/Paddle/Random.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -268,7 +269,23 @@ SmallVector<Value> to_onnx::writeControlFlow(Operation *op, Writer &w) {
   return w.adopt(node);
 }
 
+template <typename OpType>
+static Value writeDraw(OpType op, Writer &w) {
+  SmallVector<Setting> settings;
+  if (op.getSeed())
+    settings.push_back({"seed", static_cast<double>(*op.getSeed())});
+  if (op.getRepeats())
+    w.loss = "in Paddle an op with a seed gives the same numbers on every "
+             "run, and in ONNX it does not";
+  Value like =
+      w.b.create<ExpandOp>({w.b.full({}, op.getDtype(), {}), op.getShape()});
+  return w.node(isa<UniformOp>(op) ? "RandomUniformLike" : "RandomNormalLike",
+                {like}, settings, op.getDtype());
+}
+
 void to_onnx::addShapeHandlers(Handlers &handlers) {
+  handlers.add<UniformOp>(writeDraw<UniformOp>);
+  handlers.add<GaussianOp>(writeDraw<GaussianOp>);
   handlers.add<ArangeOp>([](ArangeOp op, Writer &w) {
     return w.node("Range", {w.scalar(op.getStart()), w.scalar(op.getEnd()),
                             w.scalar(op.getStep())});

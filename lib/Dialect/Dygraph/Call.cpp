@@ -3,6 +3,13 @@
 using namespace mlir;
 using namespace mlir::dygraph;
 
+void OperatorOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getRandom())
+    for (OpResult result : getResults())
+      effects.emplace_back(MemoryEffects::Allocate::get(), result);
+}
+
 #define GET_OP_CLASSES
 #include "Dialect/Dygraph/Call.cpp.inc"
 

@@ -1,5 +1,6 @@
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 #include "paddle-mlir/Dialect/Paddle/Quantize.h"
+#include "paddle-mlir/Dialect/Paddle/Random.h"
 #include "paddle-mlir/Dialect/Version.h"
 
 using namespace mlir;
@@ -20,6 +21,7 @@ void PaddleDialect::initialize() {
   addControlOps();
   addCompositeOps();
   addQuantizeOps(*this);
+  addRandomOps(*this);
   addInliner();
 }
 

@@ -134,7 +134,8 @@ static bool isCostly(Operation *op) {
 static std::optional<HostTensor>
 evaluateWith(Operation *op, ShapeAnalysis &shapes, int64_t room,
              function_ref<std::optional<HostTensor>(Value)> getOperand) {
-  if (!isa<ShapeOpInterface>(op) || op->getNumResults() != 1)
+  if (!isa<ShapeOpInterface>(op) || op->getNumResults() != 1 ||
+      !isMemoryEffectFree(op))
     return std::nullopt;
   // A check of a constant must still be made.
   if (auto check = dyn_cast<CheckOp>(op);
@@ -244,4 +245,16 @@ std::optional<HostTensor> paddle::evaluateChain(Value value,
     return known[next] = result;
   };
   return visit(visit, value, 0);
+}
+
+void paddle::describeAs(Value result, Value value, ShapeAnalysis &shapes) {
+  constexpr int64_t maxKnownElements = 64;
+  auto type = cast<RankedTensorType>(value.getType());
+  result.setType(type);
+  shapes.assume(result, shapes.getShape(value));
+  if (ShapeAnalysis::hasElements(value))
+    shapes.assumeElements(result, shapes.getElements(value));
+  if (type.hasStaticShape() && type.getNumElements() <= maxKnownElements)
+    if (std::optional<HostTensor> known = evaluateChain(value, shapes))
+      shapes.assumeConstant(result, known->toAttribute(""));
 }

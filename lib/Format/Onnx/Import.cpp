@@ -1,5 +1,6 @@
 #include "paddle-mlir/Format/Onnx/Import.h"
 #include "GraphImporter.h"
+#include "OldOpsets.h"
 #include "paddle-mlir/Dialect/Limits.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
@@ -168,15 +169,9 @@ OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
                                        builder.getFunctionType({}, {}));
   OnnxSource source{file, path, onnx::getOpset(function)};
   if (source.opset < onnx::oldestOpset) {
-    // Some ops have not changed between then and our oldest opset.
-    for (const onnx_file::Node &node : model.graph().node()) {
-      const onnx::Schema *schema =
-          onnx::findSchema(node.op_type(), source.opset);
-      if (schema && !schema->hasAttribute("body") && node.op_type() != "If")
-        continue;
-      emitError(loc) << "opset " << source.opset << " is not supported for "
-                     << node.op_type() << ": convert the model to opset "
-                     << onnx::oldestOpset << " or later";
+    if (llvm::Error error =
+            upgradeGraph(file.getMutableGraph(), source.opset)) {
+      emitError(loc, llvm::toString(std::move(error)));
       return nullptr;
     }
     source.opset = onnx::oldestOpset;

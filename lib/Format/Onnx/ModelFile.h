@@ -56,6 +56,7 @@ class OnnxModelFile {
 public:
   llvm::Error open(StringRef path);
   const onnx_file::Model &getModel() const { return model; }
+  onnx_file::Graph &getMutableGraph() { return *model.mutable_graph(); }
   /// `tensor` must be part of the model.
   llvm::Expected<HostTensor> readTensor(MLIRContext *context,
                                         const onnx_file::Tensor &tensor);

@@ -1,6 +1,7 @@
 // Writes the ops that move elements or deal in sizes.
 
 #include "OpWriter.h"
+#include "paddle-mlir/Dialect/Paddle/Random.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -188,10 +189,34 @@ static Expr spell(PadOp op, OpWriter &w) {
       .create();
 }
 
+/// Paddle can say only that every run repeats, and takes a seed of 0 for none.
+template <typename OpType>
+static NativeOp spellDraw(OpType op, OpWriter &w, StringRef type) {
+  NativeOp native = w.native(type);
+  native.sizes("ShapeTensor", "shape", w.operand(0).flatten())
+      .dtype("dtype", op.getDtype())
+      .integer("seed", op.getRepeats() ? op.getSeed().value_or(0) : 0);
+  return native;
+}
+
+static Expr spell(UniformOp op, OpWriter &w) {
+  return spellDraw(op, w, "uniform_random")
+      .real("min", 0)
+      .real("max", 1)
+      .create();
+}
+
+static Expr spell(GaussianOp op, OpWriter &w) {
+  return spellDraw(op, w, "gaussian_random")
+      .real("mean", 0)
+      .real("std", 1)
+      .create();
+}
+
 Value paddle::spellShapeOp(OpWriter &w) {
   return llvm::TypeSwitch<Operation *, Value>(w.op)
       .Case<ReshapeOp, FlattenOp, SqueezeOp, UnsqueezeOp, TransposeOp, ExpandOp,
-            SliceOp, SetValueOp, ShapeOp, ConcatOp, ArangeOp, PadOp>(
-          [&](auto op) -> Value { return spell(op, w); })
+            SliceOp, SetValueOp, ShapeOp, ConcatOp, ArangeOp, PadOp, UniformOp,
+            GaussianOp>([&](auto op) -> Value { return spell(op, w); })
       .Default(Value());
 }

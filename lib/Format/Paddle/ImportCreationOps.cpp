@@ -40,13 +40,17 @@ static void importFillLike(OpReader &op) {
                         op.getDtype("dtype", x.type())));
 }
 
-static void importFillBatchLike(OpReader &op) {
+Expr paddle::readBatchShape(OpReader &op) {
   Exprs sizes = llvm::map_to_vector<4>(op.getInts("shape"), whole);
   int64_t position = op.getInt("output_dim_idx", 0);
   if (position < 0 || position >= std::ssize(sizes))
-    return (void)op.reject("has an output_dim_idx outside its shape");
+    return op.reject("has an output_dim_idx outside its shape");
   sizes[position] = op.input("Input").size(op.getInt("input_dim_idx", 0));
-  op.output("Out", fill(op, readFill(op), Expr::list(op, sizes),
+  return Expr::list(op, sizes);
+}
+
+static void importFillBatchLike(OpReader &op) {
+  op.output("Out", fill(op, readFill(op), readBatchShape(op),
                         op.getDtype("dtype", op.getF32())));
 }
 

@@ -11,12 +11,12 @@ using Names = std::vector<std::string>;
 const OpImporters &paddle::getImporters() {
   static const OpImporters importers = [] {
     OpImporters all;
-    for (auto add :
-         {addElementwiseImporters, addMathImporters, addOrderImporters,
-          addFusedImporters, addLossImporters, addLayerImporters,
-          addQuantizeImporters, addShapeImporters, addCreationImporters,
-          addIndexImporters, addWindowImporters, addImageImporters,
-          addBoxImporters, addNmsImporters, addArrayImporters})
+    for (auto add : {addElementwiseImporters, addMathImporters,
+                     addOrderImporters, addFusedImporters, addLossImporters,
+                     addLayerImporters, addQuantizeImporters, addShapeImporters,
+                     addCreationImporters, addIndexImporters,
+                     addWindowImporters, addImageImporters, addBoxImporters,
+                     addNmsImporters, addArrayImporters, addRandomImporters})
       add(all);
     return all;
   }();

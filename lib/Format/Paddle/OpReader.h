@@ -6,6 +6,7 @@
 
 #include "paddle-mlir/Dialect/Paddle/Builders.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/TensorArray.h"
 #include "paddle-mlir/Format/Paddle/OpDesc.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -13,15 +14,6 @@
 #include <functional>
 
 namespace mlir::paddle {
-
-/// A tensor array, whose items may differ in shape. Both parts are null until
-/// something is written to it.
-struct TensorArray {
-  /// The elements of all items, as a vector.
-  Expr data;
-  /// For each item, its element count and then its sizes.
-  Expr table;
-};
 
 /// An array's table is a variable of its own, named after the array.
 inline std::string getTableName(StringRef array) {
@@ -57,6 +49,7 @@ public:
   Exprs inputs(StringRef slot);
   /// Like `inputs`, but an empty slot is an error, and gives one null.
   Exprs someInputs(StringRef slot);
+  /// Both parts are null until something is written to the array.
   TensorArray inputArray(StringRef slot);
 
   // A parameter may be a tensor in one of `slots`, of which the first that is
@@ -168,11 +161,14 @@ void addImageImporters(OpImporters &importers);
 void addBoxImporters(OpImporters &importers);
 void addNmsImporters(OpImporters &importers);
 void addArrayImporters(OpImporters &importers);
+void addRandomImporters(OpImporters &importers);
 
 /// Runs `build` on `x` with its channels on axis 1, and gives the result the
 /// layout that the attribute names.
 Expr withChannelsFirst(OpReader &op, const Expr &x, StringRef formatAttr,
                        function_ref<Expr(const Expr &)> build);
+/// The `shape` of an op that takes one size from its `Input`.
+Expr readBatchShape(OpReader &op);
 /// For each of `total` items that are listed image by image, its image.
 Expr findImages(const Expr &counts, const Expr &total);
 

@@ -179,6 +179,15 @@ static constexpr Row rows[] = {
   {"eye", "@num_rows @num_columns", "Out", "dtype:t"},
   {"one_hot=one_hot_v2", "X depth_tensor@depth"},
 
+  // Random numbers.
+  {"gaussian=gaussian_random randint", "ShapeTensor@shape", "Out", "dtype:t place:p"},
+  {"uniform=uniform_random", "ShapeTensor@shape @min @max", "Out", "dtype:t place:p"},
+  {"uniform_random_batch_size_like", "Input", "Out", "dtype:t"},
+  {"bernoulli uniform_inplace=uniform_random_inplace"},
+  {"gaussian_inplace", "x", "out"},
+  {"multinomial", "X @num_samples"},
+  {"randperm", "", "Out", "dtype:t place:p"},
+
   // Indices.
   {"argsort kthvalue", "X", "Out Indices"},
   {"topk=top_k_v2 topk_v1=top_k", "X K@k", "Out Indices"},

@@ -2,6 +2,7 @@
 #include "Syntax.h"
 #include "paddle-mlir/Dialect/Paddle/Functions.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Random.h"
 #include "paddle-mlir/Dialect/Paddle/WindowBuilders.h"
 #include "paddle-mlir/Format/Paddle/Export.h"
 #include "paddle-mlir/Format/Python/Export.h"
@@ -247,6 +248,12 @@ static std::string chooseTemplate(Operation *op) {
         return "_set_value({0}, (" + spellRanges(set, 2, true) + ",), {1})";
       })
       .Case([](UnsqueezeOp unsqueeze) { return spellUnsqueeze(unsqueeze); })
+      .Case<UniformOp, GaussianOp>([&](auto draw) {
+        return (isa<UniformOp>(op) ? "paddle.uniform({0l}, min=0.0, max=1.0"
+                                   : "paddle.tensor.random.gaussian({0l}") +
+               std::string(", dtype={dtype}") +
+               (draw.getRepeats() && draw.getSeed() ? ", seed={seed})" : ")");
+      })
       .Case([](GatherOp gather) { return spellGather(gather); })
       .Case<Conv2dOp, Conv3dOp>([&](auto) {
         return "F." + name + "({0}, {1}, {2}, {strides}, " +

@@ -253,6 +253,11 @@ int32_t paddle_mlir_get_state(paddle_mlir_context *context, int32_t position,
   return fail(paddle_mlir_no_resources, error.what());
 }
 
+void paddle_mlir_seed(paddle_mlir_context *context, uint64_t seed) {
+  if (context)
+    context->executable.setSeed(seed);
+}
+
 void paddle_mlir_set_interrupt(paddle_mlir_context *context,
                                InterruptScope::Callback shouldStop,
                                void *data) {

@@ -49,8 +49,53 @@ static LogicalResult fixSize(func::FuncOp function, BlockArgument input,
   return success();
 }
 
+static LogicalResult setDim(func::FuncOp function, StringRef request,
+                            DenseMap<Attribute, int64_t> &namedSizes) {
+  auto [wanted, text] = request.rsplit('=');
+  int64_t size = 0;
+  if (text.getAsInteger(10, size) || size < 0)
+    return emitError(function.getLoc())
+           << "'" << request << "' is not a size such as batch=1";
+  // A name that binds nothing, as one that repeats in an input, counts too.
+  SetVector<StringRef> names;
+  for (BlockArgument input : function.getArguments()) {
+    auto listed = function.getArgAttrOfType<ArrayAttr>(input.getArgNumber(),
+                                                       dimNamesAttrName);
+    auto type = dyn_cast<RankedTensorType>(input.getType());
+    if (!listed || !type || std::ssize(listed) != type.getRank())
+      continue;
+    for (auto [axis, attribute] : llvm::enumerate(listed)) {
+      auto name = dyn_cast<StringAttr>(attribute);
+      if (!name || name.empty())
+        continue;
+      names.insert(name.getValue());
+      if (name != wanted)
+        continue;
+      if (!type.isDynamicDim(axis) && type.getDimSize(axis) != size)
+        return emitError(function.getLoc())
+               << "the dimension '" << wanted << "' is given as both "
+               << type.getDimSize(axis) << " and " << size;
+      if (failed(fixSize(function, input, axis, size, namedSizes)))
+        return failure();
+    }
+    type = cast<RankedTensorType>(input.getType());
+    if (!getByteSize(
+            llvm::filter_to_vector(type.getShape(), ShapedType::isStatic),
+            type.getElementType()))
+      return emitError(function.getLoc())
+             << "an input would be too large with " << request;
+  }
+  if (names.contains(wanted))
+    return success();
+  return emitError(function.getLoc())
+         << "no input has a dimension '" << wanted << "'"
+         << (names.empty() ? ""
+                           : "; their names are: " + llvm::join(names, ", "));
+}
+
 static LogicalResult setShapes(func::FuncOp function,
-                               ArrayRef<std::string> requests) {
+                               ArrayRef<std::string> requests,
+                               ArrayRef<std::string> dims) {
   auto names = llvm::map_to_vector(
       llvm::seq(function.getNumArguments()),
       [&](unsigned i) { return getInputName(function, i); });
@@ -86,6 +131,9 @@ static LogicalResult setShapes(func::FuncOp function,
           failed(fixSize(function, input, axis, size, namedSizes)))
         return failure();
   }
+  for (StringRef request : dims)
+    if (failed(setDim(function, request, namedSizes)))
+      return failure();
   updateSignature(function);
   return success();
 }
@@ -96,7 +144,7 @@ struct SetInputShapesPass
   using Base::Base;
   void runOnOperation() override {
     FailureOr<func::FuncOp> function = getModelFunction(getOperation());
-    if (failed(function) || failed(setShapes(*function, shapes)))
+    if (failed(function) || failed(setShapes(*function, shapes, dims)))
       signalPassFailure();
   }
 };

@@ -110,10 +110,19 @@ def _is_dynamic(value: Any) -> bool:
     )
 
 
+def _draws(function: Any) -> bool:
+    """Such a call is recorded even on constants, and made anew on every run."""
+    module = str(getattr(function, "__module__", ""))
+    is_native = module.endswith(".ops") or _is_generated(function)
+    return module == "paddle.tensor.random" or (
+        is_native and function.__name__.strip("_") in operators.RANDOM
+    )
+
+
 def refuse_random() -> NoReturn:
     refuse(
-        "this draws random numbers, which the converted program would repeat on every call; pass "
-        "them in as an input"
+        "this draws random numbers, which the converted program would repeat on every call; draw "
+        "them with a function such as paddle.rand, or pass them in as an input"
     )
 
 
@@ -239,9 +248,7 @@ def _route(
         return _record_or_trace(name, entry, arguments, keywords)
     if target is not None:
         return write_out(target, _route(name, original, entry, arguments, others))
-    if getattr(original, "__module__", None) == "paddle.tensor.random":
-        refuse_random()
-    if is_dynamic:
+    if is_dynamic or _draws(original):
         return _trace_through(name, original, arguments, keywords)
     return _run_eagerly(original, arguments, keywords)
 
@@ -269,7 +276,9 @@ def _in_place(owner: Any, name: str, label: str, original: Any) -> Callable[...,
     entry = TABLES[owner].get(name[:-1])
 
     def write(*arguments: Any, **keywords: Any) -> Any:
-        if plain is None:
+        if _draws(original) and name != "bernoulli_":
+            return _trace_through(label, original, arguments, keywords)
+        if plain is None or name == "bernoulli_":
             refuse(f"{name} is not supported; compute the new value and assign it")
         # `scatter_` declares no signature, and takes what `scatter` does.
         if entry is None or name == "scatter_":

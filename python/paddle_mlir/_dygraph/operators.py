@@ -40,6 +40,13 @@ _VIEWS = {
     *("diagonal", "expand", "expand_as", "flatten", "reshape", "share_data", "slice", "split"),
     *("split_with_num", "squeeze", "strided_slice", "transpose", "unbind", "unsqueeze"),
 }
+# The ops that draw random numbers, whether the reader knows them or not.
+RANDOM = {
+    *("bernoulli", "binomial", "dirichlet", "exponential", "gaussian", "gaussian_inplace"),
+    *("gumbel_softmax", "multinomial", "poisson", "randint", "random", "randperm"),
+    *("standard_gamma", "truncated_gaussian_random", "uniform", "uniform_inplace"),
+    "uniform_random_batch_size_like",
+}
 # What PIR states and an eager call takes for granted.
 _IMPLIED: dict[str, Values] = {"unique": {"is_sorted": True}}
 # The length of an op's list results, where that is not the number of its tensors.
@@ -143,7 +150,7 @@ def operator(name: str, /, *arguments: Any, **keywords: Any) -> Any:
         return result if target is None else write_out(target, result)
 
     inputs, attributes = _split_arguments(plain, prototype, values)
-    length = int(_LENGTHS[plain](values)) if plain in _LENGTHS else len(inputs[0])
+    length = int(_LENGTHS[plain](values)) if plain in _LENGTHS else len(inputs[0] if inputs else ())
     lists = prototype.lists[: len(OPERATORS[plain][2])]
     groups = _record(plain, inputs, [length if is_list else 1 for is_list in lists], attributes)
     first = next(iter(values.values()))

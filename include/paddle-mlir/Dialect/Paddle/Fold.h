@@ -44,6 +44,10 @@ bool widensWeights(Operation *op);
 /// Like `evaluate`, through any short chain of ops.
 std::optional<HostTensor> evaluateChain(Value value, ShapeAnalysis &shapes);
 
+/// Gives `result`, whose op has no `infer`, the type and all else that is known
+/// of `value`, which stands for it in a trial conversion.
+void describeAs(Value result, Value value, ShapeAnalysis &shapes);
+
 } // namespace mlir::paddle
 
 #endif // PADDLE_MLIR_DIALECT_PADDLE_FOLD_H

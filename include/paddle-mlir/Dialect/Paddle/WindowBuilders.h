@@ -45,6 +45,7 @@ struct ResizeOptions {
   /// "tf_half_pixel_for_nn" or "tf_crop_and_resize". "paddle_cubic" is
   /// "half_pixel", but a single output lies on the input's leading edge.
   StringRef coordinateMode = "asymmetric";
+  /// As on `paddle.nearest_interp`, or "ceil_if_shrinking" and else "floor".
   StringRef rounding = "floor";
   bool divideByScale = false;
   double cubicCoefficient = -0.75;
@@ -59,6 +60,9 @@ struct ResizeOptions {
   /// If given, how far apart the outputs lie in the input, in place of the
   /// reciprocal of `scales`.
   SmallVector<float> steps = {};
+  /// In place of `size` and `scales`: an f32 vector of scales that only run
+  /// time knows.
+  Value computedScales = {};
 };
 
 /// An interpolation op where one serves, and `buildResizeByGather` otherwise.

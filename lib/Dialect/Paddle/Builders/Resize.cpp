@@ -41,6 +41,11 @@ AxisResizer::AxisResizer(const Expr &x, const ResizeOptions &options,
                          int64_t axis, int64_t which)
     : x(x), options(options), axis(axis), which(which),
       f32(Float32Type::get(x.getBuilder().getContext())), input(x.size(axis)) {
+  if (options.computedScales) {
+    scale = x.wrap(options.computedScales).at(0, which);
+    output = (real(input) * scale).toI64();
+    return;
+  }
   if (options.size) {
     Dim size = x.getBuilder().getShapes().getElements(options.size)[which];
     output = size.isConstant() ? Expr(static_cast<double>(size.getOffset()))
@@ -101,6 +106,9 @@ Expr AxisResizer::pickNearest(const Expr &position) const {
   else if (rounding == "ceil" || rounding == "round_prefer_floor")
     below =
         where(Expr(rounding == "ceil" ? 0 : 0.5) < fraction, below + 1, below);
+  else if (rounding == "ceil_if_shrinking")
+    below =
+        where((position.like(scale) < 1) & (0 < fraction), below + 1, below);
   else if (rounding != "floor")
     x.getBuilder().fail("the rounding '" + rounding + "' is unknown");
   return x.gather(clamp(below, 0, real(input) - 1).toI64(), axis);
@@ -139,6 +147,9 @@ Expr AxisResizer::run(const Expr &image, const Expr &isCopy) {
   if (isCopy)
     position =
         where(isCopy, Expr::iota(x.getBuilder(), output).cast(f32), position);
+  if (options.computedScales && !options.region)
+    position = where(equal(scale, 1),
+                     Expr::iota(x.getBuilder(), output).cast(f32), position);
   Expr result =
       options.mode == "nearest" ? pickNearest(position) : blend(position);
   if (options.coordinateMode != "tf_crop_and_resize")
@@ -161,7 +172,7 @@ static SmallVector<int64_t> getAxes(const Expr &x,
 static bool hasExactWeights(const Expr &x, ArrayRef<int64_t> axes,
                             const ResizeOptions &options) {
   if (options.mode != "linear" || options.antialias || axes.size() > 3 ||
-      !x.type().isInteger(8) ||
+      options.computedScales || !x.type().isInteger(8) ||
       !llvm::is_contained({"asymmetric", "half_pixel", "pytorch_half_pixel"},
                           options.coordinateMode))
     return false;
@@ -187,7 +198,7 @@ Value paddle::buildResizeByGather(GraphBuilder &b, Value input,
        b.getShapes().getElements(options.size).size() != axes.size()))
     return b.fail("resizing needs a size for each of its " +
                   Twine(axes.size()) + " axes");
-  if ((!options.size || !options.scales.empty()) &&
+  if (!options.computedScales && (!options.size || !options.scales.empty()) &&
       (options.scales.size() != axes.size() ||
        !llvm::all_of(options.scales, [](float scale) {
          return scale > 0 && std::isfinite(scale);
@@ -230,7 +241,8 @@ Value paddle::buildResize(GraphBuilder &b, Value input,
   bool isNearest = options.mode == "nearest";
   if (x.rank() != 4 || getAxes(x, options) != SmallVector<int64_t>{2, 3} ||
       !isa<FloatType>(x.type()) || (!isNearest && options.mode != "linear") ||
-      options.antialias || !options.steps.empty() ||
+      options.antialias || !options.steps.empty() || options.computedScales ||
+      (isNearest && options.rounding == "ceil_if_shrinking") ||
       !llvm::is_contained(
           {"asymmetric", "half_pixel", "pytorch_half_pixel", "align_corners"},
           options.coordinateMode))
