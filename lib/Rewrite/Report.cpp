@@ -52,7 +52,14 @@ static void emitMisses(const PatternReport &report, Location loc,
 void PatternReport::emit(Location loc, const EngineSettings &settings) const {
   if (settings.explainMisses)
     emitMisses(*this, loc, settings);
-  for (const Hits &entry : hits)
+  // The user's patterns as they were given, then ours with the most hits first.
+  auto sorted = hits;
+  std::ranges::stable_sort(sorted, {}, [](const Hits &entry) {
+    return entry.isBuiltin
+               ? std::tuple(true, -entry.count, StringRef(entry.name))
+               : std::tuple(false, int64_t{0}, StringRef());
+  });
+  for (const Hits &entry : sorted)
     if ((settings.countHits || settings.explainMisses) &&
         (entry.count > 0 || !entry.isBuiltin))
       emitRemark(loc) << entry.name << ": " << entry.count

@@ -13,6 +13,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -223,16 +224,17 @@ std::string paddle::printReproducer(const RewriteSample &sample) {
 }
 
 std::string paddle::writeReproducer(StringRef name, StringRef text) {
-  std::string path = name.str();
+  SmallString<128> path(name);
   std::ranges::replace_if(path, [](char c) { return !llvm::isAlnum(c); }, '_');
   path += ".repro.mlir";
+  std::ignore = llvm::sys::fs::make_absolute(path);
   llvm::Error error = writeFile(path, [&](raw_ostream &stream) {
     stream << text;
     return llvm::Error::success();
   });
   return error
              ? "cannot write the reproducer " + llvm::toString(std::move(error))
-             : "see " + path;
+             : "see " + path.str().str();
 }
 
 RewriteSample paddle::cutSample(const LoadedPattern &pattern,

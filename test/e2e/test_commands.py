@@ -84,6 +84,56 @@ def test_graph_shows_branches(tmp_path):
     assert {("region 0", "onnx.If"), ("region 1", "onnx.If")} <= edges
 
 
+def save_chain(folder, ops):
+    """Each op gives the next its input. An `Add` also takes an input of its own."""
+    lines = [f"t{i + 1}={op}(t{i}{f',c{i}' * (op == 'Add')})" for i, op in enumerate(ops)]
+    inputs = dict.fromkeys(["t0", *(f"c{i}" for i, op in enumerate(ops) if op == "Add")], X["x"])
+    return save_onnx(folder, " ".join(lines), inputs, outputs=f"t{len(ops)}")
+
+
+def test_a_large_graph_shows_a_repeated_block_once(tmp_path):
+    path = save_chain(tmp_path, ["Abs", *["Add", *["Neg"] * 5, "Tanh"] * 1000, "Exp"])
+    boxes, edges = draw(path, tmp_path)
+    chain = ["t0", "onnx.Abs", "onnx.Add", "onnx.Neg", "4 more like the framed block", "onnx.Tanh"]
+    chain += ["999 more like the framed block", "onnx.Exp", "t7002"]
+    assert edges == {*pairwise(chain), ("c1", "onnx.Add"), ("c8", chain[6])}
+    assert len(boxes) == 11
+    assert [chain[6], "6993 ops in all"] in boxes and ["c8", "and 998 more"] in boxes
+    tool("paddle-mlir", "info", path, "--graph", tmp_path / "whole.dot", "--whole-graph")
+    assert (tmp_path / "whole.dot").read_text().count("onnx.Neg") == 5000
+
+
+def test_a_large_graph_without_repeats_is_cut_short(tmp_path):
+    kinds = ["Abs", "Cos", "Elu", "Erf", "Exp", "Log", "Neg", "Relu", "Sin", "Sqrt", "Tanh"]
+    steps = np.random.default_rng(0).integers(1, len(kinds), 2000).cumsum()
+    boxes, _ = draw(save_chain(tmp_path, [kinds[step % len(kinds)] for step in steps]), tmp_path)
+    assert boxes[-2][1] == "--from and --to draw a part" and len(boxes) < 620
+    folded = [line for box in boxes for line in box if re.search("ops in all|more ops", line)]
+    drawn = [box for box in boxes if box[0].startswith("onnx.")]
+    assert len(drawn) + sum(int(line.split()[0]) for line in folded) == 2000
+
+
+@pytest.mark.parametrize("command", ["info", "convert -o m.onnx", "run --random-inputs"])
+def test_remarks_and_warnings_come_in_order_before_the_table(tmp_path, command):
+    body = "a=Identity(x) b=Identity(a) c=Sigmoid(b) d=Mul(b,c) y=MatMul(d,d)"
+    path = save_onnx(tmp_path, body, {"x": normal(512, 512, dtype=np.float64)})
+    line = [ROOT / "build/bin/paddle-mlir", *command.split(), path, "--count-hits"]
+    line += ["--patterns", ROOT / "docs/gallery/mish.pdll"]
+    printed = subprocess.check_output(line, cwd=tmp_path, stderr=subprocess.STDOUT, text=True)
+    messages, table = printed.split("\n\n")
+    kinds = [re.search("(remark|warning): ", text)[1] for text in messages.splitlines()]
+    assert kinds == sorted(kinds) and "remark" in kinds
+    assert "warning" in kinds or command.startswith("convert")
+    assert table and not re.search("remark|warning", table)
+
+
+def test_hits_are_listed_by_count(tmp_path):
+    body = "a=Sigmoid(x) b=Mul(x,a) c=Softplus(b) d=Tanh(c) e=Mul(b,d) f=Sigmoid(e) y=Mul(e,f)"
+    path = save_onnx(tmp_path, body, X)
+    done = tool("paddle-mlir", "convert", path, "-o", tmp_path / "m.mlir", "--count-hits")
+    assert re.findall(r"remark: (.*) hit", done.stderr) == ["FuseSilu: 2", "FuseMish: 1"]
+
+
 def test_names_stay_text(tmp_path):
     path = save_with_names(tmp_path, NAMES)
     boxes, edges = draw(path, tmp_path)

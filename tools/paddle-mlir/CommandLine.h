@@ -70,7 +70,7 @@ struct CommandLine {
                        all,
                        ours};
   cl::opt<std::string> cpu{
-      "cpu", cl::desc("The processor to compile for, as x86-64-v3"),
+      "cpu", cl::desc("The processors to compile for, as x86-64-v3,x86-64-v4"),
       cl::value_desc("NAME"), all, forCompiler};
   cl::opt<bool> plain{"O0", cl::desc("Fuse nothing, and use plain loops"), all,
                       ours};
@@ -113,6 +113,9 @@ struct CommandLine {
   cl::opt<std::string> graph{
       "graph", cl::desc("Draw the graph as .svg, through Graphviz, or as .dot"),
       cl::value_desc("FILE"), cl::sub(info), ours};
+  cl::opt<bool> wholeGraph{
+      "whole-graph", cl::desc("Draw every op of a large graph, and fold none"),
+      cl::sub(info), ours};
   cl::opt<std::string> outputFile{
       "o",
       cl::desc("The file to write, in the format of its extension"),

@@ -14,18 +14,15 @@ inline llvm::Error refuse(const Twine &message) {
   return llvm::createStringError("error: " + message);
 }
 
-inline void printWarnings(Model &model) {
-  for (const std::string &warning : model.takeWarnings())
-    llvm::errs() << warning << "\n";
-}
+/// Prints the remarks so far and then the warnings, each warning once. It is
+/// called before each table.
+void printWarnings(Model &model);
 
 /// The module's function, or an error if it has no one function.
 llvm::Expected<func::FuncOp> findFunction(const Model &model);
 
 /// An error if the model holds anything that cannot be compiled.
 llvm::Error printInfo(Model &model, bool asJson);
-/// Writes a `.dot` file, or an `.svg` through Graphviz.
-llvm::Error drawGraph(const Model &model, StringRef path);
 
 struct ConvertOptions {
   std::string path;

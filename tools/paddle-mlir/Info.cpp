@@ -118,10 +118,11 @@ llvm::Error paddle::printInfo(Model &model, bool asJson) {
     else
       report.obstacles.push_back(obstacle);
 
-  (asJson ? printJson : printText)(report);
   // Choosing the kernels warns of slow ones.
   if (report.obstacles.empty() && !report.lacksWeights)
     llvm::consumeError(model.runPasses("paddle-select-kernels"));
+  printWarnings(model);
+  (asJson ? printJson : printText)(report);
   std::string reasons;
   for (const Obstacle &obstacle : report.obstacles)
     reasons += llvm::formatv("\n  {0,6}  {1}; first at {2}", obstacle.count,

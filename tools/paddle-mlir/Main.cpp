@@ -5,6 +5,7 @@
 #include "../Progress.h"
 #include "CommandLine.h"
 #include "Commands.h"
+#include "paddle-mlir/Driver/Drawing.h"
 #include "paddle-mlir/Driver/Library.h"
 #include "paddle-mlir/Format/Output.h"
 #include "paddle-mlir/Rewrite/Check.h"
@@ -49,6 +50,14 @@ static llvm::Error runLibrary(const CommandLine &line) {
   return runOrBench(&context, **executable, line);
 }
 
+/// Whether a flag asks to see the passes at work, as `--mlir-timing` does.
+static bool watchesPasses() {
+  return llvm::any_of(cl::getRegisteredOptions(), [](const auto &entry) {
+    return entry.second->ArgStr.starts_with("mlir-") &&
+           entry.second->getNumOccurrences() > 0;
+  });
+}
+
 static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
   auto start = std::chrono::steady_clock::now();
   CompileOptions options = {.threads = line.threads,
@@ -62,6 +71,9 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
                                 },
                             .precision = line.precision,
                             .state = {line.state.begin(), line.state.end()}};
+  // An instrumented compile passes the cache by. `bench` times a real one.
+  if (!line.bench && !watchesPasses())
+    options.instrument = nullptr;
   MLIRContext *context = model.getModule().getContext();
   if (line.compile)
     return withProgress("Compiling", context, [&] {
@@ -75,6 +87,7 @@ static llvm::Error compileAndRun(Model &model, const CommandLine &line) {
     return executable.takeError();
   std::chrono::duration<double> compileTime =
       std::chrono::steady_clock::now() - start;
+  printWarnings(model);
   if (line.bench)
     llvm::outs() << llvm::formatv("compiled in {0:f2} s\n",
                                   compileTime.count());
@@ -103,6 +116,7 @@ static llvm::Error compare(Model &model, const CommandLine &line) {
   llvm::Expected<std::unique_ptr<Model>> other = load(line.otherModel, line);
   if (!other)
     return other.takeError();
+  printWarnings(model);
   printWarnings(**other);
   return compareModels(model, **other,
                        {.threads = line.threads,
@@ -111,6 +125,15 @@ static llvm::Error compare(Model &model, const CommandLine &line) {
                         .winograd = !line.noWinograd,
                         .precision = line.precision},
                        line.inputs);
+}
+
+static llvm::Error draw(const Model &model, const CommandLine &line) {
+  llvm::Expected<func::FuncOp> function = findFunction(model);
+  if (!function)
+    return function.takeError();
+  return withProgress("Drawing", nullptr, [&] {
+    return drawGraph(*function, line.graph, line.wholeGraph);
+  });
 }
 
 static llvm::Error loadPlugins(const CommandLine &line) {
@@ -147,14 +170,15 @@ static llvm::Error execute(Model &model, const CommandLine &line) {
   if (!line.info)
     return compileAndRun(model, line);
   if (!line.graph.empty())
-    if (llvm::Error error = withProgress(
-            "Drawing", nullptr, [&] { return drawGraph(model, line.graph); }))
+    if (llvm::Error error = draw(model, line))
       return error;
   return printInfo(model, line.json);
 }
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  // So that a message never lands inside a line that is still in the buffer.
+  llvm::errs().tie(&llvm::outs());
   exitWhenOutOfMemory();
   removeTemporariesOnSignal();
   registerAsmPrinterCLOptions();
@@ -186,7 +210,6 @@ int main(int argc, char **argv) {
   }
   std::unique_ptr<Model> model = exitOnError(load(line.model, line));
   llvm::Error error = execute(*model, line);
-  llvm::outs().flush();
   printWarnings(*model);
   exitOnError(std::move(error));
   if (const EngineSettings &settings = model->getEngineSettings();

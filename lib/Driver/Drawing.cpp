@@ -1,9 +1,9 @@
-// `info --graph`: a model in Graphviz's language.
+// A model in Graphviz's language.
 
-#include "Commands.h"
+#include "paddle-mlir/Driver/Drawing.h"
+#include "Outline.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
-#include "paddle-mlir/Dialect/Onnx/Base.h"
-#include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Driver/Model.h"
 #include "paddle-mlir/Format/Npy.h"
 #include "paddle-mlir/Format/Output.h"
 
@@ -50,16 +50,18 @@ static std::string describeType(Value value) {
   return getDtypeName(type.getElementType()) + " " + describeShape(type);
 }
 
-/// Weights would outnumber the ops, so they are lines in their users' boxes.
-static bool isInline(Operation *op) {
-  return isa<onnx::NoneOp, onnx::ConstantOp, ParameterOp>(op) ||
-         op->hasTrait<OpTrait::ConstantLike>();
+/// The second line in the box of one or more ports.
+static std::string describeOthers(ValueRange ports) {
+  return ports.size() == 1
+             ? describeType(ports.front())
+             : "and " + std::to_string(ports.size() - 1) + " more";
 }
 
 namespace {
 class DotWriter {
 public:
-  explicit DotWriter(raw_ostream &out) : out(out) {}
+  DotWriter(raw_ostream &out, const Outline &outline)
+      : out(out), outline(outline) {}
   void write(func::FuncOp function);
 
 private:
@@ -67,16 +69,22 @@ private:
   void connect(ValueRange sources, int node);
   void writeOps(Block &block);
   void writeOp(Operation *op);
+  void writeFold(const Outline::Fold &fold);
+  void writeInputs(func::FuncOp function);
+  void writeOutputs(func::FuncOp function, ValueRange outputs);
 
   raw_ostream &out;
+  const Outline &outline;
   /// After all nodes, since an edge in a cluster would pull its ends in.
   std::string edges;
+  DenseSet<std::pair<int, int>> connected;
   DenseMap<Value, int> producers;
   int count = 0;
 };
 } // namespace
 
-constexpr StringLiteral portStyle = R"(, fillcolor="#fdebc8")";
+constexpr StringLiteral portStyle = R"(, fillcolor="#fdebc8")",
+                        foldStyle = R"(, shape=box3d, fillcolor="#d9ead3")";
 
 int DotWriter::addNode(ArrayRef<std::string> lines, StringRef style) {
   out << "  n" << count << " [label=\"";
@@ -90,14 +98,32 @@ int DotWriter::addNode(ArrayRef<std::string> lines, StringRef style) {
 
 void DotWriter::connect(ValueRange sources, int node) {
   for (Value source : sources)
-    if (auto found = producers.find(source); found != producers.end())
+    if (auto found = producers.find(source);
+        found != producers.end() && found->second != node &&
+        connected.insert({found->second, node}).second)
       edges += llvm::formatv("  n{0} -> n{1};\n", found->second, node);
 }
 
 void DotWriter::writeOps(Block &block) {
-  for (Operation &op : block.without_terminator())
-    if (!isInline(&op))
+  for (Operation &op : block.without_terminator()) {
+    for (int i = outline.opens.lookup(&op); i > 0; --i)
+      out << "  subgraph cluster" << count++ << " {\n";
+    if (auto fold = outline.folds.find(&op); fold != outline.folds.end())
+      writeFold(fold->second);
+    else if (!isDrawnInline(&op) && !outline.hidden.contains(&op))
       writeOp(&op);
+    for (int i = outline.closes.lookup(&op); i > 0; --i)
+      out << "  }\n";
+  }
+}
+
+void DotWriter::writeFold(const Outline::Fold &fold) {
+  int node = addNode(fold.lines, foldStyle);
+  for (Operation *op : fold.ops) {
+    op->walk([&](Operation *inner) { connect(inner->getOperands(), node); });
+    for (Value result : op->getResults())
+      producers[result] = node;
+  }
 }
 
 void DotWriter::writeOp(Operation *op) {
@@ -134,6 +160,48 @@ void DotWriter::writeOp(Operation *op) {
   }
 }
 
+/// The inputs that only folds use, such as the caches of later layers, share a
+/// box.
+void DotWriter::writeInputs(func::FuncOp function) {
+  SmallVector<Value> folded;
+  for (BlockArgument input : function.getArguments()) {
+    if (!input.use_empty() &&
+        llvm::all_of(input.getUsers(), [&](Operation *user) {
+          return outline.hidden.contains(user);
+        }))
+      folded.push_back(input);
+    else
+      producers[input] = addNode(
+          {getInputName(function, input.getArgNumber()), describeType(input)},
+          portStyle);
+  }
+  if (folded.empty())
+    return;
+  unsigned first = cast<BlockArgument>(folded.front()).getArgNumber();
+  int node = addNode({getInputName(function, first), describeOthers(folded)},
+                     portStyle);
+  for (Value input : folded)
+    producers[input] = node;
+}
+
+/// Likewise the outputs that folds give.
+void DotWriter::writeOutputs(func::FuncOp function, ValueRange outputs) {
+  SmallVector<Value> folded;
+  std::string firstName;
+  for (auto [i, output] : llvm::enumerate(outputs)) {
+    std::string name = getOutputName(function, i);
+    if (!outline.hidden.contains(output.getDefiningOp())) {
+      connect(output, addNode({name, describeType(output)}, portStyle));
+      continue;
+    }
+    if (folded.empty())
+      firstName = name;
+    folded.push_back(output);
+  }
+  if (!folded.empty())
+    connect(folded, addNode({firstName, describeOthers(folded)}, portStyle));
+}
+
 void DotWriter::write(func::FuncOp function) {
   // nslimit bounds the layout's time on graphs of thousands of ops.
   out << R"(digraph model {
@@ -142,29 +210,25 @@ void DotWriter::write(func::FuncOp function) {
         fontname="sans-serif", fontsize=10];
   edge [color="#52606d", arrowsize=0.7];
 )";
-  for (BlockArgument input : function.getArguments())
-    producers[input] = addNode(
-        {getInputName(function, input.getArgNumber()), describeType(input)},
-        portStyle);
+  writeInputs(function);
   for (Block &block : function) {
     writeOps(block);
-    for (auto [i, output] : llvm::enumerate(block.back().getOperands()))
-      if (isa<func::ReturnOp>(block.back()))
-        connect(output,
-                addNode({getOutputName(function, i), describeType(output)},
-                        portStyle));
+    if (isa<func::ReturnOp>(block.back()))
+      writeOutputs(function, block.back().getOperands());
   }
   out << edges << "}\n";
 }
 
-static llvm::Error writeDot(func::FuncOp function, StringRef path) {
+static llvm::Error writeDot(func::FuncOp function, const Outline &outline,
+                            StringRef path) {
   return writeFile(path, [&](raw_ostream &stream) {
-    DotWriter(stream).write(function);
+    DotWriter(stream, outline).write(function);
     return llvm::Error::success();
   });
 }
 
-static llvm::Error writeSvg(func::FuncOp function, StringRef path) {
+static llvm::Error writeSvg(func::FuncOp function, const Outline &outline,
+                            StringRef path) {
   llvm::ErrorOr<std::string> dot = llvm::sys::findProgramByName("dot");
   if (!dot)
     return llvm::createStringError("'" + path +
@@ -176,7 +240,7 @@ static llvm::Error writeSvg(func::FuncOp function, StringRef path) {
     return llvm::createFileError(path, code);
   drawing = (source + ".svg").str();
   llvm::FileRemover sourceRemover(source), drawingRemover(drawing);
-  if (llvm::Error error = writeDot(function, source))
+  if (llvm::Error error = writeDot(function, outline, source))
     return error;
   int status = llvm::sys::ExecuteAndWait(*dot, {"dot", "-Tsvg", "-O", source});
   auto svg = llvm::MemoryBuffer::getFile(drawing);
@@ -185,16 +249,16 @@ static llvm::Error writeSvg(func::FuncOp function, StringRef path) {
   return writeFile(path, (*svg)->getBuffer());
 }
 
-llvm::Error paddle::drawGraph(const Model &model, StringRef path) {
+llvm::Error paddle::drawGraph(func::FuncOp function, StringRef path,
+                              bool whole) {
   std::string extension = llvm::sys::path::extension(path).lower();
   if (extension != ".svg" && extension != ".dot")
-    return refuse("cannot write '" + path +
-                  "': a graph is an .svg or a .dot file");
-  llvm::Expected<func::FuncOp> function = findFunction(model);
-  if (!function)
-    return function.takeError();
+    return llvm::createStringError("error: cannot write '" + path +
+                                   "': a graph is an .svg or a .dot file");
+  Outline outline = whole ? Outline() : Outline::get(function);
   if (llvm::Error error =
-          (extension == ".svg" ? writeSvg : writeDot)(*function, path))
-    return refuse("cannot write " + llvm::toString(std::move(error)));
+          (extension == ".svg" ? writeSvg : writeDot)(function, outline, path))
+    return llvm::createStringError("error: cannot write " +
+                                   llvm::toString(std::move(error)));
   return llvm::Error::success();
 }
