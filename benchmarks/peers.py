@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 # The thread that would send it also keeps a forked child from exiting.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# What is tested or timed must really be compiled.
+os.environ["PADDLE_MLIR_CACHE"] = "off"
 
 Arrays = dict[str, NDArray[Any]]
 Runner = Callable[[Arrays], Arrays]

@@ -12,6 +12,13 @@ target_compile_options(PaddleMLIROptions INTERFACE -Wall
   # Lets ccache reuse objects that were compiled against the precompiled header.
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
+# Copies a file of the toolchain to where `getOwnFile` finds it. `kind` is FILES or PROGRAMS.
+set(PADDLE_MLIR_LIBEXEC ${PROJECT_BINARY_DIR}/libexec/paddle-mlir)
+function(paddle_mlir_bundle source name kind)
+  configure_file(${source} ${PADDLE_MLIR_LIBEXEC}/${name} COPYONLY)
+  install(${kind} ${PADDLE_MLIR_LIBEXEC}/${name} DESTINATION libexec/paddle-mlir)
+endfunction()
+
 # Every generated header, so that sources compile only after all exist.
 add_custom_target(PaddleMLIRGenerated)
 

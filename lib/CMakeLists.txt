@@ -3,7 +3,8 @@ add_library(PaddleMLIR SHARED)
 set_target_properties(PaddleMLIR PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(PaddleMLIR PUBLIC PaddleMLIROptions MLIR LLVM protobuf::libprotobuf-lite
                                  PRIVATE Threads::Threads ${Z3_LIBRARY})
-target_link_options(PaddleMLIR PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+# The compile cache tells builds apart by the build ID.
+target_link_options(PaddleMLIR PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions LINKER:--build-id)
 
 add_subdirectory(Dialect)
 add_subdirectory(Format)

@@ -131,8 +131,8 @@ paddle::loadIntoProcess(ModuleOp module, const Target &target, int threads) {
   return nullptr;
 }
 
-llvm::Expected<std::shared_ptr<const runtime::Executable>>
-paddle::loadIntoProcess(StringRef serialized, int threads) {
+/// Leaves the weights in `serialized`.
+static llvm::Expected<Code> readCode(StringRef &serialized) {
   if (!serialized.consume_front(getSignature()))
     return llvm::createStringError("the model was not compiled by " +
                                    StringRef(getSignature()).rtrim() +
@@ -155,14 +155,38 @@ paddle::loadIntoProcess(StringRef serialized, int threads) {
     return llvm::createStringError(
         "the model needs " + missing +
         ", which this processor lacks: compile it again");
+  return code;
+}
+
+static AsmResourceBlob share(StringRef bytes,
+                             std::shared_ptr<const void> owner) {
+  return {ArrayRef(bytes.data(), bytes.size()), /*dataAlignment=*/1,
+          [owner = std::move(owner)](void *, size_t, size_t) {},
+          /*dataIsMutable=*/false};
+}
+
+llvm::Expected<std::shared_ptr<const runtime::Executable>>
+paddle::loadIntoProcess(StringRef serialized, int threads) {
+  Code code;
+  if (llvm::Error error = readCode(serialized).moveInto(code))
+    return error;
   std::shared_ptr<void> memory = runtime::allocateAligned(code.weightBytes);
   if (!memory)
     return llvm::createStringError(
         "there is not enough memory for the weights");
   auto *bytes = static_cast<char *>(memory.get());
   llvm::copy(serialized, bytes);
-  AsmResourceBlob weights(
-      ArrayRef(bytes, code.weightBytes), /*dataAlignment=*/1,
-      [memory](void *, size_t, size_t) {}, /*dataIsMutable=*/false);
-  return load(std::move(code), std::move(weights), threads);
+  return load(std::move(code), share({bytes, serialized.size()}, memory),
+              threads);
+}
+
+llvm::Expected<std::shared_ptr<const runtime::Executable>>
+paddle::loadInPlace(StringRef serialized, std::shared_ptr<const void> owner,
+                    int threads,
+                    function_ref<void(runtime::Description &)> amend) {
+  Code code;
+  if (llvm::Error error = readCode(serialized).moveInto(code))
+    return error;
+  amend(code.image.description);
+  return load(std::move(code), share(serialized, std::move(owner)), threads);
 }

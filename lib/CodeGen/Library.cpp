@@ -1,18 +1,19 @@
+// A library holds one or more variants of a model. Each has its own code, its
+// description and its packed weights, and the runtime finds them in a table.
+// All but the code joins an object file as assembly.
+
 #include "paddle-mlir/CodeGen/Library.h"
 #include "../Runtime/Library/Image.h"
 #include "Description.h"
-#include "Object.h"
+#include "Link.h"
 #include "paddle-mlir/Format/Output.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
-#include "llvm/Support/Program.h"
-
-#include <dlfcn.h>
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -20,10 +21,6 @@ using namespace mlir::paddle;
 constexpr StringLiteral header =
 #include "CodeGen/CApi.inc"
     ;
-constexpr StringLiteral functions[] = {
-    "input_count",  "output_count", "input",         "output", "create",
-    "destroy",      "run",          "set_interrupt", "error",  "run_into",
-    "state_source", "step",         "get_state"};
 
 /// "m" for libm.so.
 static std::string getPrefix(StringRef path) {
@@ -43,87 +40,79 @@ static std::string spellHeader(StringRef prefix) {
                     "PADDLE_MLIR_MODEL_" + prefix.str());
 }
 
-/// Defines `symbol` as a pointer to the file's bytes, which may lie further
-/// away than code can reach.
-static std::string includeFile(StringRef symbol, StringRef file) {
-  std::string path;
+/// Writes `bytes` to a file in `folder`, and adds the assembly that includes it
+/// under the label `name`.
+static llvm::Error include(StringRef bytes, const std::string &name,
+                           const std::string &folder, std::string &assembly) {
+  std::string file = folder + "/" + name, path;
   for (unsigned char c : file)
     path +=
         {'\\', static_cast<char>('0' + c / 64),
          static_cast<char>('0' + c / 8 % 8), static_cast<char>('0' + c % 8)};
-  return llvm::formatv(
-      ".section .lrodata,\"a\"\n.p2align 6\n.L{0}:\n.incbin \"{1}\"\n"
-      ".section .data.rel.ro,\"aw\"\n.p2align 3\n.globl {0}\n{0}:\n.quad "
-      ".L{0}\n.text\n",
-      symbol, path);
+  assembly +=
+      llvm::formatv(".p2align 6\n.L{0}:\n.incbin \"{1}\"\n", name, path);
+  return writeFile(file, bytes);
 }
 
-/// The runtime's archive lies beside this library.
-static std::string findRuntime() {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void *>(findRuntime), &self);
-  return (llvm::sys::path::parent_path(self.dli_fname) +
-          "/libPaddleMLIRRuntime.a")
-      .str();
+static StringRef getWeights(const LibraryVariant &variant) {
+  ArrayRef<char> bytes =
+      variant.module->getAttrOfType<DenseResourceElementsAttr>(weightsAttrName)
+          .getData();
+  return {bytes.data(), bytes.size()};
 }
 
-/// Its own names let two models live in one program. The common ones are for
-/// `dlopen`.
-static llvm::Error link(const Objects &objects, StringRef prefix,
-                        const std::string &folder, StringRef name) {
-  std::string compiler = llvm::sys::Process::GetEnv("CXX").value_or("c++");
-  llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(compiler);
-  if (!program)
-    return llvm::createStringError(
-        "linking needs '" + compiler +
-        "', from the package g++; CXX names another compiler");
-  std::vector<std::string> arguments = {
-      compiler,
-      "-shared",
-      "-pthread",
-      "-s",
-      "-o",
-      folder + "/linked",
-      "-Wl,-Bsymbolic,--no-undefined,-z,noexecstack",
-      "-Xlinker",
-      "--version-script=" + folder + "/exports",
-      "-Xlinker",
-      "-soname=" + name.str()};
-  std::string exports;
-  for (StringRef function : functions) {
-    std::string common = "paddle_mlir_" + function.str(),
-                own = (prefix + "_" + function).str();
-    exports += llvm::formatv("{0}; {1}; ", common, own);
-    arguments.push_back("-Wl,--undefined=" + common);
-    if (own != common)
-      arguments.push_back(llvm::formatv("-Wl,--defsym={0}={1}", own, common));
-  }
-  if (llvm::Error error = writeFile(folder + "/exports",
-                                    "{ global: " + exports + "local: *; };"))
-    return error;
-  for (auto [i, object] : llvm::enumerate(objects))
-    if (llvm::Error error = writeFile(
-            arguments.emplace_back(llvm::formatv("{0}/{1}.o", folder, i)),
-            object->getBuffer()))
+/// Ends the name of each function of a variant.
+static std::string getSuffix(size_t variant) {
+  return variant == 0 ? "" : ".v" + std::to_string(variant);
+}
+
+/// The data of the variants, and their table, as `Variant` in CApi.cpp has it.
+static llvm::Expected<std::string> writeData(ArrayRef<LibraryVariant> variants,
+                                             const std::string &folder) {
+  // On x86-64, "l" has the linker keep the weights from between the code and
+  // what that addresses with 32 bits.
+  std::string data = llvm::formatv(".section .lrodata,\"a{0}\"\n",
+                                   variants.front().target.isX86() ? "l" : ""),
+              table;
+  for (auto [i, variant] : llvm::enumerate(variants)) {
+    runtime::Image image{getDescription(variant.module),
+                         variant.target.listFeatures()};
+    std::string bytes, number = std::to_string(i);
+    auto store = [&](const void *part, size_t size) {
+      bytes.append(static_cast<const char *>(part), size);
+    };
+    runtime::transfer(image, store);
+    if (llvm::Error error = include(bytes, "image" + number, folder, data))
       return error;
-  arguments.push_back(findRuntime());
-  std::string log = folder + "/log";
-  if (llvm::sys::ExecuteAndWait(
-          *program, llvm::to_vector_of<StringRef>(arguments), std::nullopt,
-          {StringRef(), StringRef(log), StringRef(log)}) == 0)
-    return llvm::Error::success();
-  auto printed = llvm::MemoryBuffer::getFile(log);
-  return llvm::createStringError(
-      "'" + compiler + "' could not link the library\n" +
-      (printed ? (*printed)->getBuffer().rtrim() : ""));
+    // Processors with vectors of one width often pack the weights alike.
+    size_t owner = 0;
+    while (owner < i && getWeights(variants[owner]) != getWeights(variant))
+      ++owner;
+    if (owner == i)
+      if (llvm::Error error =
+              include(getWeights(variant), "weights" + number, folder, data))
+        return error;
+    data += llvm::formatv(".Lcpu{0}:\n.asciz \"{1}\"\n", i, variant.target.cpu);
+    table += llvm::formatv(".quad .Lcpu{0}, .Limage{0}, .Lweights{1}, {2}{3}\n",
+                           i, owner, entryName, getSuffix(i));
+  }
+  return data +
+         ".section .data.rel.ro,\"aw\"\n.p2align 3\n"
+         ".globl paddle_mlir_variants\npaddle_mlir_variants:\n" +
+         table + ".quad 0, 0, 0, 0\n.text\n";
 }
 
 llvm::Error paddle::writeLibrary(ModuleOp module, const Target &target,
                                  StringRef path) {
+  return writeLibrary(LibraryVariant{module, target}, path);
+}
+
+llvm::Error paddle::writeLibrary(ArrayRef<LibraryVariant> variants,
+                                 StringRef path) {
   bool isObject = llvm::sys::path::extension(path).equals_insensitive(".o");
   if (!isObject && !llvm::sys::path::extension(path).equals_insensitive(".so"))
     return llvm::createStringError("a compiled model is a .so or an .o file");
-  if (!isObject && !target.isThisArchitecture())
+  if (!isObject && !variants.front().target.isThisArchitecture())
     return llvm::createStringError(
         "code for another architecture is written as an .o file, to link with "
         "the runtime's sources");
@@ -133,38 +122,25 @@ llvm::Error paddle::writeLibrary(ModuleOp module, const Target &target,
     return llvm::createFileError(scratch, code);
   llvm::scope_exit cleanUp(
       [&] { std::ignore = llvm::sys::fs::remove_directories(scratch); });
-  std::string folder = scratch.str().str(), bytes;
-
-  runtime::Image image{getDescription(module), target.listFeatures()};
-  auto store = [&](const void *data, size_t size) {
-    bytes.append(static_cast<const char *>(data), size);
-  };
-  runtime::transfer(image, store);
-  ArrayRef<char> weights =
-      module->getAttrOfType<DenseResourceElementsAttr>(weightsAttrName)
-          .getData();
-  if (llvm::Error error = llvm::joinErrors(
-          writeFile(folder + "/image", bytes),
-          writeFile(folder + "/weights",
-                    StringRef(weights.data(), weights.size()))))
+  std::string folder = scratch.str().str(), assembly;
+  if (llvm::Error error = writeData(variants, folder).moveInto(assembly))
     return error;
-  Objects objects = compileObjects(
-      module, target, isObject,
-      includeFile("paddle_mlir_image", folder + "/image") +
-          includeFile("paddle_mlir_weights", folder + "/weights"));
-  if (objects.empty())
-    return llvm::createStringError("LLVM could not compile the model");
 
-  std::string prefix = isObject ? "paddle_mlir" : getPrefix(path);
-  if (!isObject) {
-    if (llvm::Error error =
-            link(objects, prefix, folder, llvm::sys::path::filename(path)))
-      return error;
-    auto linked = llvm::MemoryBuffer::getFile(folder + "/linked");
-    if (!linked)
-      return llvm::errorCodeToError(linked.getError());
-    objects.front() = std::move(*linked);
+  Objects objects;
+  for (auto [i, variant] : llvm::enumerate(variants)) {
+    Objects own = compileObjects(variant.module, variant.target, isObject,
+                                 i == 0 ? assembly : "", getSuffix(i));
+    if (own.empty())
+      return llvm::createStringError("LLVM could not compile the model");
+    llvm::move(own, std::back_inserter(objects));
   }
+  std::string prefix = isObject ? "paddle_mlir" : getPrefix(path);
+  Linked linked =
+      isObject ? mergeObjects(std::move(objects), folder)
+               : linkLibrary(std::move(objects),
+                             llvm::sys::path::filename(path), prefix, folder);
+  if (!linked)
+    return linked.takeError();
   SmallString<128> headerPath(path);
   llvm::sys::path::replace_extension(headerPath, ".h");
   auto writeHeader = [&](raw_ostream &stream) {
@@ -172,7 +148,7 @@ llvm::Error paddle::writeLibrary(ModuleOp module, const Target &target,
     return llvm::Error::success();
   };
   auto writeCode = [&](raw_ostream &stream) {
-    stream << objects.front()->getBuffer();
+    stream << (*linked)->getBuffer();
     return llvm::Error::success();
   };
   return writeFiles(

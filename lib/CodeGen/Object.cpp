@@ -91,10 +91,17 @@ static SmallVector<OwningOpRef<ModuleOp>> split(ModuleOp module) {
   return parts;
 }
 
-static std::unique_ptr<llvm::MemoryBuffer> compileObject(ModuleOp part,
-                                                         const Target &target,
-                                                         bool optimize,
-                                                         StringRef assembly) {
+namespace {
+/// Gives a suffix to the model's own functions, and not to those that it calls.
+struct Renaming {
+  StringRef suffix;
+  DenseSet<StringRef> defined;
+};
+} // namespace
+
+static std::unique_ptr<llvm::MemoryBuffer>
+compileObject(ModuleOp part, const Target &target, bool optimize,
+              StringRef assembly, const Renaming &renaming) {
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(part, context);
   if (!module)
@@ -136,22 +143,30 @@ static std::unique_ptr<llvm::MemoryBuffer> compileObject(ModuleOp part,
   }
   if (llvm::Function *entry = module->getFunction(entryName))
     splitLongBlocks(*entry);
+  for (llvm::Function &function : *module)
+    if (renaming.defined.contains(function.getName()))
+      function.setName(function.getName().str() + renaming.suffix);
   return llvm::cantFail(llvm::orc::SimpleCompiler(*machine)(*module));
 }
 
 Objects paddle::compileObjects(ModuleOp module, const Target &target,
-                               bool inOne, StringRef assembly) {
+                               bool inOne, StringRef assembly,
+                               StringRef suffix) {
+  Renaming renaming = {suffix, {}};
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (!function.isExternal() && !suffix.empty())
+      renaming.defined.insert(function.getName());
   Objects objects;
   if (inOne) {
     objects.push_back(
-        compileObject(module, target, /*optimize=*/true, assembly));
+        compileObject(module, target, /*optimize=*/true, assembly, renaming));
   } else {
     SmallVector<OwningOpRef<ModuleOp>> parts = split(module);
     objects.resize(parts.size());
     // The entry function only launches kernels, so it is not optimized.
     parallelFor(module.getContext(), 0, parts.size(), [&](size_t i) {
       objects[i] = compileObject(*parts[i], target, /*optimize=*/i > 0,
-                                 i == 0 ? assembly : "");
+                                 i == 0 ? assembly : "", renaming);
     });
   }
   if (llvm::is_contained(objects, nullptr))

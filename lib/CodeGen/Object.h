@@ -13,10 +13,11 @@ namespace mlir::paddle {
 using Objects = SmallVector<std::unique_ptr<llvm::MemoryBuffer>>;
 
 /// Takes the functions out of `module`, and compiles them side by side unless
-/// they are to be `inOne` object. `assembly` joins the first. Empty after a
-/// diagnostic.
+/// they are to be `inOne` object. `assembly` joins the first, and `suffix` the
+/// name of each function. Empty after a diagnostic.
 Objects compileObjects(ModuleOp module, const Target &target,
-                       bool inOne = false, StringRef assembly = "");
+                       bool inOne = false, StringRef assembly = "",
+                       StringRef suffix = "");
 
 } // namespace mlir::paddle
 

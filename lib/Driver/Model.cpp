@@ -1,15 +1,18 @@
 #include "paddle-mlir/Driver/Model.h"
+#include "CompileCache.h"
 #include "CompileThreads.h"
 #include "Weights.h"
 #include "paddle-mlir/CodeGen/Jit.h"
 #include "paddle-mlir/CodeGen/Library.h"
 #include "paddle-mlir/CodeGen/Passes.h"
+#include "paddle-mlir/CodeGen/Processors.h"
 #include "paddle-mlir/Conversion/Passes.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/NamedOps.h"
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Driver/Pipelines.h"
+#include "paddle-mlir/Format/Onnx/Import.h"
 #include "paddle-mlir/Format/StoredIr.h"
 #include "paddle-mlir/Transforms/Passes.h"
 
@@ -72,6 +75,14 @@ llvm::Expected<std::unique_ptr<Model>> Model::fromBytecode(StringRef bytes) {
   return model;
 }
 
+llvm::Expected<std::unique_ptr<Model>> Model::fromOnnx(StringRef bytes) {
+  std::unique_ptr<Model> model(new Model);
+  model->module = importOnnxBytes(&model->context, bytes);
+  if (!model->module)
+    return model->takeErrors();
+  return model;
+}
+
 llvm::Error Model::restore(StringRef bytes) {
   OwningOpRef<ModuleOp> read = importStoredIr(
       &context, llvm::MemoryBuffer::getMemBufferCopy(bytes, "bytecode"));
@@ -129,56 +140,86 @@ llvm::Error Model::runPasses(StringRef pipeline) {
       .moveInto(module);
 }
 
+/// Every option that changes the code must show in the pipeline's text, which
+/// is part of the key of the compile cache.
+static void addLowering(PassManager &pm, const CompileOptions &options) {
+  addShapes(pm, options.shapes);
+  auto overridden = llvm::to_vector(options.overridden);
+  for (StringRef pair : options.state)
+    overridden.push_back(pair.split('=').first.str());
+  pm.addPass(createBindOnnxDefaults({overridden}));
+  buildOptimizePipeline(pm, options.optimize);
+  if (!options.state.empty())
+    pm.addPass(createMarkState({llvm::to_vector(options.state)}));
+  if (options.precision == "bf16" && options.optimize)
+    pm.addPass(createRoundProducts({options.cpu}));
+  buildLowerToLLVMPipeline(pm, options.optimize, options.cpu, options.winograd);
+}
+
 llvm::Expected<OwningOpRef<ModuleOp>>
 Model::lower(const CompileOptions &options, ModuleOp source) {
-  if (options.precision != "f32" && options.precision != "bf16")
-    return llvm::createStringError(
-        "error: the precision must be f32 or bf16, not '" + options.precision +
-        "'");
   return runOnCopy(
       [&](PassManager &pm) {
         // Translation to LLVM IR verifies the result, and the kernels are
         // large.
         pm.enableVerifier(std::getenv("PADDLE_MLIR_VERIFY_PASSES") != nullptr);
-        addShapes(pm, options.shapes);
-        auto overridden = llvm::to_vector(options.overridden);
-        for (StringRef pair : options.state)
-          overridden.push_back(pair.split('=').first.str());
-        pm.addPass(createBindOnnxDefaults({overridden}));
-        buildOptimizePipeline(pm, options.optimize);
-        if (!options.state.empty())
-          pm.addPass(createMarkState({llvm::to_vector(options.state)}));
-        if (options.precision == "bf16" && options.optimize)
-          pm.addPass(createRoundProducts({options.cpu}));
-        buildLowerToLLVMPipeline(pm, options.optimize, options.cpu,
-                                 options.winograd);
+        addLowering(pm, options);
         return options.instrument ? options.instrument(pm) : success();
       },
       source);
 }
 
-static llvm::Expected<Target> findTarget(StringRef cpu) {
-  llvm::Expected<Target> target = Target::get(cpu);
-  if (!target)
-    return llvm::createStringError("error: " +
-                                   llvm::toString(target.takeError()));
-  return target;
+static llvm::Error checkPrecision(StringRef precision) {
+  if (precision == "f32" || precision == "bf16")
+    return llvm::Error::success();
+  return llvm::createStringError(
+      "error: the precision must be f32 or bf16, not '" + precision + "'");
+}
+
+static CompileOptions narrowTo(const Processor &processor,
+                               CompileOptions options) {
+  options.cpu = processor.name;
+  return options;
 }
 
 llvm::Error Model::compileToFile(const CompileOptions &options,
                                  StringRef path) {
-  llvm::Expected<Target> target = findTarget(options.cpu);
-  if (!target)
-    return target.takeError();
+  llvm::Expected<std::vector<Processor>> processors =
+      getProcessors(options.cpu);
+  if (!processors)
+    return processors.takeError();
+  if (llvm::Error error = checkPrecision(options.precision))
+    return error;
   TemporaryWeights folded(&context);
-  llvm::Expected<OwningOpRef<ModuleOp>> lowered = lower(options, {});
-  if (!lowered)
-    return lowered.takeError();
-  llvm::Error error = writeLibrary(**lowered, *target, path);
+  std::vector<OwningOpRef<ModuleOp>> modules;
+  std::vector<LibraryVariant> variants;
+  for (const Processor &processor : *processors) {
+    if (llvm::Error error = lower(narrowTo(processor, options), {})
+                                .moveInto(modules.emplace_back()))
+      return error;
+    variants.push_back({*modules.back(), processor.target});
+  }
+  llvm::Error error = writeLibrary(variants, path);
   if (error)
     errors.push_back("error: cannot write '" + path.str() +
                      "': " + llvm::toString(std::move(error)));
   return errors.empty() ? llvm::Error::success() : takeErrors();
+}
+
+/// Nothing if the caller wants more of the passes than their result.
+static llvm::Expected<std::optional<CacheEntry>>
+findInCache(ModuleOp module, const CompileOptions &options,
+            const Target &target) {
+  const EngineSettings &engine = EngineSettings::get(module.getContext());
+  if (options.instrument || engine.explainMisses || engine.countHits ||
+      engine.verify || engine.onHit || !engine.disabled.empty())
+    return std::nullopt;
+  if (llvm::Error error = checkWeightFiles(module.getContext()))
+    return error;
+  PassManager pm(module.getContext(), ModuleOp::getOperationName(),
+                 PassManager::Nesting::Implicit);
+  addLowering(pm, options);
+  return CacheEntry::find(module, pm, target);
 }
 
 llvm::Expected<std::shared_ptr<const runtime::Executable>>
@@ -187,21 +228,32 @@ Model::compile(const CompileOptions &options, ModuleOp source) {
     return llvm::createStringError("error: threads must be from 1 to " +
                                    Twine(maxThreads) + ", not " +
                                    Twine(options.threads));
-  llvm::Expected<Target> target = findTarget(options.cpu);
-  if (!target)
-    return target.takeError();
-  if (std::string missing = target->findMissingFeature(); !missing.empty())
-    return llvm::createStringError(
-        "error: code for '" + options.cpu +
-        "' cannot run on this machine, which lacks " + missing);
+  llvm::Expected<Processor> processor = chooseProcessor(options.cpu);
+  if (!processor)
+    return processor.takeError();
+  if (llvm::Error error = checkPrecision(options.precision))
+    return error;
+  CompileOptions chosen = narrowTo(*processor, options);
+  std::optional<CacheEntry> entry;
+  if (llvm::Error error =
+          findInCache(source ? source : *module, chosen, processor->target)
+              .moveInto(entry))
+    return error;
+  if (auto cached = entry ? entry->load(options.threads, warnings) : nullptr)
+    return cached;
 
+  size_t earlierWarnings = warnings.size();
   TemporaryWeights folded(&context);
-  llvm::Expected<OwningOpRef<ModuleOp>> lowered = lower(options, source);
+  llvm::Expected<OwningOpRef<ModuleOp>> lowered = lower(chosen, source);
   if (!lowered)
     return lowered.takeError();
-  if (auto executable = loadIntoProcess(**lowered, *target, options.threads))
-    return executable;
-  return takeErrors();
+  auto executable =
+      loadIntoProcess(**lowered, processor->target, options.threads);
+  if (!executable)
+    return takeErrors();
+  if (entry)
+    entry->store(*executable, ArrayRef(warnings).drop_front(earlierWarnings));
+  return executable;
 }
 
 std::vector<std::string> Model::findInputs(StringRef attribute) const {

@@ -6,7 +6,6 @@ function(embed_pdll source name)
 endfunction()
 embed_pdll(paddle.pdll PaddlePdll)
 embed_pdll(dygraph.pdll DygraphPdll)
-file(CONFIGURE OUTPUT ${PADDLE_MLIR_GENERATED}/Patterns/Tool.inc
-  CONTENT "#define PADDLE_MLIR_PDLL \"@LLVM_TOOLS_BINARY_DIR@/mlir-pdll\"\n" @ONLY)
+paddle_mlir_bundle(${PADDLE_MLIR_PDLL} mlir-pdll PROGRAMS)
 
 paddle_mlir_component(Rewrite PrecompiledOps)

@@ -1,12 +1,11 @@
 // Compiles a user's PDLL file. Debian's MLIR packages leave out the PDLL
-// parser's library, so this runs mlir-pdll.
+// parser's library, so this runs the mlir-pdll that is installed with us.
 
 #include "Natives.h"
 #include "paddle-mlir/Format/MappedFile.h"
 #include "paddle-mlir/Format/Output.h"
+#include "paddle-mlir/Format/OwnFiles.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
-
-#include "Patterns/Tool.inc"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
@@ -141,17 +140,16 @@ static llvm::Expected<std::string> compile(StringRef path,
           {main, "#include \"library.pdll\"\n#include \"user.pdll\"\n"}})
       if (llvm::Error error = writeFile(file, contents))
         return error;
-    std::string failure;
+    std::string tool = getOwnFile("mlir-pdll"), failure;
     status = llvm::sys::ExecuteAndWait(
-        PADDLE_MLIR_PDLL,
+        tool,
         {"mlir-pdll", "-x", "mlir", main, "-I", folder, "-I",
          own.empty() ? "." : own, "-o", output},
         std::nullopt, {StringRef(), StringRef(), StringRef(log)}, 0, 0,
         &failure);
     if (status < 0)
-      return llvm::createStringError("cannot run " PADDLE_MLIR_PDLL
-                                     ", from the package mlir-22-tools: " +
-                                     failure);
+      return llvm::createStringError(Twine("cannot run '") + tool +
+                                     "': " + failure);
     llvm::Expected<MappedFile> result = mapFile(status == 0 ? output : log);
     if (!result)
       return result.takeError();

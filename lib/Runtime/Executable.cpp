@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 #include <utility>
 
 using namespace mlir::paddle::runtime;
@@ -60,11 +59,11 @@ std::string Executable::checkInputs(std::span<const Input> inputs) const {
       auto [size, source] =
           named.try_emplace(name, input.shape[axis], port.name).first->second;
       if (size != input.shape[axis])
-        return (std::ostringstream()
-                << "input '" << port.name << "' has shape "
-                << spell(input.shape) << ", but its dimension '" << name
-                << "' is " << size << " in input '" << source << "'")
-            .str();
+        // NOLINTBEGIN(performance-inefficient-string-concatenation): once.
+        return "input '" + port.name + "' has shape " + spell(input.shape) +
+               ", but its dimension '" + name + "' is " + std::to_string(size) +
+               " in input '" + source + "'";
+      // NOLINTEND(performance-inefficient-string-concatenation)
     }
   }
   return "";

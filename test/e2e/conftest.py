@@ -5,6 +5,7 @@ import peers
 import pytest
 
 os.environ["PADDLE_MLIR_VERIFY_PASSES"] = "1"
+os.environ["PADDLE_MLIR_CACHE"] = "off"
 
 
 def unavailable(reason):

@@ -66,12 +66,7 @@ def test_c_example_needs_nothing_of_the_compiler(source, tmp_path):
         for line in run("readelf", "-d", "libmodel.so", cwd=tmp_path).splitlines()
         if "NEEDED" in line
     }
-    assert {name for name in needed if not name.startswith("ld-")} <= {
-        "libstdc++",
-        "libm",
-        "libgcc_s",
-        "libc",
-    }
+    assert {name for name in needed if not name.startswith("ld-")} <= {"libm", "libc"}
 
 
 def test_python_and_the_tools_load_it(source, tmp_path):
@@ -139,6 +134,50 @@ def test_missing_instructions_are_an_error(source, tmp_path):
     ) == what_the_example_prints(source)
 
 
+def test_python_writes_one_with_no_compiler_at_hand(source, tmp_path, monkeypatch):
+    inputs = {"x": normal(1, 16, 12, 7)}
+    monkeypatch.setenv("PATH", "/none")
+    paddle_mlir.write_library(source, tmp_path / "libmine.so", {"x": (1, 16, None, 7)})
+    model = paddle_mlir.compile(tmp_path / "libmine.so")
+    assert model.inputs[0].shape == (1, 16, None, 7)
+    assert_matches(model.run(inputs), peers.onnxruntime_runner(source)(inputs))
+    assert "mine_create" in (tmp_path / "libmine.h").read_text()
+
+
+@on_x86
+@pytest.mark.parametrize("name", ["libmodel.so", "libmodel.o"])
+def test_the_best_of_several_processors_is_taken(source, tmp_path, name):
+    build(source, name, "--cpu", "x86-64-v3,x86-64-v4,x86-64-v2")
+    example = (ROOT / "docs/examples/c/main.c").read_text()
+    example = example.replace("int main(void) {", "int main(void) { puts(model_cpu());")
+    is_object = name.endswith(".o")
+    (tmp_path / "main.c").write_text(
+        example.replace("model_", "paddle_mlir_") if is_object else example
+    )
+    runtime = [ROOT / "build/lib/libPaddleMLIRRuntime.a", "-lstdc++", "-lm"] * is_object
+    run("cc", "main.c", name, *runtime, "-Wl,-rpath,.", cwd=tmp_path)
+
+    def on(cpu):
+        command = ["qemu-x86_64", "-cpu", cpu, "./a.out"] if cpu else ["./a.out"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    # The loader lists the levels that this machine has, the highest first.
+    levels = run("/lib64/ld-linux-x86-64.so.2", "--help", cwd=tmp_path)
+    here = re.findall(r"(x86-64-v\d) \(supported", levels)[0]
+    want = what_the_example_prints(source)
+    for cpu, chosen in [(None, here), ("Haswell", "x86-64-v3"), ("Nehalem", "x86-64-v2")]:
+        assert on(cpu).stdout == f"{chosen}\n{want}"
+    assert "which this processor lacks" in on("core2duo").stderr
+
+
+@on_x86
+def test_a_process_takes_the_best_that_it_can_run(source):
+    """Few machines have Bulldozer's instructions, so the one with wider vectors is passed over."""
+    inputs = {"x": normal(1, 16, 12, 7)}
+    model = paddle_mlir.compile(source, cpu="bdver2,x86-64")
+    assert_matches(model.run(inputs), peers.onnxruntime_runner(source)(inputs))
+
+
 @on_x86
 def test_code_uses_no_instructions_that_the_library_cannot_test_for(source, tmp_path):
     """Diamond Rapids has APX, whose 16 more registers LLVM would use at once, and AVX10."""
@@ -179,15 +218,13 @@ def test_aarch64_object_under_qemu(source, tmp_path):
 
 
 def test_refusals(source, tmp_path):
-    result = tool(
-        "paddle-mlir",
-        "compile",
-        source,
-        "-o",
-        tmp_path / "m.so",
-        env={**os.environ, "CXX": "no-such-compiler"},
-    )
-    assert result.returncode == 1 and "package g++" in result.stderr
+    for cpus, message in [
+        ("x86-64,aarch64", "are of two architectures"),
+        ("x86-64,", "include an empty name"),
+        ("x86-64,none", "'none' is not a processor"),
+    ]:
+        with pytest.raises(paddle_mlir.Error, match=message):
+            paddle_mlir.write_library(source, tmp_path / "m.so", cpu=cpus)
     assert ".so or an .o" in tool("paddle-mlir", "compile", source, "-o", tmp_path / "m.dll").stderr
     assert [file.name for file in tmp_path.iterdir()] == ["model.onnx"]
     shutil.copy(source, tmp_path / "text.so")

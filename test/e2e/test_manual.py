@@ -40,7 +40,7 @@ def shell(command, folder):
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", command],
         cwd=folder,
-        env={"PATH": PATH},
+        env={"PATH": PATH, "PADDLE_MLIR_CACHE": "off"},
         text=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -99,7 +99,7 @@ def test_walk_through(name, tmp_path):
             (tmp_path / re.findall(rf"`(\w+\.{suffix})`", prose)[-1]).write_text(block)
             continue
         for command, *expected in (step.splitlines() for step in block.split("$ ")[1:]):
-            output = shell(command, tmp_path)
+            output = shell(command, tmp_path).replace(f"{tmp_path}/", "")
             for line in expected:
                 assert line in output
             commands += 1

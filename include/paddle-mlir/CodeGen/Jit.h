@@ -20,6 +20,13 @@ loadIntoProcess(ModuleOp module, const Target &target, int threads);
 llvm::Expected<std::shared_ptr<const runtime::Executable>>
 loadIntoProcess(StringRef serialized, int threads);
 
+/// The same without a copy of the weights. They end `serialized`, and must be
+/// aligned as by `allocateAligned`. `owner` keeps them alive. `amend` may
+/// reword the description.
+llvm::Expected<std::shared_ptr<const runtime::Executable>>
+loadInPlace(StringRef serialized, std::shared_ptr<const void> owner,
+            int threads, function_ref<void(runtime::Description &)> amend);
+
 } // namespace mlir::paddle
 
 #endif // PADDLE_MLIR_CODEGEN_JIT_H

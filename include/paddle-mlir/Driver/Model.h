@@ -36,7 +36,8 @@ struct CompileOptions {
   /// Each as "x=1x3x640x640".
   std::vector<std::string> shapes;
   int threads = 1;
-  /// An LLVM processor name; by default this machine's.
+  /// LLVM's names of one or more processors, with commas between them; by
+  /// default this machine's.
   std::string cpu;
   /// Off, nothing is fused and every op takes the plain linalg route.
   bool optimize = true;
@@ -75,6 +76,9 @@ public:
   /// Copies and reads what `toBytecode` wrote.
   static llvm::Expected<std::unique_ptr<Model>> fromBytecode(StringRef bytes);
 
+  /// Copies and reads the contents of an ONNX file.
+  static llvm::Expected<std::unique_ptr<Model>> fromOnnx(StringRef bytes);
+
   /// A model with an empty module.
   static std::unique_ptr<Model> create();
 
@@ -111,7 +115,8 @@ public:
                             const CheckOptions &options,
                             function_ref<void(const PatternCheck &)> report);
   /// Optimizes and compiles a copy. The result outlives the model. `source` may
-  /// be a clone of the module as it was earlier.
+  /// be a clone of the module as it was earlier. The compile cache serves
+  /// unless the options or the engine's settings ask to watch the passes.
   llvm::Expected<std::shared_ptr<const runtime::Executable>>
   compile(const CompileOptions &options, ModuleOp source = {});
   /// Compiles a copy to a `.so` or an `.o` file, with a C header beside it.

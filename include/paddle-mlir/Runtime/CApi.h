@@ -47,6 +47,10 @@ int32_t paddle_mlir_output_count(void);
 const paddle_mlir_tensor *paddle_mlir_input(int32_t position);
 const paddle_mlir_tensor *paddle_mlir_output(int32_t position);
 
+/* The processor that the code in use is for: the best of those given to --cpu
+   that this machine can run. */
+const char *paddle_mlir_cpu(void);
+
 /* `threads` counts the caller's own. */
 int32_t paddle_mlir_create(int32_t threads, paddle_mlir_context **context);
 void paddle_mlir_destroy(paddle_mlir_context *context);

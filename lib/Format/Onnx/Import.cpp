@@ -152,10 +152,11 @@ static int64_t countNodes(const Graph &graph, const OnnxSource &source,
   return known[&graph] = std::min(count, maxOps + 1);
 }
 
-OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
+static OwningOpRef<ModuleOp> importModel(MLIRContext *context, StringRef path,
+                                         std::optional<StringRef> bytes) {
   context->loadDialect<onnx::OnnxDialect, func::FuncDialect>();
   OnnxModelFile file;
-  if (llvm::Error error = file.open(path)) {
+  if (llvm::Error error = file.open(path, bytes)) {
     emitError(UnknownLoc::get(context), llvm::toString(std::move(error)));
     return nullptr;
   }
@@ -216,4 +217,13 @@ OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
   updateSignature(function);
   describeGraph(function, importer.getInputs(), model.graph());
   return module;
+}
+
+OwningOpRef<ModuleOp> paddle::importOnnx(MLIRContext *context, StringRef path) {
+  return importModel(context, path, std::nullopt);
+}
+
+OwningOpRef<ModuleOp> paddle::importOnnxBytes(MLIRContext *context,
+                                              StringRef bytes) {
+  return importModel(context, "<bytes>", bytes);
 }

@@ -77,9 +77,15 @@ bool OnnxModelFile::parseGraph(StringRef bytes) {
                      });
 }
 
-llvm::Error OnnxModelFile::open(StringRef path) {
-  if (llvm::Error error = mapFile(path).moveInto(file))
+llvm::Error OnnxModelFile::open(StringRef path,
+                                std::optional<StringRef> contents) {
+  hasFolder = !contents;
+  if (contents)
+    file = llvm::MemoryBuffer::getMemBufferCopy(*contents, path);
+  else if (llvm::Error error = mapFile(path).moveInto(file))
     return error;
+  if (!file)
+    return llvm::createStringError("there is not enough memory for the model");
   StringRef bytes = file->getBuffer();
   if (bytes.empty())
     return llvm::createStringError("'" + path + "' is empty");
@@ -127,6 +133,10 @@ OnnxModelFile::findExternalData(const onnx_file::Tensor &tensor,
   }
   if (location.empty())
     return llvm::createStringError("its external data has no location");
+  if (!hasFolder)
+    return llvm::createStringError(
+        "its data is in the file '" + location +
+        "', which bytes do not lead to: load the model by its path");
   MappedFile &external = externalFiles[location];
   if (llvm::Error error =
           external ? llvm::Error::success()

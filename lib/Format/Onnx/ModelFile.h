@@ -54,7 +54,8 @@ inline int64_t getImpliedVersion(StringRef domain) {
 
 class OnnxModelFile {
 public:
-  llvm::Error open(StringRef path);
+  /// With `contents`, which it copies, `path` is only a name for messages.
+  llvm::Error open(StringRef path, std::optional<StringRef> contents = {});
   const onnx_file::Model &getModel() const { return model; }
   /// `tensor` must be part of the model.
   llvm::Expected<HostTensor> readTensor(MLIRContext *context,
@@ -79,6 +80,7 @@ private:
                    std::optional<uint64_t> size);
 
   MappedFile file;
+  bool hasFolder = true;
   onnx_file::Model model;
   /// The `raw_data` of the main graph's initializers, which is never copied.
   DenseMap<const onnx_file::Tensor *, StringRef> rawData;

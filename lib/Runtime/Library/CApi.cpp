@@ -12,12 +12,16 @@
 
 using namespace mlir::paddle::runtime;
 
+/// The model as it is compiled for one processor.
+struct Variant {
+  const char *cpu, *image;
+  const void *weights;
+  EntryFunction entry;
+};
+
 // NOLINTBEGIN(readability-identifier-naming): these are C's names.
-extern "C" {
-extern const char *const paddle_mlir_image;
-extern const void *const paddle_mlir_weights;
-void paddle_mlir_main(Context *, const void *, const InputDescriptor *);
-}
+/// The best comes first. One without an entry ends the list.
+extern "C" const Variant paddle_mlir_variants[];
 
 struct paddle_mlir_context {
   Executable executable;
@@ -31,14 +35,33 @@ struct paddle_mlir_context {
 
 constexpr int32_t maxThreads = 1024;
 
+static bool lacks(const std::string &feature) {
+#ifdef __x86_64__
+#define PADDLE_MLIR_X86_FEATURE(name)                                          \
+  if (feature == (name))                                                       \
+    return !__builtin_cpu_supports(name);
+#else
+#define PADDLE_MLIR_AARCH64_FEATURE(name, word, bit)                           \
+  if (feature == (name))                                                       \
+    return (getauxval(word) >> (bit) & 1) == 0;
+#endif
+#include "Features.def"
+  return false;
+}
+
 namespace {
+/// The first variant that this processor can run, or else the last.
 struct Model : Image {
   Model() {
-    auto load = [next = paddle_mlir_image](void *data, size_t bytes) mutable {
-      std::memcpy(data, next, bytes);
-      next += bytes;
-    };
-    transfer<Image>(*this, load);
+    for (variant = paddle_mlir_variants;; ++variant) {
+      auto load = [next = variant->image](void *data, size_t bytes) mutable {
+        std::memcpy(data, next, bytes);
+        next += bytes;
+      };
+      transfer<Image>(*this, load);
+      if (std::ranges::none_of(features, lacks) || !variant[1].entry)
+        break;
+    }
     for (auto [ports, tensors] : {std::pair(&description.inputs, &inputs),
                                   std::pair(&description.outputs, &outputs)})
       for (const Port &port : *ports)
@@ -47,6 +70,7 @@ struct Model : Image {
                             port.shape.data(), nullptr});
   }
 
+  const Variant *variant;
   std::vector<paddle_mlir_tensor> inputs, outputs;
 };
 } // namespace
@@ -58,9 +82,22 @@ struct Model : Image {
 static const Model *sharedModel = nullptr;
 static bool isExiting = false;
 
+#ifdef PADDLE_MLIR_OWN_LIBSTDCXX
+// NOLINTBEGIN: these are libstdc++'s names.
+namespace __gnu_cxx {
+/// Frees the reserve for exceptions, which each copy of libstdc++ allocates.
+void __freeres();
+} // namespace __gnu_cxx
+// NOLINTEND
+#endif
+
 [[gnu::destructor]] static void freeModel() {
-  if (!isExiting)
-    delete std::exchange(sharedModel, nullptr);
+  if (isExiting)
+    return;
+  delete std::exchange(sharedModel, nullptr);
+#ifdef PADDLE_MLIR_OWN_LIBSTDCXX
+  __gnu_cxx::__freeres();
+#endif
 }
 
 static const Model &getModel() {
@@ -81,26 +118,14 @@ static int32_t fail(int32_t status, std::string_view message) {
   return status;
 }
 
-static bool lacks(const std::string &feature) {
-#ifdef __x86_64__
-#define PADDLE_MLIR_X86_FEATURE(name)                                          \
-  if (feature == (name))                                                       \
-    return !__builtin_cpu_supports(name);
-#else
-#define PADDLE_MLIR_AARCH64_FEATURE(name, word, bit)                           \
-  if (feature == (name))                                                       \
-    return (getauxval(word) >> (bit) & 1) == 0;
-#endif
-#include "Features.def"
-  return false;
-}
-
 static int32_t getStatus(std::string_view error) {
   if (error == Failure::interruptedText)
     return paddle_mlir_interrupted;
   return error == Failure::noThreadsText ? paddle_mlir_no_resources
                                          : paddle_mlir_run_failed;
 }
+
+const char *paddle_mlir_cpu() { return getModel().variant->cpu; }
 
 int32_t paddle_mlir_input_count() {
   return static_cast<int32_t>(getModel().inputs.size());
@@ -134,8 +159,9 @@ int32_t paddle_mlir_create(int32_t threads, paddle_mlir_context **context) try {
           paddle_mlir_unsupported_cpu,
           "the library needs " + feature +
               ", which this processor lacks: compile it with another --cpu");
+  const Variant &variant = *getModel().variant;
   *context = new paddle_mlir_context{
-      {getModel().description, paddle_mlir_main, paddle_mlir_weights, threads}};
+      {getModel().description, variant.entry, variant.weights, threads}};
   return paddle_mlir_ok;
 } catch (const std::exception &error) {
   return fail(paddle_mlir_no_resources, error.what());

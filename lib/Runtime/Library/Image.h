@@ -35,8 +35,11 @@ void transfer(T &value, Move &move) {
     uint64_t size = value.size();
     each(size);
     value.resize(size);
-    for (auto &item : value)
-      each(item);
+    if constexpr (std::is_same_v<T, std::string>)
+      move(value.data(), size);
+    else
+      for (auto &item : value)
+        each(item);
   }
 }
 

@@ -10,6 +10,8 @@ namespace mlir::paddle {
 
 /// Null after a diagnostic.
 OwningOpRef<ModuleOp> importOnnx(MLIRContext *context, StringRef path);
+/// From a copy of a file's contents, which cannot refer to external data.
+OwningOpRef<ModuleOp> importOnnxBytes(MLIRContext *context, StringRef bytes);
 
 } // namespace mlir::paddle
 
