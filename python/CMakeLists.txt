@@ -11,8 +11,9 @@ foreach(source ${sources})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${CMAKE_CURRENT_BINARY_DIR}/${source} SYMBOLIC)
 endforeach()
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS paddle_mlir/Native.cpp paddle_mlir/NativeGraph.cpp
-  paddle_mlir/NativePatterns.cpp paddle_mlir/NativeRecorder.cpp)
+file(GLOB bindings CONFIGURE_DEPENDS paddle_mlir/*.cpp)
+# The stable ABI holds only in a wheel for Python 3.12 or later.
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS ${bindings})
 target_link_libraries(_native PRIVATE PaddleMLIR)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}
   INSTALL_RPATH "$ORIGIN/lib;${LLVM_LIBRARY_DIR}")

@@ -32,6 +32,7 @@ inline nanobind::object toText(const std::string &bytes) {
 }
 
 void bindGraph(nanobind::module_ &m);
+void bindInterface(nanobind::module_ &m);
 void bindPatterns(nanobind::module_ &m);
 void bindRecorder(nanobind::module_ &m);
 

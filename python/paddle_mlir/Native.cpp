@@ -237,6 +237,7 @@ NB_MODULE(_native, m) {
       });
 
   bindGraph(m);
+  bindInterface(m);
   bindPatterns(m);
   bindRecorder(m);
   m.def("list_functions", [] {

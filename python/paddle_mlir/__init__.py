@@ -11,18 +11,49 @@ except ImportError as error:
     raise explain(error) from None
 
 from paddle_mlir._compiled import CompiledModel, Session, TensorSpec
-from paddle_mlir._module import Module, compile, import_dygraph, load, to_static
+from paddle_mlir._display import Drawing
+from paddle_mlir._inference import (
+    ExecutionMode,
+    ExecutionOrder,
+    GraphOptimizationLevel,
+    InferenceSession,
+    ModelMetadata,
+    NodeArg,
+    RunOptions,
+    SessionOptions,
+    disable_telemetry_events,
+    get_available_providers,
+    get_device,
+    set_default_logger_severity,
+)
+from paddle_mlir._module import Module, compile, import_dygraph, load, to_static, write_library
+from paddle_mlir._native import version as __version__
 
 __all__ = [
     "CompiledModel",
+    "Drawing",
     "Error",
+    "ExecutionMode",
+    "ExecutionOrder",
+    "GraphOptimizationLevel",
+    "InferenceSession",
+    "ModelMetadata",
     "Module",
+    "NodeArg",
+    "RunOptions",
     "Session",
+    "SessionOptions",
     "TensorSpec",
+    "__version__",
     "compile",
+    "disable_telemetry_events",
+    "get_available_providers",
+    "get_device",
     "import_dygraph",
     "load",
+    "set_default_logger_severity",
     "to_static",
+    "write_library",
 ]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paddle_mlir import _native
+from paddle_mlir._arrays import to_row_major
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,6 @@ def _specs(ports: list[tuple[str, str, list[int]]]) -> list[TensorSpec]:
     ]
 
 
-def _row_major(value: ArrayLike) -> NDArray[Any]:
-    array = np.asarray(value)
-    return np.require(array, array.dtype.newbyteorder("="), ["C_CONTIGUOUS", "ALIGNED"])
-
-
 class CompiledModel:
     """The result of `compile`. Any number of threads may run it at once, and it can be pickled."""
 
@@ -68,10 +64,11 @@ class CompiledModel:
         return CompiledModel, (self._native, self.overridable, self._build)
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
-        """Returns new arrays by name, in the model's order. Inputs are never cast.
+        """Returns new arrays by name, in the model's order.
 
-        The inputs named in `overridable` have a default. The first run that gives some of them
-        compiles the model again.
+        An input is an array or any tensor with DLPack, and is never cast. The inputs named in
+        `overridable` have a default. The first run that gives some of them compiles the model
+        again.
         """
         given = tuple(name for name in self.overridable if name in inputs)
         if given and self._build:
@@ -87,7 +84,7 @@ class CompiledModel:
     def _run(
         self, runner: _native.Executable | _native.Session, inputs: Mapping[str, ArrayLike]
     ) -> dict[str, NDArray[Any]]:
-        names = dict.fromkeys(spec.name for spec in self.inputs)
+        names = {spec.name: spec.dtype for spec in self.inputs}
         for name in inputs:
             if name not in names:
                 raise _native.Error(
@@ -97,7 +94,10 @@ class CompiledModel:
         for name in names:
             if name not in inputs and name not in carried:
                 raise _native.Error(f"error: input '{name}' is missing")
-        arrays = [_row_major(inputs[name]) if name in inputs else None for name in names]
+        arrays = [
+            to_row_major(name, inputs[name], dtype) if name in inputs else None
+            for name, dtype in names.items()
+        ]
         results = runner.run(
             [(0, "", ()) if x is None else (x.ctypes.data, x.dtype.name, x.shape) for x in arrays],
             [spec.dtype.itemsize for spec in self.outputs],

@@ -2,21 +2,36 @@
 
 import enum
 import os
+import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypedDict, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict, Unpack
 
 from paddle_mlir import _native
 from paddle_mlir._compiled import CompiledModel
+from paddle_mlir._display import Drawing, summarize
 from paddle_mlir._fork import compiler_step
 from paddle_mlir.patterns import Match, Op, Rule, Tensor, _define, _files, _find
 from paddle_mlir.patterns._rule import compile_patterns
 from paddle_mlir.patterns._trace import Trace
 
+if TYPE_CHECKING:
+    import onnx
+
 StrPath = str | os.PathLike[str]
+
+
+class Message(Protocol):
+    """An `onnx.ModelProto`."""
+
+    def SerializeToString(self) -> bytes: ...
+
+
+Source = StrPath | bytes | bytearray | memoryview | Message
 
 
 class EngineOptions(TypedDict, total=False):
@@ -163,6 +178,33 @@ class Module:
         with self._use() as native:
             native.save(os.fsencode(path), opset or 0, external_data)
 
+    def to_bytes(self, *, opset: int | None = None) -> bytes:
+        """The contents of an ONNX file with all the weights in it."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(Path(folder, "model.onnx"), opset=opset)
+            if Path(folder, "model.onnx.data").exists():
+                raise _native.Error("error: a model of over 2 GB cannot be bytes: save it")
+            return Path(folder, "model.onnx").read_bytes()
+
+    def to_onnx(self, *, opset: int | None = None) -> "onnx.ModelProto":
+        """The same as an `onnx.ModelProto`, which needs that package."""
+        import onnx
+
+        return onnx.load_model_from_string(self.to_bytes(opset=opset))
+
+    def draw(self, *, whole: bool = False) -> Drawing:
+        """The graph, as `info --graph` draws it. This needs Graphviz.
+
+        Unless it is to be `whole`, a large graph shows each repeated block once.
+        """
+        with tempfile.TemporaryDirectory() as folder, self._use() as native:
+            _native.draw(native, os.fsencode(Path(folder, "graph.svg")), whole)
+            return Drawing(Path(folder, "graph.svg").read_text(encoding="utf-8"))
+
+    def _repr_html_(self) -> str:
+        with self._use() as native:
+            return summarize(native, native.count_ops())
+
     def __str__(self) -> str:
         """The IR, without the data of the weights. `save` writes all of it."""
         with self._use() as native:
@@ -207,12 +249,27 @@ class _Recompile:
             )
 
 
-def load(path: StrPath) -> Module:
-    """Reads a model file, or a folder that holds a Paddle model.
+def _read(source: Source) -> _native.Model:
+    # Bytes may also spell a path, as they do for `open`.
+    if isinstance(source, str | os.PathLike) or (
+        isinstance(source, bytes) and len(source) < 4096 and os.path.exists(source)
+    ):
+        return _native.Model.load(os.fsencode(source))
+    if isinstance(source, bytes | bytearray | memoryview):
+        return _native.read_onnx(bytes(source))
+    if not hasattr(source, "SerializeToString"):
+        raise TypeError(
+            f"a model is a path, bytes or an onnx.ModelProto, not {type(source).__name__}"
+        )
+    return _native.read_onnx(source.SerializeToString())
+
+
+def load(path: Source) -> Module:
+    """Reads a model file, a Paddle model's folder, or an ONNX model as bytes or `ModelProto`.
 
     Weights are mapped. Once such a file is rewritten in place, the module's steps raise `Error`.
     """
-    native = _native.Model.load(os.fsencode(path))
+    native = _read(path)
     for message in native.take_warnings():
         warnings.warn(message, stacklevel=2)
     module = Module(native)
@@ -237,8 +294,19 @@ def to_static(layer_or_function: Callable[..., Any], input_spec: Sequence[Any]) 
     return import_dygraph(layer_or_function, input_spec).run_passes("dygraph-to-static")
 
 
+def _spell_shapes(shapes: Mapping[str, Sequence[int | None]] | None) -> list[str]:
+    return [
+        f"{name}={'x'.join('?' if size is None else str(size) for size in shape)}"
+        for name, shape in (shapes or {}).items()
+    ]
+
+
+def _spell_state(state: Mapping[str, str] | None) -> list[str]:
+    return [f"{source}={result}" for source, result in (state or {}).items()]
+
+
 def compile(
-    model: Module | StrPath,
+    model: Module | Source,
     threads: int = 1,
     shapes: Mapping[str, Sequence[int | None]] | None = None,
     *,
@@ -257,17 +325,13 @@ def compile(
     on the next run of a session. The path of a library that
     `paddle-mlir compile` wrote is loaded as it is.
     """
-    if not isinstance(model, Module) and os.fspath(model).lower().endswith(".so"):
+    if isinstance(model, str | os.PathLike) and os.fspath(model).lower().endswith(".so"):
         if shapes or cpu or not optimize or not winograd or precision != "f32" or state:
             raise _native.Error(f"error: '{model}' is compiled already, so only threads can be set")
         return CompiledModel(_native.Executable.load(os.fsencode(model), threads))
     module = model if isinstance(model, Module) else load(model)
     module._give_bodies()
-    requests = [
-        f"{name}={'x'.join('?' if size is None else str(size) for size in shape)}"
-        for name, shape in (shapes or {}).items()
-    ]
-    pairs = [f"{source}={result}" for source, result in (state or {}).items()]
+    requests, pairs = _spell_shapes(shapes), _spell_state(state)
     with module._use() as native:
         executable = native.compile(
             requests, threads, cpu, optimize, [], winograd, precision, pairs
@@ -279,3 +343,28 @@ def compile(
                 native.to_bytecode(), requests, threads, cpu, optimize, winograd, precision, pairs
             )
     return CompiledModel(executable, overridable, recompile)
+
+
+def write_library(
+    model: Module | Source,
+    path: StrPath,
+    shapes: Mapping[str, Sequence[int | None]] | None = None,
+    *,
+    cpu: str = "",
+    optimize: bool = True,
+    winograd: bool = True,
+    precision: str = "f32",
+    state: Mapping[str, str] | None = None,
+) -> None:
+    """Compiles a copy of the model to a `.so` or an `.o` file, with a C header beside it.
+
+    The options are those of `compile`. `cpu` may list several processors, as in
+    "x86-64-v3,x86-64-v4", of which the library takes the best that it can when it is loaded.
+    """
+    module = model if isinstance(model, Module) else load(model)
+    module._give_bodies()
+    requests, pairs = _spell_shapes(shapes), _spell_state(state)
+    with module._use() as native:
+        _native.write_library(
+            native, os.fsencode(path), requests, cpu, optimize, winograd, precision, pairs
+        )
