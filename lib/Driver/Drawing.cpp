@@ -67,6 +67,7 @@ public:
 private:
   int addNode(ArrayRef<std::string> lines, StringRef style = "");
   void connect(ValueRange sources, int node);
+  void openFrame(StringRef label);
   void writeOps(Block &block);
   void writeOp(Operation *op);
   void writeFold(const Outline::Fold &fold);
@@ -104,15 +105,21 @@ void DotWriter::connect(ValueRange sources, int node) {
       edges += llvm::formatv("  n{0} -> n{1};\n", found->second, node);
 }
 
+void DotWriter::openFrame(StringRef label) {
+  out << "  subgraph cluster" << count++ << " {\n  label=\"" << label
+      << "\";\n";
+}
+
 void DotWriter::writeOps(Block &block) {
   for (Operation &op : block.without_terminator()) {
-    for (int i = outline.opens.lookup(&op); i > 0; --i)
-      out << "  subgraph cluster" << count++ << " {\n";
+    SmallVector<int, 1> opened = outline.opens.lookup(&op);
+    for (int number : llvm::reverse(opened))
+      openFrame("block " + std::to_string(number));
     if (auto fold = outline.folds.find(&op); fold != outline.folds.end())
       writeFold(fold->second);
     else if (!isDrawnInline(&op) && !outline.hidden.contains(&op))
       writeOp(&op);
-    for (int i = outline.closes.lookup(&op); i > 0; --i)
+    for (size_t i = outline.closes.lookup(&op).size(); i > 0; --i)
       out << "  }\n";
   }
 }
@@ -143,7 +150,7 @@ void DotWriter::writeOp(Operation *op) {
 
   for (Region &region : op->getRegions()) {
     for (Block &block : region) {
-      out << "  subgraph cluster" << count++ << " {\n";
+      openFrame("");
       for (BlockArgument argument : block.getArguments())
         producers[argument] =
             addNode({"argument " + std::to_string(argument.getArgNumber()),
@@ -205,7 +212,8 @@ void DotWriter::writeOutputs(func::FuncOp function, ValueRange outputs) {
 void DotWriter::write(func::FuncOp function) {
   // nslimit bounds the layout's time on graphs of thousands of ops.
   out << R"(digraph model {
-  graph [ranksep=0.3, nslimit=10, color="#9aa5b1", style=rounded];
+  graph [ranksep=0.3, nslimit=10, color="#9aa5b1", style=rounded,
+         fontname="sans-serif", labeljust=l];
   node [shape=box, style="rounded,filled", fillcolor="#e3edf7", color="#52606d",
         fontname="sans-serif", fontsize=10];
   edge [color="#52606d", arrowsize=0.7];

@@ -21,7 +21,7 @@ using namespace mlir::paddle;
 /// second number, past which Graphviz is slow and nobody reads on.
 constexpr size_t minOpsToFold = 200, maxBoxes = 600;
 /// A fold that hides fewer ops makes a drawing no clearer.
-constexpr size_t minHidden = 4;
+constexpr size_t minHidden = 24;
 /// Bounds the search, which tries every period at every op.
 constexpr size_t maxPeriod = 1000, maxSearched = 20000;
 
@@ -68,6 +68,7 @@ struct Planner {
 
   Outline outline;
   size_t boxes = 0;
+  int blocks = 0;
 };
 } // namespace
 
@@ -114,10 +115,11 @@ size_t Planner::plan(ArrayRef<Operation *> ops, ArrayRef<size_t> kinds) {
     return done;
   if (size_t done = planPart(run.start, second); done < second)
     return done;
-  ++outline.opens[ops[run.start]];
-  ++outline.closes[ops[second - 1]];
+  int number = ++blocks;
+  outline.opens[ops[run.start]].push_back(number);
+  outline.closes[ops[second - 1]].push_back(number);
   hide(ops.slice(second, run.countHidden()),
-       {llvm::formatv("{0} more like the framed block", run.copies),
+       {llvm::formatv("{0} more like block {1}", run.copies, number),
         llvm::formatv("{0} ops in all", run.countHidden())});
   return planPart(after, ops.size());
 }

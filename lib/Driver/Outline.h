@@ -22,8 +22,9 @@ struct Outline {
   DenseMap<Operation *, Fold> folds;
   /// The ops of all folds, with those in their regions.
   DenseSet<Operation *> hidden;
-  /// The first and the last op of each block that a fold repeats. Blocks nest.
-  DenseMap<Operation *, int> opens, closes;
+  /// The numbers of the repeated blocks that start or end at an op. Blocks
+  /// nest, and the innermost is listed first.
+  DenseMap<Operation *, SmallVector<int, 1>> opens, closes;
 };
 
 /// Weights would outnumber the ops, so they are lines in their users' boxes.

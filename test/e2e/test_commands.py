@@ -92,15 +92,15 @@ def save_chain(folder, ops):
 
 
 def test_a_large_graph_shows_a_repeated_block_once(tmp_path):
-    path = save_chain(tmp_path, ["Abs", *["Add", *["Neg"] * 5, "Tanh"] * 1000, "Exp"])
+    path = save_chain(tmp_path, ["Abs", *["Add", *["Neg"] * 33, "Tanh"] * 200, "Exp"])
     boxes, edges = draw(path, tmp_path)
-    chain = ["t0", "onnx.Abs", "onnx.Add", "onnx.Neg", "4 more like the framed block", "onnx.Tanh"]
-    chain += ["999 more like the framed block", "onnx.Exp", "t7002"]
-    assert edges == {*pairwise(chain), ("c1", "onnx.Add"), ("c8", chain[6])}
+    chain = ["t0", "onnx.Abs", "onnx.Add", "onnx.Neg", "32 more like block 1", "onnx.Tanh"]
+    chain += ["199 more like block 2", "onnx.Exp", "t7002"]
+    assert edges == {*pairwise(chain), ("c1", "onnx.Add"), ("c36", chain[6])}
     assert len(boxes) == 11
-    assert [chain[6], "6993 ops in all"] in boxes and ["c8", "and 998 more"] in boxes
+    assert [chain[6], "6965 ops in all"] in boxes and ["c36", "and 198 more"] in boxes
     tool("paddle-mlir", "info", path, "--graph", tmp_path / "whole.dot", "--whole-graph")
-    assert (tmp_path / "whole.dot").read_text().count("onnx.Neg") == 5000
+    assert (tmp_path / "whole.dot").read_text().count("onnx.Neg") == 6600
 
 
 def test_a_large_graph_without_repeats_is_cut_short(tmp_path):
