@@ -8,8 +8,12 @@ TRANSFORMERS ?= build/transformers
 ARCHITECTURES ?= build/architectures
 OPTIMUM ?= build/optimum
 MODELS ?= build/models
+CLIENTS ?= build/clients
+# Pythons of 3.12 or later. The first builds the wheel for the stable ABI, and each tests it.
+WHEEL_PYTHONS ?=
 
 .PHONY: build demo test test-slow test-install wheel docs lint format
+.PHONY: test-fresh-root test-clients bench-clients bench-start clients
 .PHONY: sweep fuzz mutants bench bench-builds bench-convert bench-import bench-patterns
 .PHONY: bench-quantized bench-published bench-ops transformers models architectures
 
@@ -35,14 +39,43 @@ test: build
 	build/bin/paddle-mlir-unit-tests --gtest_brief=1
 	$(PYTHON) -m pytest --numprocesses=auto --dist=worksteal
 
+# The glibc of the tag is the one that Debian 12's LLVM needs.
 wheel: build
 	scripts/setup.sh wheel
-	$(PYTHON) -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist \
-	  --config-settings cmake.source-dir=cmake/wheel .
+	$(RM) -r build/wheel dist
+	for python in $(PYTHON) $(firstword $(WHEEL_PYTHONS)); do \
+	  $(PYTHON) -m pip --python $$python wheel --quiet --no-deps --wheel-dir build/wheel \
+	    --config-settings cmake.source-dir=cmake/wheel . || exit; \
+	done
+	PATH=$(abspath .venv/bin):$$PATH auditwheel repair --plat manylinux_2_36_$$(uname -m) \
+	  --wheel-dir dist build/wheel/*.whl
 
-test-install: wheel
+test-install: wheel $(TORCH)/installed
+	scripts/setup.sh install
+	PADDLE_MLIR_TORCH=$(abspath $(TORCH)) PADDLE_MLIR_NEWER_PYTHONS='$(WHEEL_PYTHONS)' \
+	  $(PYTHON) -m pytest test/install --ignore test/install/test_fresh_root.py
+
+test-fresh-root: wheel
+	scripts/setup.sh install
+	$(PYTHON) -m pytest test/install/test_fresh_root.py
+
+test-clients: build clients
+	PADDLE_MLIR_CLIENTS=$(CLIENTS) $(PYTHON) -m pytest test/slow/test_clients.py
+
+bench-clients: build clients
+	PADDLE_MLIR_CLIENTS=$(CLIENTS) $(PYTHON) benchmarks/benchmark_clients.py $(ARGS)
+
+bench-start: build
 	scripts/setup.sh test
-	$(PYTHON) -m pytest test/install
+	$(PYTHON) benchmarks/benchmark_start.py $(ARGS)
+
+clients: $(CLIENTS)/installed
+
+# They come last on the path, so the environment's own onnxruntime and NumPy are the ones in use.
+$(CLIENTS)/installed:
+	scripts/setup.sh test
+	$(PYTHON) -m pip install --quiet --upgrade --target $(CLIENTS) magika==1.0.3 rapidocr==3.10.0
+	touch $@
 
 sweep: build
 	scripts/setup.sh test
@@ -80,10 +113,10 @@ bench-import: build
 	scripts/setup.sh test
 	$(PYTHON) benchmarks/benchmark_import.py
 
-test-slow: build transformers architectures
+test-slow: build transformers architectures clients
 	scripts/setup.sh test
 	PADDLE_MLIR_TRANSFORMERS=$(TRANSFORMERS) PADDLE_MLIR_ARCHITECTURES=$(ARCHITECTURES) \
-	  $(PYTHON) -m pytest test/slow
+	  PADDLE_MLIR_CLIENTS=$(CLIENTS) $(PYTHON) -m pytest test/slow
 
 architectures: $(ARCHITECTURES)/installed
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Installs what a stage needs on Debian 12, and does nothing if it is all there.
-# usage: scripts/setup.sh build|test|wheel|fuzz|lint|bench
+# usage: scripts/setup.sh build|test|wheel|install|fuzz|lint|bench
 set -euo pipefail
 cd "$(dirname "$0")/.."
-stage=${1:?name a stage: build, test, wheel, fuzz, lint or bench}
+stage=${1:?name a stage: build, test, wheel, install, fuzz, lint or bench}
 
 packages=(
   ccache clang-22 cmake g++ libgtest-dev libmlir-22-dev libprotobuf-dev libz3-dev lld-22
@@ -11,9 +11,10 @@ packages=(
   zlib1g-dev
 )
 case $stage in
-  test | bench)
+  test | install | bench)
     packages+=(libgomp1 git graphviz qemu-user) # Paddle's wheel needs the first.
     [[ $(uname -m) != x86_64 ]] || packages+=(g++-aarch64-linux-gnu)
+    [[ $stage != install ]] || packages+=(debootstrap)
     ;;
   fuzz) packages+=(libclang-rt-22-dev libgomp1 llvm-22) ;;
   lint) packages+=(clang-format-22 clang-tidy-22 git) ;;

@@ -115,7 +115,8 @@ def test_commands_of_a_page(page, files):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/usage.md", "docs/onnx.md", "docs/python-patterns.md"]
+    "name",
+    ["README.md", "docs/usage.md", "docs/onnx.md", "docs/python-patterns.md", "docs/deploying.md"],
 )
 def test_python_of_a_page(name, files, monkeypatch):
     monkeypatch.chdir(files)

@@ -3,52 +3,22 @@
 import re
 import shutil
 import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import peers
 import pytest
+from installs import PATTERN, attempt, find_prefix, pip_install, succeed
 from support import ROOT, normal, save_onnx
 
 X = {"x": normal(2, 8)}
 TOOLS = ["paddle-mlir", "paddle-opt", "paddle-translate"]
-PATTERN = "Pattern P => replace op<paddle.abs>(op<paddle.neg>(x: Value)) with op<paddle.abs>(x);"
 # As the loader spells them, and as a later Debian might, which no machine here has.
 LIBRARIES = {
     b"libMLIR.so.22.1": (b"libMLIR.so.92.1", "libmlir-92"),
     b"libLLVM.so.22.1": (b"libLLVM.so.92.1", "libllvm92"),
     b"libprotobuf-lite.so.32": (b"libprotobuf-lite.so.92", "libprotobuf-lite92"),
 }
-
-
-def attempt(*command, cwd=None):
-    """With nothing of this environment, such as a path to the checkout."""
-    return subprocess.run(
-        command, cwd=cwd, env={"PATH": "/usr/bin:/bin"}, capture_output=True, text=True, check=False
-    )
-
-
-def succeed(*command, cwd=None):
-    done = attempt(*command, cwd=cwd)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def pip_install(folder, requirement):
-    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([folder / "bin/python", "-m", "pip", "install", requirement], check=True)
-    return folder
-
-
-def find_wheel():
-    return max(ROOT.glob("dist/paddle_mlir-*.whl"), key=lambda path: path.stat().st_mtime)
-
-
-@pytest.fixture(scope="session")
-def wheel(tmp_path_factory):
-    return pip_install(tmp_path_factory.mktemp("wheel") / "my 环境", find_wheel())
 
 
 @pytest.fixture(scope="session")
@@ -75,10 +45,6 @@ def place(request):
 
 def installed_by(*ways):
     return pytest.mark.parametrize("place", ways, indirect=True)
-
-
-def find_prefix(place):
-    return next(place.glob("lib/python*/site-packages/paddle_mlir"), place)
 
 
 @pytest.fixture
@@ -121,20 +87,14 @@ numpy.save("y.npy", paddle_mlir.compile(module).run({"x": numpy.load("x.npy")})[
 def test_nothing_leads_back_to_the_sources(place):
     prefix = find_prefix(place)
     binaries = [*prefix.rglob("*.so"), *prefix.glob("libexec/*/*")]
+    binaries = [path for path in binaries if path.suffix not in (".a", ".o")]
     assert len(binaries) > len(TOOLS)
     for binary in binaries:
-        [folders] = re.findall(r"runpath: \[(.*)\]", succeed("readelf", "-d", binary))
+        [folders] = re.findall(r"r(?:un)?path: \[(.*)\]", succeed("readelf", "-d", binary))
         assert all(re.match(r"\$ORIGIN|/usr/lib/", folder) for folder in folders.split(":"))
     for file in [*prefix.glob("bin/*"), *prefix.rglob("*.cmake")]:
         assert str(ROOT) not in file.read_text()
     assert not any(map(Path.is_symlink, prefix.rglob("*")))
-
-
-def test_wheel_holds_the_whole_package():
-    names = set(zipfile.ZipFile(find_wheel()).namelist())
-    sources = {str(path.relative_to(ROOT / "python")) for path in ROOT.glob("python/**/*.py*")}
-    assert {name for name in sources if "__pycache__" not in name} <= names
-    assert "paddle_mlir/Native.cpp" not in names
 
 
 @installed_by("wheel", "cmake")
@@ -148,6 +108,26 @@ def test_find_package(place, tmp_path):
     hidden = "-DCMAKE_DISABLE_FIND_PACKAGE_MLIR=ON"
     done = attempt("cmake", "-S", source / "cpp", "-B", tmp_path / "build", hidden)
     assert done.returncode == 1 and "libmlir-22-dev" in done.stderr
+
+
+@installed_by("wheel")
+def test_programs_and_plugins_of_the_first_release_still_build(place, tmp_path):
+    source = shutil.copytree(ROOT / "test/e2e/stored/adbe961", tmp_path / "source")
+    settings = [f"-DCMAKE_PREFIX_PATH={find_prefix(place)}", "-DCMAKE_CXX_COMPILER=clang++-22"]
+    for name in ("cpp", "plugin"):
+        succeed("cmake", "-G", "Ninja", "-S", source / name, "-B", tmp_path / name, *settings)
+        succeed("cmake", "--build", tmp_path / name)
+    assert succeed(tmp_path / "cpp/example", source / "gelu.mlir") == "0.8413\n"
+    (tmp_path / "m.mlir").write_text(
+        """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+          %0 = paddle.sqrt %x : tensor<4xf32>
+          %1 = paddle.reciprocal %0 : tensor<4xf32>
+          return %1 : tensor<4xf32>
+        }"""
+    )
+    flags = ["--load-pass-plugin=plugin/libExamplePlugin.so"]
+    flags.append("--pass-pipeline=builtin.module(fuse-rsqrt)")
+    assert "rsqrt %arg0" in succeed(place / "bin/paddle-opt", "m.mlir", *flags, cwd=tmp_path)
 
 
 def test_runtime_sources_build_for_another_architecture(cmake, tmp_path):
@@ -164,28 +144,31 @@ qemu-aarch64 -L /usr/aarch64-linux-gnu a.out"""
     assert printed == "y[0] = 0.8413\n"
 
 
-def test_missing_libraries_are_named_with_their_packages(wheel, tmp_path):
+@installed_by("cmake", "git")
+def test_missing_libraries_are_named_with_their_packages(place, tmp_path):
     """A copy of the library asks for versions that this machine lacks."""
-    prefix = shutil.copytree(find_prefix(wheel), tmp_path / "paddle_mlir")
+    prefix = shutil.copytree(find_prefix(place), tmp_path / "paddle_mlir")
     contents = (prefix / "lib/libPaddleMLIR.so").read_bytes()
     for present, (absent, _) in LIBRARIES.items():
         contents = contents.replace(present, absent)
     (prefix / "lib/libPaddleMLIR.so").write_bytes(contents)
     commands = [[prefix / "bin" / name, "--help"] for name in TOOLS]
-    for command in [*commands, [wheel / "bin/python", "-c", "import paddle_mlir"]]:
+    commands += [[python, "-c", "import paddle_mlir"] for python in place.glob("bin/python")]
+    for command in commands:
         done = attempt(*command, cwd=tmp_path)
         assert done.returncode == 1
         for absent, package in LIBRARIES.values():
             assert f"needs {absent.decode()}, from the package {package}\n" in done.stderr
 
 
-def test_missing_pattern_compiler_is_named(cmake, want, tmp_path):
+@pytest.mark.parametrize("helper", ["mlir-pdll", "ld.lld"])
+def test_a_missing_helper_is_named(cmake, want, tmp_path, helper):
     prefix = shutil.copytree(cmake, tmp_path / "prefix")
-    library = prefix / "lib/libPaddleMLIR.so"
-    library.write_bytes(library.read_bytes().replace(b"bin/mlir-pdll", b"non/mlir-pdll"))
-    command = [prefix / "bin/paddle-mlir", "info", "model.onnx", "--patterns=mine.pdll"]
-    done = attempt(*command, cwd=tmp_path)
-    assert done.returncode == 1 and "from the package mlir-22-tools" in done.stderr
+    (prefix / "libexec/paddle-mlir" / helper).unlink()
+    arguments = ["compile", "model.onnx", "--patterns=mine.pdll", "-o", "m.so"]
+    done = attempt(prefix / "bin/paddle-mlir", *arguments, cwd=tmp_path)
+    assert done.returncode == 1
+    assert f"cannot run '{prefix}/libexec/paddle-mlir/{helper}'" in done.stderr
 
 
 def test_configuring_names_all_that_is_missing(tmp_path):
@@ -194,7 +177,7 @@ def test_configuring_names_all_that_is_missing(tmp_path):
     settings.append(f"-DCMAKE_IGNORE_PATH={';'.join(hidden)}")
     done = attempt("cmake", "-S", ROOT, "-B", tmp_path / "a", *settings)
     assert done.returncode == 1
-    for package in ("libmlir-22-dev", "mlir-22-tools", "libprotobuf-dev", "python3-dev"):
+    for package in ("libmlir-22-dev", "mlir-22-tools", "lld-22", "libprotobuf-dev", "python3-dev"):
         assert f"from the package {package}" in done.stderr
     done = attempt("cmake", "-S", ROOT, "-B", tmp_path / "b", "-DCMAKE_IGNORE_PATH=/usr/bin;/bin")
     assert done.returncode == 1 and "from the package clang-22" in done.stderr
