@@ -257,6 +257,7 @@ NB_MODULE(_native, m) {
 
   m.attr("needs_shapes_hint") = needsShapesHint.str();
   bindGraph(m);
+  bindInterface(m);
   bindPatterns(m);
   bindRecorder(m);
   m.def("list_functions", [] {
