@@ -10,6 +10,7 @@ except ImportError as error:
 
     raise explain(error) from None
 
+from paddle_mlir._compile import compile, write_library
 from paddle_mlir._compiled import CompiledModel, Session, TensorSpec
 from paddle_mlir._display import Drawing
 from paddle_mlir._inference import (
@@ -26,7 +27,7 @@ from paddle_mlir._inference import (
     get_device,
     set_default_logger_severity,
 )
-from paddle_mlir._module import Module, compile, import_dygraph, load, to_static, write_library
+from paddle_mlir._module import Module, import_dygraph, load, to_static
 from paddle_mlir._native import version as __version__
 
 __all__ = [

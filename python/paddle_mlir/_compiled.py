@@ -1,8 +1,9 @@
 """A model as native code."""
 
+import functools
 import importlib
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,11 +16,11 @@ from paddle_mlir._arrays import to_row_major
 
 @dataclass(frozen=True)
 class TensorSpec:
-    """An input or output. A dynamic size is None."""
+    """An input or output. A dynamic size is None, and so is a shape of unknown rank."""
 
     name: str
     dtype: np.dtype[Any]
-    shape: tuple[int | None, ...]
+    shape: tuple[int | None, ...] | None
 
 
 def numpy_dtype(port: str, name: str) -> np.dtype[Any]:
@@ -31,6 +32,12 @@ def numpy_dtype(port: str, name: str) -> np.dtype[Any]:
                 f"error: '{port}' is bfloat16, which NumPy lacks: install the package ml_dtypes"
             ) from None
     return np.dtype(name)
+
+
+@functools.cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy takes microseconds for this, which a small model notices."""
+    return dtype.name
 
 
 def _specs(ports: list[tuple[str, str, list[int]]]) -> list[TensorSpec]:
@@ -59,6 +66,7 @@ class CompiledModel:
         self.overridable = list(overridable)
         self._build = build
         self._variants: dict[tuple[str, ...], CompiledModel] = {}
+        self._next_seed: int | None = None
 
     def __reduce__(self) -> tuple[type["CompiledModel"], tuple[Any, ...]]:
         return CompiledModel, (self._native, self.overridable, self._build)
@@ -74,32 +82,58 @@ class CompiledModel:
         if given and self._build:
             if given not in self._variants:
                 self._variants[given] = CompiledModel(self._build(given))
+                self._pass_seed(self._variants[given])
             return self._variants[given].run(inputs)
         return self._run(self._native, inputs)
+
+    def seed(self, seed: int) -> None:
+        """From now on, random ops draw the series that belongs to `seed`."""
+        if not 0 <= seed < 2**64:
+            raise _native.Error(f"error: a seed must be from 0 to 2**64 - 1, not {seed}")
+        self._next_seed = seed
+        self._restart_series()
+
+    def _restart_series(self) -> None:
+        self._pass_seed(self._native)
+        for variant in self._variants.values():
+            self._pass_seed(variant)
+
+    def _pass_seed(self, code: "CompiledModel | _native.Executable") -> None:
+        """Each compilation of the model has a series of its own."""
+        if self._next_seed is not None:
+            code.seed(self._next_seed)
+            self._next_seed = (self._next_seed + 1) % 2**64
 
     def session(self) -> "Session":
         """Runs with a state of their own, which is kept in place. Any number may exist."""
         return Session(self)
 
+    def _check_names(self, inputs: Mapping[str, ArrayLike], optional: Container[str]) -> None:
+        names = [spec.name for spec in self.inputs]
+        for name in inputs:
+            if name not in names and name not in optional:
+                raise _native.Error(
+                    f"error: the model has no input '{name}'; its inputs are: {', '.join(names)}"
+                )
+        for name in names:
+            if name not in inputs and name not in optional:
+                raise _native.Error(f"error: input '{name}' is missing")
+
     def _run(
         self, runner: _native.Executable | _native.Session, inputs: Mapping[str, ArrayLike]
     ) -> dict[str, NDArray[Any]]:
         names = {spec.name: spec.dtype for spec in self.inputs}
-        for name in inputs:
-            if name not in names:
-                raise _native.Error(
-                    f"error: the model has no input '{name}'; its inputs are: {', '.join(names)}"
-                )
-        carried = self.state if isinstance(runner, _native.Session) else {}
-        for name in names:
-            if name not in inputs and name not in carried:
-                raise _native.Error(f"error: input '{name}' is missing")
+        if inputs.keys() != names.keys():
+            self._check_names(inputs, self.state if isinstance(runner, _native.Session) else ())
         arrays = [
             to_row_major(name, inputs[name], dtype) if name in inputs else None
             for name, dtype in names.items()
         ]
         results = runner.run(
-            [(0, "", ()) if x is None else (x.ctypes.data, x.dtype.name, x.shape) for x in arrays],
+            [
+                (0, "", ()) if x is None else (x.ctypes.data, _name_of(x.dtype), x.shape)
+                for x in arrays
+            ],
             [spec.dtype.itemsize for spec in self.outputs],
             threading.get_ident() == threading.main_thread().ident,
         )

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_mlir import _native
+from paddle_mlir._compile import compile
 from paddle_mlir._compiled import TensorSpec
-from paddle_mlir._module import Module, Source, compile, load
+from paddle_mlir._module import Module, Source, load
 from paddle_mlir._native import Error
 
 _PROVIDER = "CPUExecutionProvider"
@@ -124,7 +125,7 @@ def _describe(port: "_native._Port", compiled: TensorSpec | None) -> NodeArg:
         size if size >= 0 else size_name or None
         for size, size_name in zip(declared or [], size_names, strict=True)
     ]
-    if compiled:
+    if compiled and compiled.shape is not None:
         dtype = compiled.dtype.name
         known = shape if len(shape) == len(compiled.shape) else [None] * len(compiled.shape)
         shape = [a if b is None else b for a, b in zip(known, compiled.shape, strict=True)]

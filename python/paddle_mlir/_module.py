@@ -7,12 +7,10 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict, Unpack
 
 from paddle_mlir import _native
-from paddle_mlir._compiled import CompiledModel
 from paddle_mlir._display import Drawing, summarize
 from paddle_mlir._fork import compiler_step
 from paddle_mlir.patterns import Match, Op, Rule, Tensor, _define, _files, _find
@@ -219,36 +217,6 @@ def _from_bytecode(bytecode: bytes) -> Module:
     return Module(_native.Model.from_bytecode(bytecode))
 
 
-@dataclass(frozen=True)
-class _Recompile:
-    """Compiles a model again, with some of its defaults as inputs.
-
-    It holds the model as bytes, so it depends on neither the module nor its files.
-    """
-
-    bytecode: bytes
-    shapes: list[str]
-    threads: int
-    cpu: str
-    optimize: bool
-    winograd: bool
-    precision: str
-    state: list[str]
-
-    def __call__(self, overridden: Sequence[str]) -> _native.Executable:
-        with _from_bytecode(self.bytecode)._use() as native:
-            return native.compile(
-                self.shapes,
-                self.threads,
-                self.cpu,
-                self.optimize,
-                list(overridden),
-                self.winograd,
-                self.precision,
-                self.state,
-            )
-
-
 def _read(source: Source) -> _native.Model:
     # Bytes may also spell a path, as they do for `open`.
     if isinstance(source, str | os.PathLike) or (
@@ -292,79 +260,3 @@ def import_dygraph(layer_or_function: Callable[..., Any], input_spec: Sequence[A
 def to_static(layer_or_function: Callable[..., Any], input_spec: Sequence[Any]) -> Module:
     """`import_dygraph`, and then `--dygraph-to-static`."""
     return import_dygraph(layer_or_function, input_spec).run_passes("dygraph-to-static")
-
-
-def _spell_shapes(shapes: Mapping[str, Sequence[int | None]] | None) -> list[str]:
-    return [
-        f"{name}={'x'.join('?' if size is None else str(size) for size in shape)}"
-        for name, shape in (shapes or {}).items()
-    ]
-
-
-def _spell_state(state: Mapping[str, str] | None) -> list[str]:
-    return [f"{source}={result}" for source, result in (state or {}).items()]
-
-
-def compile(
-    model: Module | Source,
-    threads: int = 1,
-    shapes: Mapping[str, Sequence[int | None]] | None = None,
-    *,
-    cpu: str = "",
-    optimize: bool = True,
-    winograd: bool = True,
-    precision: str = "f32",
-    state: Mapping[str, str] | None = None,
-) -> CompiledModel:
-    """Optimizes a copy of the model and compiles it for this process.
-
-    `shapes` fixes sizes of inputs, where None leaves one dynamic. `cpu` is an LLVM processor
-    name. Without `optimize`, nothing is fused and every op runs as plain loops. Without
-    `winograd`, 3x3 convolutions are slower and more exact. With a `precision` of "bf16",
-    products may round their operands to that. `state` maps an input to the output that feeds it
-    on the next run of a session. The path of a library that
-    `paddle-mlir compile` wrote is loaded as it is.
-    """
-    if isinstance(model, str | os.PathLike) and os.fspath(model).lower().endswith(".so"):
-        if shapes or cpu or not optimize or not winograd or precision != "f32" or state:
-            raise _native.Error(f"error: '{model}' is compiled already, so only threads can be set")
-        return CompiledModel(_native.Executable.load(os.fsencode(model), threads))
-    module = model if isinstance(model, Module) else load(model)
-    module._give_bodies()
-    requests, pairs = _spell_shapes(shapes), _spell_state(state)
-    with module._use() as native:
-        executable = native.compile(
-            requests, threads, cpu, optimize, [], winograd, precision, pairs
-        )
-        overridable = [n for n in native.find_inputs("onnx.default") if n not in (state or {})]
-        recompile = None
-        if overridable:
-            recompile = _Recompile(
-                native.to_bytecode(), requests, threads, cpu, optimize, winograd, precision, pairs
-            )
-    return CompiledModel(executable, overridable, recompile)
-
-
-def write_library(
-    model: Module | Source,
-    path: StrPath,
-    shapes: Mapping[str, Sequence[int | None]] | None = None,
-    *,
-    cpu: str = "",
-    optimize: bool = True,
-    winograd: bool = True,
-    precision: str = "f32",
-    state: Mapping[str, str] | None = None,
-) -> None:
-    """Compiles a copy of the model to a `.so` or an `.o` file, with a C header beside it.
-
-    The options are those of `compile`. `cpu` may list several processors, as in
-    "x86-64-v3,x86-64-v4", of which the library takes the best that it can when it is loaded.
-    """
-    module = model if isinstance(model, Module) else load(model)
-    module._give_bodies()
-    requests, pairs = _spell_shapes(shapes), _spell_state(state)
-    with module._use() as native:
-        _native.write_library(
-            native, os.fsencode(path), requests, cpu, optimize, winograd, precision, pairs
-        )

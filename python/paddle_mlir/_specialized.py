@@ -50,42 +50,34 @@ class SpecializingModel(CompiledModel):
         self.inputs, self.outputs, self.overridable = inputs, outputs, overridable
         self.state = general.state if general else {}
         self._compiled: deque[_Variant] = deque(maxlen=_MAX_VARIANTS)
-        self._next_seed: int | None = None
+        self._next_seed = None
 
     def __reduce__(self) -> tuple[type[CompiledModel], tuple[Any, ...]]:
         arguments = self._general, self._specialize, self.inputs, self.outputs, self.overridable
         return SpecializingModel, arguments
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> Arrays:
-        if self._general and not self._compiled and (results := self._try_general(inputs)):
-            return results
+        if self._general:
+            try:
+                return self._general.run(inputs)
+            except _native.Error as error:
+                # That is how a check inside the model fails, which another rank may cause.
+                if "with these inputs" not in str(error):
+                    raise
+        self._check_names(inputs, self.overridable)
         dtypes = {spec.name: spec.dtype for spec in self.inputs}
-        self._check_names(inputs, ())
-        arrays = {name: to_row_major(name, x, dtypes.get(name)) for name, x in inputs.items()}
+        arrays = {k: to_row_major(k, x, dtypes.get(k, np.dtype(object))) for k, x in inputs.items()}
         variant = next((known for known in [*self._compiled] if known.takes(arrays)), None)
         if not variant:
-            if self._general and self._compiled and (results := self._try_general(inputs)):
-                return results
-            variant = _Variant({k: v.shape for k, v in arrays.items()}, *self._specialize(arrays))
+            variant = _Variant({k: x.shape for k, x in arrays.items()}, *self._specialize(arrays))
             self._compiled.append(variant)
             self._pass_seed(variant.model)
-        return variant.model.run({k: v for k, v in arrays.items() if k not in variant.constants})
+        return variant.model.run({k: x for k, x in arrays.items() if k not in variant.constants})
 
-    def _try_general(self, inputs: Mapping[str, ArrayLike]) -> Arrays | None:
-        """None if a check inside the model fails, which another rank may cause."""
-        try:
-            return self._general.run(inputs) if self._general else None
-        except _native.Error as error:
-            if "with these inputs" not in str(error):
-                raise
-            return None
-
-    def seed(self, seed: int) -> None:
-        self._next_seed = seed
-        # The series of each variant begins when it is compiled.
-        self._compiled.clear()
-        if self._general:
-            self._pass_seed(self._general)
+    def _restart_series(self) -> None:
+        for model in (self._general, *(variant.model for variant in [*self._compiled])):
+            if model:
+                self._pass_seed(model)
 
     def session(self) -> Session:
         if not self._general:

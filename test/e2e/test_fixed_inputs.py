@@ -8,7 +8,8 @@ from support import assert_matches, normal, save_graph, tool
 
 import paddle_mlir
 
-GRAPH = """(float[batch,T] x, float[batch] b, int64 rate) => (y) <int64 wanted = {16}, int64[1] one = {1}> {
+GRAPH = """(float[batch,T] x, float[batch] b, int64 rate) => (y)
+    <int64 wanted = {16}, int64[1] one = {1}> {
     is_wanted = Equal(rate, wanted)
     y = If(is_wanted) <
       then_branch = t () => (p) { c = Unsqueeze(b, one) p = Add(x, c) },
