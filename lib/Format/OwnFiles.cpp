@@ -10,14 +10,14 @@ using namespace mlir;
 
 /// Found as the library is loaded, since the loader may know it by a relative
 /// path, and the working folder may change.
-static const llvm::SmallString<128> prefix = [] {
+static const std::string prefix = []() noexcept {
   Dl_info self{};
   dladdr(&prefix, &self);
   llvm::SmallString<128> path;
   std::ignore = llvm::sys::fs::real_path(self.dli_fname, path);
   llvm::sys::path::remove_filename(path);
   llvm::sys::path::remove_filename(path);
-  return path;
+  return path.str().str();
 }();
 
 std::string paddle::getOwnFile(llvm::StringRef name) {
