@@ -22,6 +22,18 @@ constexpr StringLiteral header =
 #include "CodeGen/CApi.inc"
     ;
 
+/// Those that the header declares, as "run" for `paddle_mlir_run(`.
+static SmallVector<StringRef> listFunctions() {
+  SmallVector<StringRef> names;
+  for (StringRef rest : llvm::drop_begin(llvm::split(header, "paddle_mlir_"))) {
+    StringRef name =
+        rest.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+    if (rest.drop_front(name.size()).starts_with("("))
+      names.push_back(name);
+  }
+  return names;
+}
+
 /// "m" for libm.so.
 static std::string getPrefix(StringRef path) {
   StringRef stem = llvm::sys::path::stem(path);
@@ -135,10 +147,10 @@ llvm::Error paddle::writeLibrary(ArrayRef<LibraryVariant> variants,
     llvm::move(own, std::back_inserter(objects));
   }
   std::string prefix = isObject ? "paddle_mlir" : getPrefix(path);
-  Linked linked =
-      isObject ? mergeObjects(std::move(objects), folder)
-               : linkLibrary(std::move(objects),
-                             llvm::sys::path::filename(path), prefix, folder);
+  Linked linked = isObject ? mergeObjects(std::move(objects), folder)
+                           : linkLibrary(std::move(objects),
+                                         llvm::sys::path::filename(path),
+                                         prefix, listFunctions(), folder);
   if (!linked)
     return linked.takeError();
   SmallString<128> headerPath(path);

@@ -16,11 +16,6 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-constexpr StringLiteral functions[] = {
-    "input_count",  "output_count", "input",         "output", "create",
-    "destroy",      "run",          "set_interrupt", "error",  "run_into",
-    "state_source", "step",         "get_state",     "cpu"};
-
 /// The file of a library that this process has loaded.
 static std::string findLoaded(const char *name) {
   void *handle = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
@@ -60,6 +55,7 @@ static Linked runLinker(Objects objects, ArrayRef<std::string> flags,
 /// Its own names let two models live in one program. The common ones are for
 /// `dlopen`.
 Linked paddle::linkLibrary(Objects objects, StringRef name, StringRef prefix,
+                           ArrayRef<StringRef> functions,
                            const std::string &folder) {
   std::vector<std::string> flags = {"-shared",
                                     "-Bsymbolic",

@@ -12,10 +12,10 @@ namespace mlir::paddle {
 using Linked = llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>;
 
 /// A library called `name`, of the objects and the runtime, that needs only
-/// glibc. It has each function of the C interface under `prefix` too. `folder`
-/// is for scratch files.
+/// glibc. It exports each of `functions` as `paddle_mlir_NAME` and as
+/// `PREFIX_NAME`. `folder` is for scratch files.
 Linked linkLibrary(Objects objects, StringRef name, StringRef prefix,
-                   const std::string &folder);
+                   ArrayRef<StringRef> functions, const std::string &folder);
 /// One object file.
 Linked mergeObjects(Objects objects, const std::string &folder);
 

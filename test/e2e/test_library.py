@@ -69,6 +69,15 @@ def test_c_example_needs_nothing_of_the_compiler(source, tmp_path):
     assert {name for name in needed if not name.startswith("ld-")} <= {"libm", "libc"}
 
 
+def test_it_exports_the_functions_of_the_runtime_and_nothing_else(source, tmp_path):
+    defined = (ROOT / "lib/Runtime/Library/CApi.cpp").read_text()
+    names = set(re.findall(r"^\w[^(\n]*paddle_mlir_(\w+)\(", defined, re.MULTILINE))
+    assert {"run", "cpu"} <= names
+    want = {f"{prefix}_{name}" for prefix in ("paddle_mlir", "model") for name in names}
+    symbols = run("nm", "-D", "--defined-only", "-j", build(source, "libmodel.so"), cwd=tmp_path)
+    assert set(symbols.split()) == want
+
+
 def test_python_and_the_tools_load_it(source, tmp_path):
     library = build(source, "odd 名-1.so")
     model = paddle_mlir.compile(library, threads=2)
