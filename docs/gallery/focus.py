@@ -15,4 +15,9 @@ def space_to_depth(x):
     return onnx.Gather(onnx.SpaceToDepth(x, blocksize=2), order, axis=1)
 
 
-focus = Rule(slices, space_to_depth, where=lambda x: x.ndim == 4 and isinstance(x.shape[1], int))
+def fits(x):
+    is_odd = any(isinstance(size, int) and size % 2 for size in x.shape[2:])
+    return x.ndim == 4 and isinstance(x.shape[1], int) and not is_odd
+
+
+focus = Rule(slices, space_to_depth, where=fits)

@@ -14,11 +14,23 @@ static bool isUnsigned(Type type) {
   return type.isUnsignedInteger() || type.isInteger(1);
 }
 
+/// Many times faster than `APFloat`. An f16 has 10 bits after its leading one,
+/// and below 2^-14 a fixed step.
+static double roundToHalf(double value) {
+  if (!std::isnormal(value))
+    return std::isfinite(value) ? std::copysign(0.0, value) : value;
+  double step = std::ldexp(1.0, std::max(std::ilogb(value), -14) - 10),
+         rounded = std::nearbyint(value / step) * step;
+  return std::abs(rounded) > 65504 ? std::copysign(HUGE_VAL, value) : rounded;
+}
+
 static double roundTo(double value, Type type) {
   if (type.isF32())
     return static_cast<float>(value);
   if (type.isF64())
     return value;
+  if (type.isF16())
+    return roundToHalf(value);
   APFloat rounded(value);
   bool losesInfo = false;
   rounded.convert(cast<FloatType>(type).getFloatSemantics(),

@@ -82,6 +82,18 @@ std::optional<HostTensor> HostTensor::get(Value value) {
              : std::nullopt;
 }
 
+static double decodeFloat(uint64_t bits, FloatType type) {
+  // `APFloat` is slow, so it is spared the finite numbers of f16.
+  if (uint64_t exponent = bits >> 10 & 31; type.isF16() && exponent < 31) {
+    uint64_t fraction = bits & 1023,
+             steps =
+                 exponent == 0 ? fraction : (1024 + fraction) << (exponent - 1);
+    return static_cast<double>(steps) * (bits >> 15 ? -0x1p-24 : 0x1p-24);
+  }
+  return APFloat(type.getFloatSemantics(), APInt(type.getWidth(), bits))
+      .convertToDouble();
+}
+
 Number HostTensor::operator[](int64_t index) const {
   uint64_t bits = 0;
   std::memcpy(&bits, getAddress(index), width);
@@ -90,10 +102,9 @@ Number HostTensor::operator[](int64_t index) const {
     return {.real = llvm::bit_cast<float>(static_cast<uint32_t>(bits))};
   if (element.isF64())
     return {.real = llvm::bit_cast<double>(bits)};
-  if (auto real = dyn_cast<FloatType>(element))
-    return {.real =
-                APFloat(real.getFloatSemantics(), APInt(real.getWidth(), bits))
-                    .convertToDouble()};
+  if (!isa<IntegerType>(element))
+    if (auto real = dyn_cast<FloatType>(element))
+      return {.real = decodeFloat(bits, real)};
   if (element.isInteger(1))
     return {.integer = bits != 0};
   return {.integer = element.isUnsignedInteger()
@@ -103,9 +114,8 @@ Number HostTensor::operator[](int64_t index) const {
 
 double HostTensor::getReal(int64_t index) const {
   Number value = (*this)[index];
-  return isa<FloatType>(type.getElementType())
-             ? value.real
-             : static_cast<double>(value.integer);
+  // One of the two is 0.
+  return value.integer == 0 ? value.real : static_cast<double>(value.integer);
 }
 
 SmallVector<int64_t> HostTensor::getIntegers() const {

@@ -15,6 +15,7 @@
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
@@ -102,18 +103,48 @@ llvm::Error Model::applyPatterns(ArrayRef<std::string> files, ModelForm last) {
       last);
 }
 
+/// Checks the files side by side, each in a context of its own.
+static llvm::Error
+checkBuiltinPatterns(const CheckOptions &options,
+                     function_ref<void(const PatternCheck &)> report) {
+  struct Outcome {
+    std::vector<PatternCheck> checks;
+    std::string error;
+  };
+  auto checkFile = [&](StringRef pdl) {
+    std::unique_ptr<Model> model = Model::create();
+    Outcome outcome;
+    outcome.error = llvm::toString(model->checkPatterns(
+        [&](PatternSet &patterns) {
+          return patterns.addPdl(model->getModule().getContext(), pdl,
+                                 /*isBuiltin=*/true);
+        },
+        options,
+        [&](const PatternCheck &check) { outcome.checks.push_back(check); }));
+    return outcome;
+  };
+  llvm::DefaultThreadPool pool;
+  std::vector<std::shared_future<Outcome>> outcomes;
+  for (const BuiltinPatterns &file : getBuiltinPatterns())
+    outcomes.push_back(pool.async(checkFile, file.pdl));
+  for (const std::shared_future<Outcome> &outcome : outcomes) {
+    if (!outcome.get().error.empty())
+      return llvm::createStringError(outcome.get().error);
+    llvm::for_each(outcome.get().checks, report);
+  }
+  return llvm::Error::success();
+}
+
 llvm::Error
 Model::checkPatterns(function_ref<LogicalResult(PatternSet &)> add,
                      const CheckOptions &options,
                      function_ref<void(const PatternCheck &)> report) {
+  if (!add)
+    return checkBuiltinPatterns(options, report);
   loadPatternDialects(&context);
   PatternSet patterns;
-  if (add && failed(add(patterns)))
+  if (failed(add(patterns)))
     return takeErrors();
-  if (!add)
-    for (const BuiltinPatterns &file : getBuiltinPatterns())
-      if (failed(patterns.addPdl(&context, file.pdl, /*isBuiltin=*/true)))
-        return takeErrors();
   std::optional<DygraphConverter> layers;
   CheckOptions withLayers = options;
   withLayers.buildLayer = [&](Operation *call, GraphBuilder &builder) {

@@ -127,6 +127,21 @@ static bool haveEqualSize(NativeCall &call) {
                    " are not provably equal");
 }
 
+static bool broadcastsTo(NativeCall &call) {
+  Value value = call.value(0), like = call.value(1);
+  auto fits = [&] {
+    Shape own = call.shapes.getShape(value), sizes = call.shapes.getShape(like);
+    return own.size() <= sizes.size() &&
+           llvm::equal(
+               own, ArrayRef(sizes).take_back(own.size()),
+               [](Dim size, Dim other) { return size == 1 || size == other; });
+  };
+  return (isa<RankedTensorType>(value.getType()) &&
+          isa<RankedTensorType>(like.getType()) && fits()) ||
+         call.miss("the shape " + describeShapeOf(value) + " may enlarge " +
+                   describeShapeOf(like));
+}
+
 static bool usesLastAxis(NativeCall &call) {
   Operation *op = call.op(0);
   auto axis = dyn_cast_if_present<IntegerAttr>(getAttrOrDefault(op, "axis"));
@@ -346,6 +361,7 @@ Natives paddle::listConstraints() {
       {"HasShape", {"va:", hasShape}},
       {"HaveSameType", {"vv:", haveSameType}},
       {"HaveEqualSize", {"vava:", haveEqualSize}},
+      {"BroadcastsTo", {"vv:", broadcastsTo}},
       {"UsesLastAxis", {"o:", usesLastAxis}},
       {"FirstOfTrailingAxes", {"o:a", firstOfTrailingAxes}},
       {"SwapsLastAxes", {"o:", swapsLastAxes}},

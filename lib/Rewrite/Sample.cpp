@@ -239,7 +239,8 @@ RewriteSample paddle::cutSample(const LoadedPattern &pattern,
                                 const Bindings &bindings, Operation *root,
                                 const Replacement &replacement,
                                 ArrayRef<Operation *> created,
-                                ShapeAnalysis &shapes) {
+                                ShapeAnalysis &shapes,
+                                const ShapesByValue &likelyShapes) {
   Cutter cutter(pattern, bindings);
   // What the matched ops compute is in the sample anyway.
   llvm::SetVector<Operation *> matched =
@@ -263,6 +264,15 @@ RewriteSample paddle::cutSample(const LoadedPattern &pattern,
         return isa<RankedTensorType>(input.getType());
       }))
     sample.shapes = chooseShapes(cutter.inputs.getArrayRef(), shapes);
+  if (!likelyShapes.empty() && llvm::all_of(cutter.inputs, [&](Value input) {
+        return likelyShapes.contains(input);
+      })) {
+    auto likely = llvm::map_to_vector(cutter.inputs, [&](Value input) {
+      return likelyShapes.at(input).vec();
+    });
+    llvm::erase(sample.shapes, likely);
+    sample.shapes.insert(sample.shapes.begin(), likely);
+  }
   return sample;
 }
 

@@ -9,11 +9,14 @@
 
 namespace mlir::paddle {
 
+using ShapesByValue = DenseMap<Value, ArrayRef<int64_t>>;
+
 /// Both sides of a rewrite as models. It has no shapes if an input's rank is
-/// unknown, or the inputs are too large.
+/// unknown, or the inputs are too large. `likelyShapes` are tried first.
 RewriteSample cutSample(const LoadedPattern &pattern, const Bindings &bindings,
                         Operation *root, const Replacement &replacement,
-                        ArrayRef<Operation *> created, ShapeAnalysis &shapes);
+                        ArrayRef<Operation *> created, ShapeAnalysis &shapes,
+                        const ShapesByValue &likelyShapes = ShapesByValue());
 /// One module whose `main` is the original, so that `--verify-rewrites` fails
 /// on it.
 std::string printReproducer(const RewriteSample &sample);

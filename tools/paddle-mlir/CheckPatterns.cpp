@@ -1,17 +1,21 @@
-// `check-patterns`. Each Python file is checked by a Python process.
+// `check-patterns`. Files are checked side by side, each Python file by a
+// Python process, and their verdicts are printed in order.
 
 #include "Commands.h"
 #include "paddle-mlir/Rewrite/Check.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
 /// Returns whether the file's rules pass.
-static llvm::Expected<bool> checkInPython(StringRef file,
-                                          const CheckOptions &options) {
+static llvm::Expected<bool>
+checkInPython(StringRef file, const CheckOptions &options, raw_ostream &out) {
   llvm::Expected<std::string> python = findPython();
   if (!python)
     return python.takeError();
@@ -21,8 +25,17 @@ static llvm::Expected<bool> checkInPython(StringRef file,
   if (options.strict)
     command.push_back("--strict");
   command.append({"--", file});
-  int status = llvm::sys::ExecuteAndWait(*python, command, std::nullopt, {}, 0,
-                                         0, &failure);
+  SmallString<128> log;
+  SmallVector<std::optional<StringRef>, 3> redirects;
+  if (&out != &llvm::outs() &&
+      !llvm::sys::fs::createTemporaryFile("verdicts", "txt", log))
+    redirects = {std::nullopt, log, std::nullopt};
+  llvm::FileRemover remover(log, !redirects.empty());
+  int status = llvm::sys::ExecuteAndWait(*python, command, std::nullopt,
+                                         redirects, 0, 0, &failure);
+  if (!redirects.empty())
+    if (auto verdicts = llvm::MemoryBuffer::getFile(log))
+      out << (*verdicts)->getBuffer();
   if (status < 0)
     return refuse("'" + file + "' was not checked: " + failure);
   return status == 0;
@@ -30,18 +43,18 @@ static llvm::Expected<bool> checkInPython(StringRef file,
 
 /// The same for any other file, or with none for the built-in patterns.
 static llvm::Expected<bool> checkHere(std::optional<StringRef> file,
-                                      const CheckOptions &options) {
+                                      const CheckOptions &options,
+                                      raw_ostream &out) {
   std::unique_ptr<Model> model = Model::create();
   auto add = [&](PatternSet &patterns) {
     return patterns.addFile(model->getModule().getContext(), *file);
   };
   bool passes = true;
   auto print = [&](const PatternCheck &check) {
-    llvm::outs() << check.describe() << "\n";
+    out << check.describe() << "\n";
     if (check.kind == PatternCheck::Refuted)
-      llvm::outs() << "  " << writeReproducer(check.name, check.reproducer)
-                   << "\n";
-    llvm::outs().flush();
+      out << "  " << writeReproducer(check.name, check.reproducer) << "\n";
+    out.flush();
     passes &= check.kind != PatternCheck::Refuted &&
               (check.kind != PatternCheck::Unchecked || !options.strict);
   };
@@ -52,20 +65,54 @@ static llvm::Expected<bool> checkHere(std::optional<StringRef> file,
   return passes;
 }
 
+static llvm::Expected<bool>
+checkFile(StringRef file, const CheckOptions &options, raw_ostream &out) {
+  return file.ends_with_insensitive(".py") ? checkInPython(file, options, out)
+                                           : checkHere(file, options, out);
+}
+
+/// Stops at the first file that cannot be loaded.
+static llvm::Expected<bool> checkFiles(ArrayRef<std::string> files,
+                                       const CheckOptions &options) {
+  struct Outcome {
+    std::string verdicts, error;
+    bool passes = false;
+  };
+  std::atomic<bool> hasStopped = false;
+  auto check = [&](StringRef file) {
+    Outcome outcome;
+    llvm::raw_string_ostream out(outcome.verdicts);
+    if (!hasStopped)
+      outcome.error = llvm::toString(
+          checkFile(file, options, out).moveInto(outcome.passes));
+    return outcome;
+  };
+  llvm::DefaultThreadPool pool;
+  std::vector<std::shared_future<Outcome>> outcomes;
+  for (StringRef file : files)
+    outcomes.push_back(pool.async(check, file));
+  bool allPass = true;
+  for (const std::shared_future<Outcome> &future : outcomes) {
+    const Outcome &outcome = future.get();
+    llvm::outs() << outcome.verdicts;
+    llvm::outs().flush();
+    if (!outcome.error.empty()) {
+      hasStopped = true;
+      return llvm::createStringError(outcome.error);
+    }
+    allPass &= outcome.passes;
+  }
+  return allPass;
+}
+
 llvm::Error paddle::checkPatterns(ArrayRef<std::string> files,
                                   const CheckOptions &options) {
-  SmallVector<std::optional<StringRef>> sources(files);
-  if (files.empty())
-    sources.emplace_back();
-  bool allPass = true;
-  for (std::optional<StringRef> file : sources) {
-    llvm::Expected<bool> passes = file && file->ends_with_insensitive(".py")
-                                      ? checkInPython(*file, options)
-                                      : checkHere(file, options);
-    if (!passes)
-      return passes.takeError();
-    allPass &= *passes;
-  }
-  return allPass ? llvm::Error::success()
+  llvm::Expected<bool> passes =
+      files.empty()       ? checkHere(std::nullopt, options, llvm::outs())
+      : files.size() == 1 ? checkFile(files.front(), options, llvm::outs())
+                          : checkFiles(files, options);
+  if (!passes)
+    return passes.takeError();
+  return *passes ? llvm::Error::success()
                  : refuse("not all patterns pass the check");
 }

@@ -9,16 +9,22 @@
 
 #include "Values.h"
 
-#include <map>
-
 namespace mlir::paddle {
 
 struct Choices {
+  enum Role : uint8_t {
+    Plain,
+    /// It decides much of the graph, and so deserves more tries.
+    Major,
+    /// It changes the sizes of tensors, but not what the ops do.
+    Size,
+    /// It hides sizes from the engine.
+    Dynamic
+  };
   struct Choice {
     uint64_t key;
     unsigned value, count;
-    /// Whether it decides much of the graph, and so deserves more tries.
-    bool isMajor = false;
+    Role role = Plain;
   };
 
   /// Replays `earlier`. Any other decision is 0, or with the chance `boldness`
@@ -29,7 +35,7 @@ struct Choices {
       given[choice.key] = choice.value;
   }
 
-  unsigned pick(uint64_t key, unsigned count, bool isMajor) {
+  unsigned pick(uint64_t key, unsigned count, Role role) {
     if (count <= 1)
       return 0;
     auto [entry, isNew] = given.try_emplace(key, 0);
@@ -37,7 +43,7 @@ struct Choices {
       entry->second = random.below(count);
     unsigned value = entry->second % count;
     if (asked.insert(key).second)
-      made.push_back({key, value, count, isMajor});
+      made.push_back({key, value, count, role});
     return value;
   }
 
@@ -50,6 +56,8 @@ private:
   double boldness;
   Random &random;
 };
+
+using Recipe = std::vector<Choices::Choice>;
 
 } // namespace mlir::paddle
 

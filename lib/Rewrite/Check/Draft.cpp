@@ -9,12 +9,13 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 /// For an op that has neither a name nor a hint.
-constexpr std::array<StringLiteral, 20> anyOps = {
+constexpr std::array<StringLiteral, 22> anyOps = {
     "paddle.reshape",   "paddle.relu",     "paddle.add",    "paddle.transpose",
     "paddle.softmax",   "paddle.scale",    "paddle.matmul", "paddle.conv2d",
     "paddle.unsqueeze", "paddle.slice",    "paddle.sum",    "paddle.concat",
     "paddle.multiply",  "paddle.sigmoid",  "paddle.expand", "paddle.pad",
-    "paddle.cast",      "paddle.subtract", "paddle.pool2d", "paddle.flatten"};
+    "paddle.cast",      "paddle.subtract", "paddle.pool2d", "paddle.flatten",
+    "paddle.gather",    "paddle.squeeze"};
 constexpr std::array<StringLiteral, 10> anyNodes = {
     "onnx.Relu",    "onnx.Add",      "onnx.Reshape", "onnx.Transpose",
     "onnx.Softmax", "onnx.Sigmoid",  "onnx.MatMul",  "onnx.Mul",
@@ -182,10 +183,15 @@ void Draft::broadcast(const Wish &wanted, unsigned first) {
   unsigned lead = first;
   for (unsigned i = first; i < size(); ++i)
     lead = leads(i, lead) ? i : lead;
-  Wish got = operand(lead, wanted);
-  for (unsigned i = first; i < size(); ++i)
-    if (i != lead)
-      operand(i, got.as(g.pickBroadcast(got.shape, i)));
+  auto buildLead = [&](const Wish &own) { return operand(lead, own); };
+  Wish got =
+      size() > first + 1 ? g.buildLeader(wanted, buildLead) : buildLead(wanted);
+  for (unsigned i = first; i < size(); ++i) {
+    if (i != lead) {
+      Sizes shape = g.pickBroadcast(got.shape, i);
+      operand(i, got.isExact ? got.exactly(shape) : got.as(shape));
+    }
+  }
 }
 
 Operation *Draft::finish() {

@@ -4,6 +4,7 @@
 #include "paddle-mlir/Dialect/Onnx/Base.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/xxhash.h"
 
@@ -26,22 +27,34 @@ Generator::Generator(const LoadedPattern &pattern, const Hints &hints,
   pass.root = function;
 }
 
-unsigned Generator::pick(StringRef about, unsigned count, uint64_t index) {
+unsigned Generator::pick(StringRef about, unsigned count, uint64_t index,
+                         Choices::Role role) {
   uint64_t place = (isSymmetric ? 0 : (site << 24) + (round << 12)) + index;
-  bool isMajor = llvm::is_contained({"type", "rank", "common size", "symmetric",
-                                     "alternative", "op", "splat"},
-                                    about);
   return choices.pick(Random(llvm::xxh3_64bits(about) + place).next() >> 1,
-                      count, isMajor);
+                      count, role);
+}
+
+unsigned Generator::pick(StringRef about, unsigned count, uint64_t index) {
+  return pick(
+      about, count, index,
+      llvm::StringSwitch<Choices::Role>(about)
+          .Cases({"type", "rank", "symmetric", "alternative", "op", "splat"},
+                 Choices::Major)
+          .Cases({"common size", "strides", "rest", "other channels",
+                  "other width"},
+                 Choices::Size)
+          .StartsWith("dynamic", Choices::Dynamic)
+          .Default(Choices::Plain));
 }
 
 int64_t Generator::pickSize(StringRef about, uint64_t index) {
-  if (commonSize > 0)
+  constexpr uint64_t exception = 1 << 11;
+  if (commonSize > 0 && pick(about, 4, exception + index, Choices::Size) < 3)
     return commonSize;
   Sizes pool = {2, 3, 1, 4, 1, 6, 4, 5};
   for (int64_t literal : hints.sizes)
     pool.append({literal, literal + 1});
-  return pool[pick(about, pool.size(), index)];
+  return pool[pick(about, pool.size(), index, Choices::Size)];
 }
 
 double Generator::pickNumber(StringRef about, double usual) {
@@ -98,6 +111,35 @@ Sizes Generator::pickBroadcast(const Sizes &shape, uint64_t index) {
   }
 }
 
+Wish Generator::buildLeader(const Wish &wish,
+                            function_ref<Wish(const Wish &)> build) {
+  // Counted from the end, from 1.
+  size_t axis = pick("narrow", 4) == 3 && !wish.shape.empty()
+                    ? 1 + pick("narrow axis", wish.shape.size())
+                    : 0;
+  if (axis == 0)
+    return build(wish);
+  Wish narrow = wish;
+  int64_t size = std::exchange(narrow.shape.rbegin()[axis - 1], 1);
+  Wish got = build(narrow);
+  if (got.shape.size() >= axis && got.shape.rbegin()[axis - 1] == 1) {
+    got.shape.rbegin()[axis - 1] = size;
+    got.isExact = true;
+  }
+  return got;
+}
+
+/// Inline, since a context keeps its resources for good, and takes the longer
+/// to name a new one the more it has.
+Value Generator::buildTensor(const HostTensor &tensor) {
+  RankedTensorType type = tensor.getType();
+  ArrayRef<char> bytes = tensor.getBytes();
+  return b.constant(
+      type.getElementType().isInteger(1)
+          ? DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes))
+          : DenseElementsAttr::getFromRawBuffer(type, bytes));
+}
+
 Value Generator::buildNumber(double number, const Wish &wish) {
   Sizes shape = wish.shape;
   unsigned form = wish.elements || wish.isExact ? 3 : pick("form", 4);
@@ -140,7 +182,7 @@ Value Generator::buildConstant(const Hint &hint, const Wish &wish) {
     }
     tensor.set(i, Number::get(value, wish.type));
   }
-  return b.constant(tensor);
+  return buildTensor(tensor);
 }
 
 static void applyShapeHint(const Hint &hint, Sizes &shape) {
@@ -295,21 +337,49 @@ Value Generator::build(Value variable, const Wish &wish, unsigned item) {
   return position < op->getNumResults() ? op->getResult(position) : Value();
 }
 
-/// Makes the axes of one size dynamic, and infers all types anew.
+/// Makes some axes of the inputs dynamic, and infers all types anew.
 bool Generator::makeDynamic() {
   site = round = 0;
-  enum Kind : uint8_t { None, Leading = 3, OneSize, Unnamed, All, Count };
+  enum Kind : uint8_t {
+    None,
+    Leading = 4,
+    OneSize,
+    Unnamed,
+    OneAxis,
+    All,
+    Count
+  };
   unsigned kind = pick("dynamic", Count);
   if (kind < Leading || function.getNumArguments() == 0)
     return true;
-  int64_t chosen = pickSize("dynamic size");
+  auto remember = [&](Value value) {
+    if (auto type = dyn_cast<RankedTensorType>(value.getType()))
+      staticShapes[value] = type.getShape();
+  };
+  for (Operation *op : b.getCreated())
+    llvm::for_each(op->getResults(), remember);
+  // Each size of an input, with its axis counted from the end.
+  llvm::SmallSetVector<std::pair<int64_t, size_t>, 8> axes;
+  for (Value input : function.getArguments()) {
+    remember(input);
+    for (auto [axis, size] :
+         llvm::enumerate(llvm::reverse(staticShapes[input])))
+      axes.insert({size, axis});
+  }
+  if (axes.empty())
+    return true;
+  auto [chosen, place] =
+      axes[kind == Leading || kind == All ? 0
+                                          : pick("dynamic size", axes.size())];
   for (BlockArgument input : function.getArguments()) {
     auto type = cast<RankedTensorType>(input.getType());
     Sizes shape(type.getShape());
     SmallVector<Attribute> names;
     for (auto [axis, size] : llvm::enumerate(shape)) {
-      bool changes = kind == All ||
-                     (kind == Leading ? axis == 0 && size > 1 : size == chosen);
+      bool isChosen = size == chosen &&
+                      (kind != OneAxis || shape.size() - 1 - axis == place),
+           changes = kind == All ||
+                     (kind == Leading ? axis == 0 && size > 1 : isChosen);
       names.push_back(builder.getStringAttr(
           changes && kind != Unnamed ? "n" + std::to_string(size) : ""));
       size = changes ? ShapedType::kDynamic : size;
@@ -336,7 +406,7 @@ Operation *Generator::run() {
   Wish wish;
   wish.type = elementType = pickType("type", builder.getF32Type());
   uint64_t rank = oneOf("rank", {2, 4, 3, 1, 4, 3, 5, 0});
-  commonSize = oneOf("common size", {0, 0, 0, 2, 3});
+  commonSize = oneOf("common size", {0, 0, 0, 2, 3, 1});
   isSymmetric = pick("symmetric", 2) == 1;
   for (uint64_t axis = 0; axis < rank; ++axis)
     wish.shape.insert(wish.shape.begin(), pickSize("size", axis));

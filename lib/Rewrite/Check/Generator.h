@@ -53,6 +53,10 @@ public:
   Type pickType(StringRef about, Type usual);
   /// One that broadcasts with `shape`, and most often that itself.
   Sizes pickBroadcast(const Sizes &shape, uint64_t index);
+  /// Builds the leading operand of an op that broadcasts, and returns the shape
+  /// that the others are to fit. Now and then the leader has a size of 1 there,
+  /// so that the others enlarge it.
+  Wish buildLeader(const Wish &wish, function_ref<Wish(const Wish &)> build);
 
   /// Null if it cannot be built. `item` counts the values of a range.
   Value build(Value variable, const Wish &wish, unsigned item = 0);
@@ -61,6 +65,8 @@ public:
 
   /// The shapes so far, which a later tensor may share.
   SmallVector<Sizes> seen;
+  /// The shapes that the tensors had before any size was made dynamic.
+  DenseMap<Value, ArrayRef<int64_t>> staticShapes;
   Type elementType;
   OwningOpRef<ModuleOp> module;
   func::FuncOp function;
@@ -70,6 +76,9 @@ public:
 
 private:
   friend class Draft;
+  unsigned pick(StringRef about, unsigned count, uint64_t index,
+                Choices::Role role);
+  Value buildTensor(const HostTensor &tensor);
   Value buildOpen(Value variable, const Wish &wish, unsigned item);
   Value buildConstant(const Hint &hint, const Wish &wish);
   Value buildNumber(double number, const Wish &wish);
@@ -96,7 +105,7 @@ private:
   Bindings bindings;
   /// The variable that is being built, and its round in a `ForEach`.
   uint64_t site = 0, round = 0;
-  /// If not 0, every free axis has this size. The engine's type check then
+  /// If not 0, most free axes have this size. The engine's type check then
   /// cannot save a pattern that takes one axis for another.
   int64_t commonSize = 0;
   /// Whether all parts of the pattern make the same decisions, as the parallel

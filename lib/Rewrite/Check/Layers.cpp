@@ -100,7 +100,7 @@ static void draftAddmm(Draft &d) {
   d.operand(0, d.wish.as(d.g.pickBroadcast(to, 0)));
 }
 
-constexpr int64_t longStride = 6;
+constexpr int64_t longStride = 9;
 
 namespace {
 struct Sliding {
@@ -124,7 +124,7 @@ static Sliding draftWindow(Draft &d, size_t axes) {
     return list;
   };
   Sliding window;
-  window.kernel = pickEach("kernel", {3, 1, 2}, axes);
+  window.kernel = pickEach("kernel", {3, 1, 2, 5}, axes);
   // With a long stride the result's size says little of the window, so the
   // engine's type check cannot save a pattern that gets the window wrong.
   window.strides =
@@ -160,7 +160,9 @@ static size_t countSpatialAxes(Draft &d) {
 
 /// An input from which the window gives `to`.
 static Sizes enlarge(Draft &d, Sizes to, const Sliding &window) {
-  int64_t rest = d.g.pick("rest", 3);
+  // What is left over after the last window. In the middle of a long stride, a
+  // smaller and a larger window both give the same size.
+  int64_t rest = d.g.oneOf<int64_t>("rest", {longStride / 2, 0, 1});
   for (size_t i = 0; i < window.kernel.size(); ++i) {
     int64_t stride = window.strides[i],
             steps = stride < longStride ? to[2 + i] - 1 : 0;

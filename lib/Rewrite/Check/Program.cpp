@@ -96,6 +96,19 @@ static bool hasMisfitAddend(Operation *op, ArrayRef<Value> results) {
              });
 }
 
+/// The heads of the key and of the value must each divide those of the query.
+static bool hasMisfitHeads(Operation *op) {
+  auto countHeads = [](Value operand) {
+    auto type = dyn_cast<RankedTensorType>(operand.getType());
+    return type && type.getRank() == 4 ? type.getDimSize(1) : 0;
+  };
+  return getOpName(op) == "onnx.Attention" &&
+         llvm::any_of(op->getOperands().take_front(3), [&](Value operand) {
+           return countHeads(operand) > 0 &&
+                  countHeads(op->getOperand(0)) % countHeads(operand) > 0;
+         });
+}
+
 void Program::lower(Operation *op, bool isTyped, Converters &converters) {
   if (!error.empty() || op->hasTrait<OpTrait::ConstantLike>() ||
       isa<onnx::NoneOp, dygraph::ConstructorOpInterface>(op))
@@ -114,6 +127,10 @@ void Program::lower(Operation *op, bool isTyped, Converters &converters) {
   } else if (op->getNumRegions() == 0 && canExpandOnnx(op)) {
     if (broadcastsLetter(op)) {
       error = "a letter of an Einsum has two sizes";
+      return;
+    }
+    if (hasMisfitHeads(op)) {
+      error = "the heads of an Attention do not form groups";
       return;
     }
     if (!converters.nodes)

@@ -38,6 +38,9 @@ static void draftPaddleQuantize(Draft &d) {
                   : Float32Type::get(d.wish.type.getContext()),
        stored = pickByte(d);
   bool isBack = d.type == "dequantize";
+  // A bias is stored in 32 bits.
+  if (isBack && d.g.pick("wide", 4) == 3)
+    stored = IntegerType::get(real.getContext(), 32);
   Wish x = d.operand(0, d.wish.as(isBack ? stored : real));
   auto pickShape = [&](unsigned operand) {
     Sizes shape;
@@ -45,7 +48,9 @@ static void draftPaddleQuantize(Draft &d) {
       shape.assign(x.shape.size(), 1);
       shape[kept - 1] = x.shape[kept - 1];
     }
-    return shape;
+    return d.g.pick("any shape", 4, operand) == 3
+               ? d.g.pickBroadcast(x.shape, operand)
+               : shape;
   };
   Wish scale = Wish{{}, isBack ? real : x.type}.exactly(pickShape(1));
   d.operand(1, d.g.pick("any sign", 4) == 3 ? scale : scale.positive());

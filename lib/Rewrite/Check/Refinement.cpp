@@ -171,7 +171,8 @@ static void testValues(Pair &pair, const TestOptions &options, double work,
                           (draw < 3 || pair.spent < work) && !result.finite;
        ++draw) {
     auto style = static_cast<Style>(draw % styleCount);
-    if (style == Style::NonFinite && result.nonFinite)
+    if ((style == Style::NonFinite && result.nonFinite) ||
+        (options.skipsStyles && draw >= 3 && draw % 3 != options.seed % 3))
       continue;
     std::optional<Counterexample> example =
         pair.compare(drawInputs(types, style, landmarks, random));

@@ -26,6 +26,8 @@ struct TestOptions {
   double work;
   uint64_t seed = 0;
   bool simplifies = false;
+  /// Whether to try the first three styles, and only a third of the others.
+  bool skipsStyles = false;
   /// If set, takes the place of the sample's own.
   const InputShapes *shapes = nullptr;
   /// If set, is shown each pair of programs that ran.

@@ -1,88 +1,79 @@
 // Looks for graphs that a pattern rewrites, and tests each rewrite.
 //
-// A list of choices gives one graph. Until one matches, the search climbs: it
-// changes a few choices, and keeps them unless the graph gets less far, through
-// the ops, the constraints and the rewrite in turn. From then on it also
-// changes the choices of earlier matches, which finds the edges of what the
-// constraints allow.
+// A recipe, which is a list of choices, gives one graph. There are four stages:
+//
+//  1. Explore. Until a graph matches, the search climbs: it changes a few
+//     choices, and keeps them unless the graph gets less far. From then on it
+//     also varies earlier matches, which finds the edges of what the
+//     constraints allow.
+//  2. Pursue. Each value that few matches have, such as a rank of 5, is held
+//     fixed while the search climbs back to a match.
+//  3. Disguise. Graphs whose rewrite the engine refused get other sizes.
+//  4. For a large pattern, the rarer matches are varied and crossed.
 
-#include "../Matcher.h"
-#include "../Placement.h"
 #include "../Sample.h"
-#include "Generator.h"
-#include "Refinement.h"
-#include "paddle-mlir/Dialect/Dygraph/Base.h"
-#include "paddle-mlir/Dialect/ModelFunction.h"
+#include "Attempt.h"
+#include "Shrink.h"
 #include "paddle-mlir/Rewrite/Check.h"
 #include "paddle-mlir/Rewrite/PatternSet.h"
 
-#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
 
 // The search counts steps and not seconds, so that a verdict is the same on
 // every machine.
-constexpr int64_t wantedInstances = 600, leastInstances = 300;
+/// The most instances of each stage. Exploring stops early if they are large.
+constexpr int64_t wantedInstances = 400, leastInstances = 250,
+                  pursuedInstances = 250, disguisedInstances = 150,
+                  extraInstances = 250;
 constexpr unsigned maxAttempts = 4000, maxAttemptsWithoutMatch = 15000,
-                   maxShrinkingAttempts = 400;
-/// A pattern whose graphs take this many choices gets more instances.
-constexpr size_t choicesOfLargePattern = 36;
-constexpr int64_t extraInstances = 300;
-/// A climb that gains nothing for this long starts anew.
-constexpr unsigned patience = 1200;
+                   pursuitStepsPerChoice = 160, maxDisguises = 1500;
+/// A pattern is large if its graphs take this many choices.
+constexpr size_t choicesOfLargePattern = 40;
+/// A choice's value is rare until this many matches have it.
+constexpr size_t ownersOfCommonValue = 4;
+/// A climb that gains nothing for this long is given up.
+constexpr unsigned patience = 1200, pursuitPatience = 48;
 constexpr double maxWork = 3e6;
 
-using Recipe = std::vector<Choices::Choice>;
-
 namespace {
-struct Attempt {
-  Recipe recipe;
-  /// How far the graph got, and what stopped it.
-  double score = 0;
-  std::string obstacle = {};
-  /// Set if the pattern rewrote it.
-  std::optional<RewriteSample> sample = {};
-  bool hasNonFiniteWeights = false;
-};
-
-/// What the searches of all patterns share.
-struct Tools {
-  Converters converters;
-  Prover prover;
-};
-
 class Search {
 public:
-  Search(const LoadedPattern &original, const CheckOptions &options,
-         TypedGraph &graph, Tools &tools);
+  Search(const LoadedPattern &pattern, const CheckOptions &options,
+         TypedGraph &graph, Converters &converters)
+      : options(options), converters(converters), random(options.seed),
+        attempter(pattern, graph, random),
+        check{PatternCheck::Tested, pattern.name} {}
   PatternCheck run();
 
 private:
   Attempt attempt(const Recipe &recipe, double boldness);
-  void rewrite(const Bindings &bindings, Operation *root, Attempt &result);
   Recipe mutate(Recipe recipe);
   Recipe cross(Recipe recipe, const Recipe &other);
   Recipe varyMatch();
   void explore();
   void varyRareMatches();
-  std::optional<Counterexample> test(const Attempt &found, bool isFinite,
-                                     bool simplifies);
+  const Recipe &drawRareMatch();
+  void pursue(Recipe recipe, Choices::Choice goal, unsigned &budget);
+  void pursueRareChoices();
+  void disguiseRefusals();
   void examine(Attempt &found);
-  std::string shrink(Attempt &found, bool isFinite);
 
-  LoadedPattern pattern;
   const CheckOptions &options;
-  TypedGraph &graph;
-  Tools &tools;
-  Hints hints;
+  Converters &converters;
+  /// Its own, so that a verdict does not depend on the patterns before it.
+  Prover prover;
   Random random;
-  PatternCheck check = {PatternCheck::Tested, pattern.name};
-  /// Of the current attempt: how many constraints held, and why the next fails.
-  double reached = 0;
-  std::string failure;
+  Attempter attempter;
+  PatternCheck check;
   SmallVector<Recipe, 0> matches;
+  /// For each choice and value, the matches that have it.
+  llvm::MapVector<std::pair<uint64_t, unsigned>, SmallVector<size_t>> owners;
+  /// The recipes whose rewrite was refused, by the reason without its numbers.
+  llvm::MapVector<uint64_t, SmallVector<Recipe, 0>> refusals;
   /// How often each choice was changed to each value.
   DenseMap<std::pair<uint64_t, size_t>, unsigned> tries;
   DenseSet<llvm::hash_code> known;
@@ -94,108 +85,13 @@ private:
 };
 } // namespace
 
-/// Between 0 and 1: how nearly the two lists of a comparison are equal.
-static double rateArguments(const NativeCall &call) {
-  SmallVector<ArrayAttr> lists;
-  for (const Binding &argument : call.arguments)
-    if (const auto *attribute = std::get_if<Attribute>(&argument))
-      if (auto list = dyn_cast_if_present<ArrayAttr>(*attribute))
-        lists.push_back(list);
-  if (lists.size() != 2 || lists[0].size() != lists[1].size())
-    return 0;
-  double equal = 1;
-  for (auto [a, b] : llvm::zip_equal(lists[0], lists[1]))
-    equal += isSameAttribute(a, b);
-  return equal / static_cast<double>(lists[0].size() + 2);
-}
-
-Search::Search(const LoadedPattern &original, const CheckOptions &options,
-               TypedGraph &graph, Tools &tools)
-    : pattern(original), options(options), graph(graph), tools(tools),
-      hints(original), random(options.seed) {
-  // These say when a rewrite pays. It must be right even where it does not.
-  for (auto &[call, native] : pattern.natives)
-    if (llvm::is_contained(
-            {"AfterOthers", "OnlyIfCheaper", "FeedsTranspose",
-             "FollowsIntegerProduct"},
-            call->getAttrOfType<StringAttr>("name").getValue())) {
-      auto constraint = dyn_cast<pdl::ApplyNativeConstraintOp>(call);
-      native.call = [holds = !constraint || !constraint.getIsNegated()](
-                        NativeCall &) { return holds; };
-    }
-  for (auto [position, constraint] : llvm::enumerate(pattern.constraints)) {
-    Native &native = pattern.natives[constraint];
-    native.call = [this, inner = native.call, position = position,
-                   op = constraint](NativeCall &call) mutable {
-      Fault fault = {};
-      call.fault = &fault;
-      bool holds = inner(call), passes = holds != op.getIsNegated();
-      call.fault = nullptr;
-      double score = static_cast<double>(position + 1) +
-                     (passes ? 1 : rateArguments(call));
-      if (!passes && score >= reached)
-        failure = op.getName().split(':').first.str() +
-                  (holds ? " holds" : " fails: " + fault.text);
-      reached = std::max(reached, score);
-      return holds;
-    };
-  }
-}
-
-void Search::rewrite(const Bindings &bindings, Operation *root,
-                     Attempt &result) {
-  OpBuilder insertion(root);
-  insertion.setInsertionPointAfter(findLastMatched(pattern, bindings, root));
-  GraphBuilder b(insertion, graph.getShapes(), root->getLoc());
-  Replacement replacement;
-  if (pattern.isInPlace) {
-    // The edited root is the replacement for a copy of itself. A layer shows
-    // what it does only in its call.
-    Operation *copy = insertion.clone(*root), *edited = root;
-    (void)b.adopt(copy);
-    if (isa<dygraph::ConstructorOpInterface>(root)) {
-      edited = *root->user_begin();
-      IRMapping mapping;
-      mapping.map(root->getResults(), copy->getResults());
-      copy = insertion.clone(*edited, mapping);
-      (void)b.adopt(copy);
-    }
-    buildValues(pattern, bindings, root, graph, b);
-    replacement = {copy->getResults(), edited->getResults()};
-  } else {
-    replacement = buildReplacement(pattern, bindings, root, graph, b);
-  }
-  reached =
-      std::max(reached, static_cast<double>(pattern.constraints.size() + 2) +
-                            (b.hasFailed() ? 0 : 1) -
-                            1 / static_cast<double>(b.getCreated().size() + 2));
-  failure = b.getError();
-  if (!b.hasFailed())
-    result.sample = cutSample(pattern, bindings, root, replacement,
-                              b.getCreated(), graph.getShapes());
-  b.rollBack();
-}
-
 Attempt Search::attempt(const Recipe &recipe, double boldness) {
-  std::destroy_at(&graph.getShapes());
-  std::construct_at(&graph.getShapes());
-  Choices choices(recipe, boldness, random);
-  Generator generator(pattern, hints, choices, graph);
-  Operation *root = generator.run();
-  Attempt result = {std::move(choices.made), 1 - 1 / (generator.progress + 1.0),
-                    "no valid graph with its ops was found"};
-  if (!root)
-    return result;
-  result.hasNonFiniteWeights = generator.hasNonFiniteWeights;
-  reached = 0;
-  failure = "the graphs that were made do not match";
-  PassState pass;
-  Matcher(pattern, graph, pass).match(root, [&](const Bindings &bindings) {
-    rewrite(bindings, root, result);
-    return result.sample.has_value();
-  });
-  result.score = 1 + reached;
-  result.obstacle = failure;
+  Attempt result = attempter.attempt(recipe, boldness);
+  if (result.isRefused) {
+    std::string reason = result.obstacle;
+    std::erase_if(reason, [](char c) { return !llvm::isAlpha(c) || c == 'x'; });
+    refusals[llvm::xxh3_64bits(reason)].push_back(result.recipe);
+  }
   return result;
 }
 
@@ -203,8 +99,9 @@ Recipe Search::mutate(Recipe recipe) {
   // Neighbouring choices are of one op, and often must change together.
   size_t near = random.below(recipe.size());
   bool staysNear = random.below(3) == 0;
-  auto majors = llvm::filter_to_vector(
-      llvm::seq(recipe.size()), [&](size_t i) { return recipe[i].isMajor; });
+  auto majors = llvm::filter_to_vector(llvm::seq(recipe.size()), [&](size_t i) {
+    return recipe[i].role == Choices::Major;
+  });
   auto draw = [&] {
     size_t position = random.below(5) == 0 ? majors[random.below(majors.size())]
                                            : random.below(recipe.size());
@@ -248,88 +145,12 @@ Recipe Search::varyMatch() {
   return mutate(recipe);
 }
 
-std::optional<Counterexample> Search::test(const Attempt &found, bool isFinite,
-                                           bool simplifies) {
-  if (!found.sample || (isFinite && found.hasNonFiniteWeights))
-    return std::nullopt;
-  TestResult result = testRefinement(*found.sample, tools.converters,
-                                     {.draws = 4 * styleCount,
-                                      .shapeSets = 8,
-                                      .work = maxWork,
-                                      .seed = options.seed + known.size(),
-                                      .simplifies = simplifies});
-  return isFinite || result.finite ? result.finite : result.nonFinite;
-}
-
-/// Counts elements and ops, and prefers static shapes and f32.
-static int64_t measure(const Attempt &found) {
-  int64_t size = 0;
-  auto add = [&](Value value) {
-    if (auto type = dyn_cast<RankedTensorType>(value.getType()))
-      size += 2 + type.getRank() + (type.getElementType().isF32() ? 0 : 2) +
-              (type.hasStaticShape() ? type.getNumElements() : 1000);
-  };
-  func::FuncOp function = *getModelFunction(*found.sample->before);
-  llvm::for_each(function.getArguments(), add);
-  function.walk([&](Operation *op) { llvm::for_each(op->getResults(), add); });
-  return size;
-}
-
-/// The ops of a side, one to a line.
-static std::string describeSide(ModuleOp side) {
-  std::string text, lines;
-  llvm::raw_string_ostream stream(text);
-  side.print(stream, OpPrintingFlags().elideLargeElementsAttrs(16));
-  for (StringRef line : llvm::split(text, '\n'))
-    if (line = line.trim(); line.starts_with("%") || line.starts_with("return"))
-      lines += "\n  " + line.str();
-  return lines;
-}
-
-/// Replaces `found` with a smaller graph that fails too, and describes that.
-std::string Search::shrink(Attempt &found, bool isFinite) {
-  unsigned budget = maxShrinkingAttempts;
-  for (bool hasShrunk = true; std::exchange(hasShrunk, false);) {
-    for (size_t i = 0; i < found.recipe.size(); ++i) {
-      for (unsigned value = 0; i < found.recipe.size() && budget > 0 &&
-                               value < std::min(found.recipe[i].count, 4U);
-           ++value) {
-        Recipe recipe = found.recipe;
-        unsigned old = std::exchange(recipe[i].value, value);
-        if (old == value)
-          continue;
-        Attempt other = attempt(recipe, 0);
-        if (!other.sample || measure(other) + (value > old) > measure(found))
-          continue;
-        --budget;
-        if (test(other, isFinite, /*simplifies=*/false)) {
-          found = std::move(other);
-          hasShrunk = true;
-        }
-      }
-    }
-  }
-  std::optional<Counterexample> example =
-      test(found, isFinite, /*simplifies=*/true);
-  if (!example)
-    return "";
-  std::string text = example->difference;
-  for (auto [position, input] : llvm::enumerate(example->inputs))
-    text += llvm::formatv("\n%arg{0} = {1} : {2}", position,
-                          describeElements(input), input.getType());
-  auto describeResult = [&](size_t side) {
-    return example->results.empty()
-               ? ""
-               : " gives " + describeElements(example->results[side]);
-  };
-  return text + "\nthe source" + describeResult(0) + ":" +
-         describeSide(*found.sample->before) + "\nthe replacement" +
-         describeResult(1) + ":" + describeSide(*found.sample->after);
-}
-
-static llvm::hash_code hashGraph(ModuleOp module) {
+static llvm::hash_code hashGraph(const RewriteSample &sample) {
   llvm::hash_code hash = 0;
-  module.walk([&](Operation *op) {
+  for (const InputShapes &shapes : ArrayRef(sample.shapes).take_front())
+    for (ArrayRef<int64_t> shape : shapes)
+      hash = llvm::hash_combine(hash, shape);
+  sample.before.get().walk([&](Operation *op) {
     hash = llvm::hash_combine(hash, op->getName(), op->getAttrDictionary(),
                               op->getResultTypes());
   });
@@ -344,21 +165,27 @@ static bool hasHalves(Program &program) {
 }
 
 void Search::examine(Attempt &found) {
-  if (!known.insert(hashGraph(*found.sample->before)).second)
+  if (!known.insert(hashGraph(*found.sample)).second)
     return;
-  TestResult result =
-      testRefinement(*found.sample, tools.converters,
-                     {.draws = styleCount * (known.size() <= 8 ? 4 : 1),
-                      .shapeSets = 4,
-                      .work = maxWork / 20,
-                      .seed = options.seed + known.size(),
-                      .inspect = [&](Program &before, Program &after) {
-                        work += before.work + after.work;
-                        if (found.hasNonFiniteWeights || hasHalves(before))
-                          return;
-                        isProved = isProved.value_or(true) &&
-                                   tools.prover.proves(before, after);
-                      }});
+  bool isCommon =
+      llvm::all_of(found.recipe, [&](const Choices::Choice &choice) {
+        const auto *owned = owners.find({choice.key, choice.value});
+        return owned != owners.end() &&
+               owned->second.size() >= ownersOfCommonValue;
+      });
+  TestResult result = testRefinement(
+      *found.sample, converters,
+      {.draws = styleCount * (known.size() <= 8 ? 4 : 1),
+       .shapeSets = 4,
+       .work = maxWork / 20,
+       .seed = options.seed + known.size(),
+       .skipsStyles = isCommon,
+       .inspect = [&](Program &before, Program &after) {
+         work += before.work + after.work;
+         if (found.hasNonFiniteWeights || hasHalves(before))
+           return;
+         isProved = isProved.value_or(true) && prover.proves(before, after);
+       }});
   bool isFinite = result.finite && !found.hasNonFiniteWeights,
        differs = result.finite || result.nonFinite;
   if (!result.hasCompared && !differs) {
@@ -366,10 +193,23 @@ void Search::examine(Attempt &found) {
     return;
   }
   ++check.instances;
+  for (const Choices::Choice &choice : found.recipe)
+    owners[{choice.key, choice.value}].push_back(matches.size());
   matches.push_back(found.recipe);
   if (!isFinite && !(differs && (options.strict || check.warning.empty())))
     return;
-  std::string text = shrink(found, isFinite);
+  std::string text =
+      shrink(found, attempter, [&](const Attempt &other, bool simplifies) {
+        if (isFinite && other.hasNonFiniteWeights)
+          return std::optional<Counterexample>();
+        TestResult again = testRefinement(*other.sample, converters,
+                                          {.draws = 4 * styleCount,
+                                           .shapeSets = 8,
+                                           .work = maxWork,
+                                           .seed = options.seed + known.size(),
+                                           .simplifies = simplifies});
+        return isFinite || again.finite ? again.finite : again.nonFinite;
+      });
   if (text.empty())
     text = (result.finite ? result.finite : result.nonFinite)->difference;
   if (!isFinite && !options.strict) {
@@ -420,47 +260,114 @@ void Search::explore() {
   obstacle = best.obstacle;
 }
 
-/// Matches breed their like, so in a large pattern the easiest alternative
-/// crowds out the rest. Here each value that a choice has had is as likely to
-/// be in the parent as any other.
+/// Matches breed their like, so the easiest alternative crowds out the rest.
+/// Here each value that a choice has had is as likely to be drawn as any other.
+const Recipe &Search::drawRareMatch() {
+  ArrayRef<size_t> all = owners.begin()[random.below(owners.size())].second;
+  return matches[all[random.below(all.size())]];
+}
+
+/// Climbs from `recipe` to a match that has the choice `goal`.
+void Search::pursue(Recipe recipe, Choices::Choice goal, unsigned &budget) {
+  Attempt best = {recipe, -1};
+  for (unsigned steps = pursuitPatience; steps > 0 && budget > 0;
+       --steps, --budget) {
+    recipe.push_back(goal);
+    Attempt next = attempt(recipe, 0.2);
+    bool hasGoal = llvm::any_of(next.recipe, [&](const Choices::Choice &made) {
+      return made.key == goal.key && made.value == goal.value;
+    });
+    if (hasGoal && next.sample) {
+      --budget;
+      return examine(next);
+    }
+    if (hasGoal && next.score > best.score && best.score >= 0)
+      steps = pursuitPatience;
+    if (hasGoal && next.score >= best.score)
+      best = std::move(next);
+    recipe = mutate(best.recipe);
+  }
+}
+
+/// Some choices match only if others change with them, as a slice's step does
+/// with its length. So the rarest are held fixed while the rest are varied.
+void Search::pursueRareChoices() {
+  DenseMap<std::pair<uint64_t, unsigned>, size_t> pursuits;
+  unsigned budget = pursuitStepsPerChoice * matches.front().size();
+  int64_t last = check.instances + pursuedInstances;
+  while (budget > 0 && check.instances < last &&
+         check.kind != PatternCheck::Refuted) {
+    Recipe recipe = drawRareMatch();
+    Choices::Choice goal = recipe.front();
+    double least = HUGE_VAL;
+    for (Choices::Choice choice : recipe) {
+      for (choice.value = 0; choice.value < choice.count; ++choice.value) {
+        std::pair id(choice.key, choice.value);
+        const auto *owned = owners.find(id);
+        double uses = static_cast<double>(
+                          pursuits.lookup(id) +
+                          (owned == owners.end() ? 0 : owned->second.size())) +
+                      random.uniform();
+        // One value among many says less than one of a few.
+        uses *= choice.count;
+        if (uses < least)
+          std::tie(goal, least) = std::pair(choice, uses);
+      }
+    }
+    ++pursuits[{goal.key, goal.value}];
+    pursue(recipe, goal, budget);
+  }
+}
+
+/// The engine refuses a replacement of another shape, which saves many a wrong
+/// pattern on most graphs. It does not where the sizes happen to be equal, or
+/// are dynamic. So refused graphs are tried again with only their sizes
+/// changed.
+void Search::disguiseRefusals() {
+  int64_t last = check.instances + disguisedInstances;
+  for (unsigned count = 0;
+       count < maxDisguises && !refusals.empty() && check.instances < last &&
+       check.kind != PatternCheck::Refuted;
+       ++count) {
+    ArrayRef<Recipe> alike =
+        refusals.begin()[random.below(refusals.size())].second;
+    Recipe recipe = alike[random.below(alike.size())];
+    bool hides = random.below(3) == 0;
+    auto open = llvm::filter_to_vector(llvm::seq(recipe.size()), [&](size_t i) {
+      return recipe[i].role == (hides ? Choices::Dynamic : Choices::Size);
+    });
+    for (int changes = random.oneOf({1, 2, 3}); changes > 0 && !open.empty();
+         --changes) {
+      Choices::Choice &choice = recipe[open[random.below(open.size())]];
+      choice.value = random.below(choice.count);
+    }
+    if (Attempt next = attempt(recipe, 0.3); next.sample)
+      examine(next);
+  }
+}
+
+/// Varies and crosses the rarer matches of a large pattern.
 void Search::varyRareMatches() {
-  llvm::MapVector<std::pair<uint64_t, unsigned>, SmallVector<size_t>> owners;
-  size_t listed = 0;
   int64_t last = check.instances + extraInstances;
   for (unsigned count = 0; count < maxAttempts / 2 && check.instances < last &&
                            check.kind != PatternCheck::Refuted;
        ++count) {
-    for (; listed < matches.size(); ++listed)
-      for (const Choices::Choice &choice : matches[listed])
-        owners[{choice.key, choice.value}].push_back(listed);
-    auto drawMatch = [&]() -> const Recipe & {
-      ArrayRef<size_t> all = owners.begin()[random.below(owners.size())].second;
-      return matches[all[random.below(all.size())]];
-    };
-    Recipe recipe = drawMatch();
-    // An alternative that never matched may need other choices of its own.
-    SmallVector<std::pair<size_t, unsigned>> unseen;
-    for (auto [position, choice] : llvm::enumerate(recipe))
-      for (unsigned value = 0; choice.isMajor && value < choice.count; ++value)
-        if (choice.count <= 4 && !owners.contains({choice.key, value}))
-          unseen.emplace_back(position, value);
-    bool ventures = !unseen.empty() && random.below(3) == 0;
-    if (ventures) {
-      auto [position, value] = unseen[random.below(unseen.size())];
-      recipe[position].value = value;
-    } else {
-      recipe =
-          mutate(random.below(2) == 0 ? cross(recipe, drawMatch()) : recipe);
-    }
-    if (Attempt next = attempt(recipe, ventures ? 0.6 : 0.2); next.sample)
+    Recipe recipe = drawRareMatch();
+    if (random.below(2) == 0)
+      recipe = cross(recipe, drawRareMatch());
+    if (Attempt next = attempt(mutate(recipe), 0.2); next.sample)
       examine(next);
   }
 }
 
 PatternCheck Search::run() {
   explore();
-  if (!matches.empty() && matches.front().size() >= choicesOfLargePattern)
-    varyRareMatches();
+  if (!matches.empty()) {
+    pursueRareChoices();
+    disguiseRefusals();
+    if (matches.front().size() >= choicesOfLargePattern)
+      varyRareMatches();
+  }
   if (check.kind == PatternCheck::Refuted)
     return check;
   if (check.instances == 0) {
@@ -484,13 +391,13 @@ void PatternSet::check(const CheckOptions &options,
   ScopedDiagnosticHandler ignore(context, [](Diagnostic &) {});
   ShapeAnalysis shapes;
   TypedGraph graph(context, shapes);
-  Tools tools;
-  tools.converters.layers = options.buildLayer;
+  Converters converters;
+  converters.layers = options.buildLayer;
   for (const OwningOpRef<ModuleOp> &source : sources)
     for (auto op : source.get().getOps<pdl::PatternOp>())
       for (const auto &pattern : patterns)
         if (pattern->op == op && !isCancelled)
-          report(Search(*pattern, options, graph, tools).run());
+          report(Search(*pattern, options, graph, converters).run());
 }
 
 static std::string indent(StringRef text) {

@@ -30,10 +30,12 @@ static std::vector<T> readMatrices(const HostTensor &tensor, bool transposes) {
   int64_t columns = getSizes(tensor).back(),
           rows = transposes ? getSizes(tensor).end()[-2] : 1;
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    int64_t inside = i % (rows * columns);
-    elements[i - inside + inside % columns * rows + inside / columns] =
-        std::is_floating_point_v<T> ? static_cast<T>(tensor[i].real)
-                                    : static_cast<T>(tensor[i].integer);
+    int64_t inside = transposes ? i % (rows * columns) : 0;
+    elements[transposes
+                 ? i - inside + inside % columns * rows + inside / columns
+                 : i] = std::is_floating_point_v<T>
+                            ? static_cast<T>(tensor[i].real)
+                            : static_cast<T>(tensor[i].integer);
   }
   return elements;
 }
@@ -101,21 +103,45 @@ static std::optional<HostTensor> convolve(Operation *op,
           static_cast<double>(llvm::product_of(taps)) >
       maxWindowWork)
     return std::nullopt;
-  forEachPosition(getSizes(result), [&](const Position &at) {
-    double sum = 0;
-    Position pixel = at, weight = at;
-    forEachPosition(taps, [&](const Position &tap) {
-      pixel[1] = at[1] / outputs * inputs + tap[0];
-      weight[0] = isTransposed ? pixel[1] : at[1];
-      weight[1] = isTransposed ? at[1] % outputs : tap[0];
-      for (auto [i, axis] : llvm::enumerate(window)) {
-        weight[2 + i] = tap[1 + i];
-        pixel[2 + i] = locateTap(axis, at[2 + i], tap[1 + i], isTransposed);
+  ArrayRef<int64_t> image = getSizes(x).drop_front(2),
+                    kernel = getSizes(filter).drop_front(2),
+                    sizes = getSizes(result);
+  int64_t imageArea = llvm::product_of(image),
+          kernelArea = llvm::product_of(kernel),
+          resultArea = llvm::product_of(sizes.drop_front(2));
+  std::vector<double> pixels = readMatrices<double>(x, false),
+                      weights = readMatrices<double>(filter, false);
+  // The taps of one window that fall on the image, as offsets into a channel of
+  // the image and one of the filter.
+  std::vector<std::pair<int64_t, int64_t>> reads;
+  forEachPosition(sizes.drop_front(2), [&](const Position &at) {
+    reads.clear();
+    int64_t weight = 0;
+    forEachPosition(kernel, [&](const Position &tap) {
+      int64_t pixel = 0;
+      for (size_t i = 0; i < window.size() && pixel >= 0; ++i) {
+        int64_t position = locateTap(window[i], at[i], tap[i], isTransposed);
+        pixel = position < 0 ? -1 : pixel * image[i] + position;
       }
-      if (!llvm::is_contained(pixel, -1))
-        sum += x[locate(x, pixel)].real * filter[locate(filter, weight)].real;
+      if (pixel >= 0)
+        reads.emplace_back(pixel, weight);
+      ++weight;
     });
-    result.set(next++, {.real = sum});
+    for (int64_t plane = 0; plane < sizes[0] * sizes[1]; ++plane) {
+      int64_t batch = plane / sizes[1], output = plane % sizes[1];
+      double sum = 0;
+      for (int64_t i = 0; i < inputs; ++i) {
+        int64_t input = output / outputs * inputs + i,
+                firstPixel = (batch * inputs * groups + input) * imageArea,
+                firstWeight = kernelArea *
+                              (isTransposed ? input * outputs + output % outputs
+                                            : output * inputs + i);
+        for (auto [pixel, tap] : reads)
+          sum += pixels[firstPixel + pixel] * weights[firstWeight + tap];
+      }
+      result.set(plane * resultArea + next, {.real = sum});
+    }
+    ++next;
   });
   return result;
 }
