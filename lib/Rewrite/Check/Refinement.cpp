@@ -68,8 +68,15 @@ static bool refines(const Truth &truth, const HostTensor &now,
   // Below the smallest normal number, a result may be flushed to zero.
   double limit = slackFactor * slack + relativeTolerance * std::abs(wanted) +
                  (now.getType().getElementType().isF16() ? 0x1p-14 : 0x1p-126);
-  if (std::abs(exact.value.getReal(i) - wanted) <= limit)
+  if (std::abs(exact.value.getReal(i) - wanted) <= limit) {
     limit *= roundingFactor;
+    // At the very end of the range, one rounding step up is an infinity.
+    double farthest = Number::get(wanted + std::copysign(limit, wanted),
+                                  now.getType().getElementType())
+                          .real;
+    if (std::isinf(got) && got == farthest && limit < std::abs(wanted))
+      return true;
+  }
   return std::abs(got - wanted) <= limit + allowed;
 }
 
