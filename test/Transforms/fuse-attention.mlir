@@ -46,3 +46,27 @@ func.func @multiplied_mask_is_kept(%q: !t, %k: !t, %v: !t, %mask: !scores) -> !t
   %3 = paddle.matmul %2, %v : (!scores, !t) -> !t
   return %3 : !t
 }
+
+!some = tensor<4x?xf32>
+
+// CHECK-LABEL: @scalar_fill_is_fused
+// CHECK: paddle.attention {{.*}}masked_score = -9.0
+func.func @scalar_fill_is_fused(%q: !t, %kt: tensor<8x?xf32>, %v: tensor<?x8xf32>, %keep: tensor<4x1xi1>) -> !t {
+  %0 = paddle.matmul %q, %kt : (!t, tensor<8x?xf32>) -> !some
+  %fill = paddle.full dense<-9.0> : tensor<1xf32>
+  %1 = paddle.where %keep, %0, %fill : (tensor<4x1xi1>, !some, tensor<1xf32>) -> !some
+  %2 = paddle.softmax %1 : !some
+  %3 = paddle.matmul %2, %v : (!some, tensor<?x8xf32>) -> !t
+  return %3 : !t
+}
+
+// CHECK-LABEL: @fill_that_may_add_keys_is_kept
+// CHECK-NOT: paddle.attention
+func.func @fill_that_may_add_keys_is_kept(%q: !t, %kt: tensor<8x?xf32>, %v: !t, %keep: tensor<4x1xi1>) -> !t {
+  %0 = paddle.matmul %q, %kt : (!t, tensor<8x?xf32>) -> !some
+  %fill = paddle.full dense<-9.0> : tensor<4xf32>
+  %1 = paddle.where %keep, %0, %fill : (tensor<4x1xi1>, !some, tensor<4xf32>) -> !scores
+  %2 = paddle.softmax %1 : !scores
+  %3 = paddle.matmul %2, %v : (!scores, !t) -> !t
+  return %3 : !t
+}

@@ -34,6 +34,19 @@ func.func @scales_by_input_channel_are_kept(%x: !q) -> !f {
   return %2 : !f
 }
 
+// The sum 2 * 255 * 255 is no f16, though the result is.
+// CHECK-LABEL: @product_in_f16_is_kept
+// CHECK-NOT: paddle.matmul_integer
+func.func @product_in_f16_is_kept(%x: tensor<3x2xui8>) -> tensor<3x2xf16> {
+  %s = paddle.full dense<0.125> : tensor<f16>
+  %z = paddle.full dense<0> : !z
+  %w = paddle.constant dense<[[255, 2], [255, 15]]> : tensor<2x2xui8>
+  %0 = paddle.dequantize %x, %s, %z : (tensor<3x2xui8>, tensor<f16>, !z) -> tensor<3x2xf16>
+  %1 = paddle.dequantize %w, %s, %z : (tensor<2x2xui8>, tensor<f16>, !z) -> tensor<2x2xf16>
+  %2 = paddle.matmul %0, %1 : (tensor<3x2xf16>, tensor<2x2xf16>) -> tensor<3x2xf16>
+  return %2 : tensor<3x2xf16>
+}
+
 // CHECK-LABEL: @small_weights_take_four_bits
 // CHECK: paddle.matmul_blocks %arg0{{.*}}bits = 4
 func.func @small_weights_take_four_bits(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {

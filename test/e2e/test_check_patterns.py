@@ -1,7 +1,6 @@
 """`check-patterns` and `Rule.check()` on our own patterns, and on right and wrong ones."""
 
 import re
-import warnings
 
 import pytest
 from support import ROOT, tool
@@ -51,6 +50,14 @@ def test_wrong_patterns_are_refuted(file, tmp_path):
     names = list_names(file)
     assert_verdicts([file], names, {"refuted"})
     assert {path.name for path in tmp_path.iterdir()} == {f"{name}.repro.mlir" for name in names}
+
+
+def test_attention_without_its_guards_on_broadcasts_is_refuted(tmp_path):
+    source = (ROOT / "lib/Transforms/FuseAttention/FuseAttention.pdll").read_text()
+    source = source[: source.index("/// Each head")]
+    file = tmp_path / "loose.pdll"
+    file.write_text(re.sub(r"BroadcastsTo\(.*\);", "", source))
+    assert_verdicts([file], ["FuseAdditiveAttention", "FuseSelectiveAttention"], {"refuted"})
 
 
 def test_check_returns_the_verdict():
@@ -106,7 +113,8 @@ def test_an_exception_declines_the_match_and_is_noted():
     assert "note: on some graphs it raises IndexError" in str(check)
 
 
-def test_other_seeds_find_a_rare_fault():
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_fault_is_found(seed):
     """It is wrong only if the factors lie along the width, and that equals the channels."""
 
     def scaled(x, w: Constant, c: Constant):
@@ -117,9 +125,5 @@ def test_other_seeds_find_a_rare_fault():
         lambda x, w, c: ops.conv2d(x, w.numpy() * c.numpy().reshape(-1, 1, 1, 1)),
         where=lambda w, c: c.numpy().size == w.shape[0],
     )
-    with (
-        warnings.catch_warnings(action="ignore"),
-        pytest.raises(paddle_mlir.Error, match="refuted"),
-    ):
-        for seed in range(4):
-            rule.check(seed=seed)
+    with pytest.raises(paddle_mlir.Error, match="refuted"):
+        rule.check(seed=seed)

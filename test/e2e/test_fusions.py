@@ -195,6 +195,28 @@ def test_rewrite(tmp_path, body, left):
     assert [op for op in ops if op not in ("constant", "full")] == left.split()
 
 
+@pytest.mark.parametrize(
+    "weights",
+    [
+        "w=Where(keep,s,three) p=Softmax(w)",
+        "w=Where(keep,three,s) p=Softmax(w)",
+        "w=Softmax(s) n=IsNaN(w) p=Where(n,zeros,w)",
+    ],
+    ids=["kept", "dropped", "guarded"],
+)
+def test_a_constant_may_broadcast_the_one_key_of_an_attention(tmp_path, weights):
+    body = f"t=Transpose(k) s=MatMul(q,t) {weights} y=MatMul(p,v)"
+    constants = {
+        "q": normal(2, 4),
+        "v": normal(3, 5),
+        "keep": np.array([[True], [False]]),
+        "three": np.full(3, -9, np.float32),
+        "zeros": np.zeros(3, np.float32),
+    }
+    used = {name: value for name, value in constants.items() if name in re.findall(r"\w+", body)}
+    check_onnx(tmp_path, body, {"k": normal(1, 4)}, used, dynamic=(0,))
+
+
 @each_function
 def test_removing_defaults_changes_neither_fusions_nor_bits(tmp_path, function):
     s, body = spell(function, 0)

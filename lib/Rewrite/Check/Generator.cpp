@@ -174,6 +174,10 @@ Value Generator::buildConstant(const Hint &hint, const Wish &wish) {
       value = static_cast<double>(random.below(3)) - 1;
     if (!isReal && kind == Plain && !wish.isPositive)
       value = static_cast<double>(random.below(2));
+    // Quantized weights fill the range of a byte.
+    if (kind == Mask && wish.type.isInteger(8))
+      value = static_cast<double>(random.below(256)) -
+              (wish.type.isUnsignedInteger() ? 0 : 128);
     if (kind == Mask && i == 0 && wish.type.isF32() && !wish.isPositive)
       value = -1e4;
     if (kind == Infinite && i == 0 && isReal) {
