@@ -68,8 +68,15 @@ static bool refines(const Truth &truth, const HostTensor &now,
   // Below the smallest normal number, a result may be flushed to zero.
   double limit = slackFactor * slack + relativeTolerance * std::abs(wanted) +
                  (now.getType().getElementType().isF16() ? 0x1p-14 : 0x1p-126);
-  if (std::abs(exact.value.getReal(i) - wanted) <= limit)
+  if (std::abs(exact.value.getReal(i) - wanted) <= limit) {
     limit *= roundingFactor;
+    // At the very end of the range, one rounding step up is an infinity.
+    double farthest = Number::get(wanted + std::copysign(limit, wanted),
+                                  now.getType().getElementType())
+                          .real;
+    if (std::isinf(got) && got == farthest && limit < std::abs(wanted))
+      return true;
+  }
   return std::abs(got - wanted) <= limit + allowed;
 }
 
@@ -171,7 +178,8 @@ static void testValues(Pair &pair, const TestOptions &options, double work,
                           (draw < 3 || pair.spent < work) && !result.finite;
        ++draw) {
     auto style = static_cast<Style>(draw % styleCount);
-    if (style == Style::NonFinite && result.nonFinite)
+    if ((style == Style::NonFinite && result.nonFinite) ||
+        (options.skipsStyles && draw >= 3 && draw % 3 != options.seed % 3))
       continue;
     std::optional<Counterexample> example =
         pair.compare(drawInputs(types, style, landmarks, random));
