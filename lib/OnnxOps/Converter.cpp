@@ -256,7 +256,8 @@ SmallVector<Value> Converter::inlineGraph(Region &graph, ValueRange inputs,
   // An unconverted op may stay, unless it hides the rank of an output.
   if (!llvm::all_of(yield->getOperandTypes(),
                     llvm::IsaPred<RankedTensorType>)) {
-    for (Operation &op : *yield->getBlock())
+    for (Operation &op :
+         llvm::make_range(yield->getBlock()->begin(), yield->getIterator()))
       if (!getRefusal(&op).empty() && !makesSequence(&op))
         b.fail("of the " + onnx::getOpType(&op) + " in its subgraph, " +
                getRefusal(&op));
@@ -271,6 +272,9 @@ SmallVector<Value> Converter::inlineGraph(Region &graph, ValueRange inputs,
 Operation *Converter::convertFrom(Operation *first, std::string &error) {
   Block *block = first->getBlock();
   for (Operation *op = first, *next = nullptr; op; op = next) {
+    // A graph that is inlined ends in the middle of a block.
+    if (isa<onnx::YieldOp>(op) && op != &block->back())
+      return nullptr;
     bool isReplaced = inlineConstantIf(op) || forwardWrapped(op);
     // A file keeps these nodes, which runtimes take as they are.
     bool unfolds = keepFor == 0;
@@ -297,9 +301,12 @@ Operation *Converter::convertFrom(Operation *first, std::string &error) {
       shapes.refineType(op);
     }
   }
-  for (auto none : llvm::make_early_inc_range(block->getOps<onnx::NoneOp>()))
-    if (none.use_empty())
-      none.erase();
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*block))) {
+    if (op.use_empty() && (isa<onnx::NoneOp>(op) || makesSequence(&op))) {
+      shapes.forget(&op);
+      op.erase();
+    }
+  }
   return nullptr;
 }
 

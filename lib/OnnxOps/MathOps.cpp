@@ -130,6 +130,8 @@ static Expr convertLogSumExp(Node &n) {
 }
 
 Expr from_onnx::buildGemm(Node &n) {
+  if (!n.requireRank(0, {2}) || !n.requireRank(1, {2}))
+    return n[0];
   double alpha = n.getFloat("alpha"), beta = n.getFloat("beta");
   bool isScaled = alpha != 1 || (beta != 1 && beta != 0 && n.has(2));
   // Integers are scaled as reals, and 16-bit floats are rounded once.

@@ -22,6 +22,17 @@ static OperandRange getCarried(Operation *loop) {
   return loop->getOperands().drop_front(firstOperand);
 }
 
+/// A sequence that the model gives out must stay one.
+static bool reachesOutput(Value sequence) {
+  llvm::SetVector<Operation *> users;
+  users.insert_range(sequence.getUsers());
+  for (size_t i = 0; i < users.size(); ++i)
+    if (Operation *user = users[i];
+        makesSequence(user) || onnx::getOpType(user) == "Identity")
+      users.insert_range(user->getUsers());
+  return llvm::any_of(users, llvm::IsaPred<func::ReturnOp>);
+}
+
 bool from_onnx::carriesKnownSequences(Operation *op) {
   if (onnx::getOpType(op) != "Loop" || !getGraph(op, "body") ||
       op->getNumRegions() != 1 || op->getNumOperands() <= firstOperand ||
@@ -32,8 +43,6 @@ bool from_onnx::carriesKnownSequences(Operation *op) {
   auto isTensor = [](Value value) {
     return isa<RankedTensorType>(value.getType());
   };
-  // A sequence that the model gives out must stay one.
-  auto function = op->getParentOfType<func::FuncOp>();
   return llvm::any_of(getCarried(op), isKnownSequence) &&
          llvm::all_of(getCarried(op),
                       [&](Value value) {
@@ -43,8 +52,11 @@ bool from_onnx::carriesKnownSequences(Operation *op) {
                       [&](Value value) {
                         return isTensor(value) || !onnx::isGiven(value);
                       }) &&
-         (!function ||
-          llvm::none_of(function.getResultTypes(), llvm::IsaPred<NoneType>));
+         llvm::none_of(llvm::zip(getCarried(op), op->getResults()),
+                       [&](auto pair) {
+                         auto [init, result] = pair;
+                         return !isTensor(init) && reachesOutput(result);
+                       });
 }
 
 /// Null if the sequence is empty, or not known.

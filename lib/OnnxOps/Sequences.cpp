@@ -167,6 +167,20 @@ static Sequence erase(Node &n) {
                       array.dropFront(position + 1));
 }
 
+/// The builder adopts the new ops, so that they go if the conversion is undone.
+static SmallVector<Value> inlineInPlace(const Node &n, Region &graph,
+                                        ValueRange inputs) {
+  OpBuilder &builder = n.b.getBuilder();
+  Block *block = builder.getInsertionBlock();
+  Block::iterator end = builder.getInsertionPoint();
+  Operation *before = end == block->begin() ? nullptr : &*std::prev(end);
+  SmallVector<Value> outputs = n.inlineGraph(graph, inputs);
+  for (Operation &op : llvm::make_range(
+           before ? std::next(before->getIterator()) : block->begin(), end))
+    (void)n.b.adopt(&op);
+  return outputs;
+}
+
 static Sequence map(Node &n, unsigned result) {
   Region *body = getGraph(n.op, "body");
   SmallVector<Sequence, 2> sources;
@@ -194,7 +208,7 @@ static Sequence map(Node &n, unsigned result) {
                 sources, [&](const Sequence &source) -> Value {
                   return source.at(position);
                 });
-            return Expr(n.b, n.inlineGraph(*body, inputs)[result]);
+            return Expr(n.b, inlineInPlace(n, *body, inputs)[result]);
           }};
 }
 

@@ -82,6 +82,9 @@ static Expr fixKernel(Node &n, const Expr &filter) {
 
 static Expr convolve(Node &n, WindowKind kind, ArrayRef<Expr> operands,
                      SmallVector<Setting> settings) {
+  if (kind == WindowKind::ConvTranspose && operands[1])
+    for (const Expr &size : operands[1].sizes())
+      n.getStatic(size, "filter's sizes");
   settings.push_back({"groups", n.getInt("group")});
   SmallVector<Value> values(operands.drop_back(operands.back() ? 0 : 1));
   return {n.b, buildWindowOp(n.b, kind, values, settings)};
