@@ -153,7 +153,8 @@ bench-published: build models
 EXPORT := $(OPTIMUM)/bin/optimum-cli export onnx --opset 18
 
 models: $(MODELS)/smollm2/model.onnx $(MODELS)/whisper/decoder_model_merged.onnx
-models: $(MODELS)/wav2vec2/model.onnx $(MODELS)/wheels
+models: $(MODELS)/wav2vec2/model.onnx $(MODELS)/t5/decoder_model_merged.onnx
+models: $(MODELS)/detr/model.onnx $(MODELS)/vision/unet.onnx $(MODELS)/wheels
 
 $(MODELS)/smollm2/model.onnx: | $(OPTIMUM)/installed
 	$(EXPORT) --task text-generation-with-past --model HuggingFaceTB/SmolLM2-135M-Instruct $(@D)
@@ -164,13 +165,24 @@ $(MODELS)/whisper/decoder_model_merged.onnx: | $(OPTIMUM)/installed
 $(MODELS)/wav2vec2/model.onnx: | $(OPTIMUM)/installed
 	$(EXPORT) --task automatic-speech-recognition --model facebook/wav2vec2-base-960h $(@D)
 
+$(MODELS)/t5/decoder_model_merged.onnx: | $(OPTIMUM)/installed
+	$(EXPORT) --task text2text-generation-with-past --model google-t5/t5-small $(@D)
+
+# Its own weights hold the backbone's, so those need not be fetched.
+$(MODELS)/detr/model.onnx: | $(OPTIMUM)/installed
+	$(OPTIMUM)/bin/python -c 'from optimum.exporters.onnx import main_export; main_export( \
+	  "facebook/detr-resnet-50", "$(@D)", "object-detection", opset=18, use_pretrained_backbone=False)'
+
+$(MODELS)/vision/unet.onnx: | $(OPTIMUM)/installed
+	$(OPTIMUM)/bin/python scripts/export_vision_models.py $(@D)
+
 $(MODELS)/wheels: | $(OPTIMUM)/installed
 	$(OPTIMUM)/bin/python -m pip install --quiet --no-deps --target $@ silero-vad==6.2.3 rapidocr==3.10.0
 
 # Optimum needs an older transformers, so it has an environment of its own on top of PyTorch's.
 $(OPTIMUM)/installed: $(TORCH)/installed
 	$(TORCH)/bin/python -m venv --system-site-packages $(OPTIMUM)
-	$(OPTIMUM)/bin/python -m pip install --quiet optimum-onnx==0.1.0 'transformers==4.57.*' onnxruntime==1.32.0
+	$(OPTIMUM)/bin/python -m pip install --quiet optimum-onnx==0.1.0 'transformers==4.57.*' onnxruntime==1.32.0 'timm==1.*'
 	touch $@
 
 transformers: $(TORCH)/installed
@@ -179,6 +191,6 @@ transformers: $(TORCH)/installed
 # conda-forge's CPU build of PyTorch is far smaller than PyPI's.
 $(TORCH)/installed:
 	micromamba create --yes --prefix $(abspath $(TORCH)) --channel conda-forge \
-	  python=3.11 pytorch-cpu=2.13 pip
+	  python=3.11 pytorch-cpu=2.13 torchvision pip
 	$(TORCH)/bin/python -m pip install --quiet transformers==5.27.1 onnx==1.24.0 onnxscript==0.7.2
 	touch $@

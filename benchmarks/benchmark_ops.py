@@ -8,10 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import onnx
 import peers
 from benchmark import print_line
-from op_cases import Case, Constant, list_cases
+from op_cases import Case, Constant, list_cases, save_case
 from peers import Arrays, Runner
 
 import paddle_mlir
@@ -29,24 +28,6 @@ def describe(case: Case) -> str:
     ]
     settings = (f"{key}={value}" for key, value in case.attributes.items() if key != "pads")
     return " ".join([case.op, arrays[0].dtype.name, *shapes, *settings])
-
-
-def save(case: Case, path: Path) -> Arrays:
-    names = [f"x{i}" if value is not None else "" for i, value in enumerate(case.inputs)]
-    results = [f"y{i}" for i in range(case.outputs)]
-    node = onnx.helper.make_node(case.op, names, results, **case.attributes)
-    graph = onnx.helper.make_graph([node], "g", [], [onnx.ValueInfoProto(name=y) for y in results])
-    inputs = {}
-    for name, value in zip(names, case.inputs, strict=True):
-        if isinstance(value, Constant):
-            graph.initializer.append(onnx.numpy_helper.from_array(value.array, name))
-        elif name:
-            dtype = onnx.helper.np_dtype_to_tensor_dtype(value.dtype)
-            graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, value.shape))
-            inputs[name] = value
-    opset = onnx.helper.make_opsetid("", 23 if case.op == "Attention" else 21)
-    onnx.save(onnx.helper.make_model(graph, opset_imports=[opset], ir_version=10), path)
-    return inputs
 
 
 def find_best_seconds(runners: list[Runner], inputs: Arrays) -> list[float]:
@@ -71,7 +52,7 @@ def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         for case in (case for case in list_cases() if re.search(options.only, describe(case))):
-            inputs = save(case, path)
+            inputs = save_case(case, path)
             ours = paddle_mlir.compile(path, options.threads).run
             theirs = peers.onnxruntime_runner(path, tuned=True, threads=options.threads)
             got, want = ours(inputs)["y0"], peers.onnxruntime_runner(path)(inputs)["y0"]

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
+from peers import Arrays
 
 RANDOM = np.random.default_rng(0)
 
@@ -20,6 +23,24 @@ class Case(NamedTuple):
 
 class Constant(NamedTuple):
     array: NDArray[Any]
+
+
+def save_case(case: Case, path: Path) -> Arrays:
+    names = [f"x{i}" if value is not None else "" for i, value in enumerate(case.inputs)]
+    results = [f"y{i}" for i in range(case.outputs)]
+    node = onnx.helper.make_node(case.op, names, results, **case.attributes)
+    graph = onnx.helper.make_graph([node], "g", [], [onnx.ValueInfoProto(name=y) for y in results])
+    inputs = {}
+    for name, value in zip(names, case.inputs, strict=True):
+        if isinstance(value, Constant):
+            graph.initializer.append(onnx.numpy_helper.from_array(value.array, name))
+        elif name:
+            dtype = onnx.helper.np_dtype_to_tensor_dtype(value.dtype)
+            graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, value.shape))
+            inputs[name] = value
+    opset = onnx.helper.make_opsetid("", 23 if case.op == "Attention" else 21)
+    onnx.save(onnx.helper.make_model(graph, opset_imports=[opset], ir_version=10), path)
+    return inputs
 
 
 def x(*shape: int, dtype: str = "float32") -> NDArray[Any]:

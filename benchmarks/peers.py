@@ -159,11 +159,15 @@ def relative_error(got: NDArray[Any], want: NDArray[Any]) -> float:
     return float(difference / largest)
 
 
-def download_minilm(file: str = "model.onnx") -> Path:
+def download(repository: str, file: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{file}"))
+    return Path(hf_hub_download(repository, file))
+
+
+def download_minilm(file: str = "model.onnx") -> Path:
+    return download("Xenova/all-MiniLM-L6-v2", f"onnx/{file}")
 
 
 def make_tokens(batch: int, length: int, seed: int = 0) -> Arrays:

@@ -67,6 +67,12 @@ public:
   /// For a `paddle.if` or `paddle.while`, whose results they bind.
   void addBranch(Operation *op, function_ref<void(Block &)> emitBlock);
   void addLoop(Operation *op, function_ref<void(Block &)> emitBlock);
+  /// Covers `length` positions with equal bands of about `wanted`, a multiple
+  /// of `unit`, and runs the launches of `body` for each. The last band may
+  /// overlap the one before. What `body` writes for later ops must already have
+  /// its memory.
+  void forEachBand(Dim length, Dim wanted, int64_t unit,
+                   function_ref<void(Dim first, Dim count)> body);
   /// Takes over `kernel`. `work` counts operations, and is 0 if there is
   /// nothing to do. `fault` says what a non-zero result of the kernel means.
   void launch(func::FuncOp kernel, ArrayRef<KernelArgument> arguments,
@@ -101,6 +107,8 @@ private:
   PackedWeights weights;
   runtime::Description description;
   std::deque<Buffer> buffers;
+  /// The open size of each argument stands for the counter of a loop over bands.
+  Block counters;
   DenseMap<Value, TensorRef> tensors;
   std::map<std::tuple<const void *, StringRef, std::vector<int64_t>>, TensorRef>
       derived;

@@ -105,6 +105,45 @@ void EntryFunction::addLoop(Operation *op,
   receive(op->getResults(), loop.getResults());
 }
 
+/// The size near `wanted` at which the last band overlaps the least.
+static int64_t chooseBand(int64_t length, int64_t wanted, int64_t unit) {
+  auto getCovered = [&](int64_t size) { return llvm::alignTo(length, size); };
+  auto best = static_cast<int64_t>(llvm::alignTo(wanted, unit));
+  for (int64_t size = best; size <= wanted * 3 / 2; size += unit)
+    if (getCovered(size) < getCovered(best))
+      best = size;
+  return wanted * 3 / 2 >= length ? length : best;
+}
+
+void EntryFunction::forEachBand(Dim length, Dim wanted, int64_t unit,
+                                function_ref<void(Dim, Dim)> body) {
+  auto divideUp = [](Dim a, Dim b) { return Dim::floorDiv(a + b - 1, b); };
+  Dim even = divideUp(length, divideUp(length, wanted));
+  Dim size = Dim::min(
+      length, length.isConstant() && wanted.isConstant()
+                  ? chooseBand(length.getOffset(), wanted.getOffset(), unit)
+                  : Dim::ceilDiv(even, unit) * unit);
+  if (size == length)
+    return body(0, length);
+
+  // After a failure the sizes may be absurd, and a load gives 0.
+  HostTensor one(RankedTensorType::get({}, builder.getI64Type()));
+  one.set(0, {.integer = 1});
+  Value step = sizes.emit(Dim(1)), start = sizes.emit(Dim(0)),
+        isSound = load(addConstant(one)),
+        end = arith::MulIOp::create(builder, isSound,
+                                    sizes.emit(divideUp(length, size)));
+  auto loop = scf::ForOp::create(builder, start, end, step);
+  Dim counter = shapes.getShape(counters.addArgument(
+      RankedTensorType::get({ShapedType::kDynamic}, builder.getI1Type()),
+      getLoc()))[0];
+  inBlock(*loop.getBody(), [&] {
+    builder.setInsertionPointToStart(loop.getBody());
+    sizes.bind(counter.getTerms()[0].factors[0], loop.getInductionVar());
+    body(Dim::min(counter * size, length - size), size);
+  });
+}
+
 bool EntryFunction::isCarriedByLoop(const TensorRef &tensor) {
   return isa_and_present<BlockArgument>(tensor.buffer->address) &&
          startsBuffer(tensor.layout);

@@ -30,8 +30,9 @@ constexpr StringLiteral vectorization =
     "loop(indvars),loop-mssa(licm),loop-vectorize,early-cse,"
     "instcombine<no-verify-fixpoint>,simplifycfg";
 
-/// No kernel writes a buffer that it also reads through another argument. LLVM
-/// needs to know that to vectorize or to hoist a load.
+/// No kernel reads through one argument what it has written through another.
+/// LLVM needs to know that to vectorize or to hoist a load. One that works in
+/// place stores an element only after the load that it is computed from.
 static void separateWrittenBuffers(llvm::Function &kernel) {
   SmallPtrSet<const llvm::Value *, 4> written;
   for (llvm::Instruction &instruction : llvm::instructions(kernel))

@@ -73,8 +73,10 @@ static Exprs convertDropout(Node &n) {
 void from_onnx::addRandomAdapters(Adapters &adapters) {
   adapters.add("Dropout", convertDropout);
 
+  // The op's function body, which onnxruntime runs, gives 1 where the draw is
+  // above the input. That is the opposite of what its description says.
   adapters.addExpansion("Bernoulli", [](Node &n) {
-    return getSampler(n).bernoulli(n[0]).cast(getDtype(n));
+    return (~getSampler(n).bernoulli(n[0])).cast(getDtype(n));
   });
   adapters.addExpansion("Multinomial", convertMultinomial);
   adapters.addExpansion("RandomNormal", convertNormal);

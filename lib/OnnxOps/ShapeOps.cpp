@@ -279,7 +279,11 @@ void from_onnx::addShapeAdapters(Adapters &adapters) {
   adapters.addExpansion("Range", convertRange);
   adapters.addExpansion(
       "SpaceToDepth", [](Node &n) { return moveBlocks(n, /*toSpace=*/false); });
-  adapters.addExpansion("Tile", [](Node &n) { return buildTile(n[0], n[1]); });
+  adapters.addExpansion("Tile", [](Node &n) {
+    // Sizes are not traced through floats, but such a chain may be constant.
+    std::optional<HostTensor> known = evaluateChain(n[1], n.b.getShapes());
+    return buildTile(n[0], known ? n[1].wrap(n.b.constant(*known)) : n[1]);
+  });
   adapters.addExpansion("Trilu", [](Node &n) {
     return buildTriangle(n[0], n.has(1) ? n.scalar(1) : Expr(0),
                          n.getInt("upper") != 0);

@@ -180,7 +180,7 @@ def compile(
     `shapes` fixes sizes of inputs, where None leaves one dynamic. `dims` fixes named sizes on
     every input, and `constants` replaces inputs with arrays. `cpu` is an LLVM processor
     name. Without `optimize`, nothing is fused and every op runs as plain loops. Without
-    `winograd`, 3x3 convolutions are slower and more exact. With a `precision` of "bf16",
+    `winograd`, convolutions are slower and more exact. With a `precision` of "bf16",
     products may round their operands to that. `state` maps an input to the output that feeds it
     on the next run of a session. `seed` is for random ops. The path of a library that
     `paddle-mlir compile` wrote is loaded as it is.

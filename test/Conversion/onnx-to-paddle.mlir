@@ -33,11 +33,11 @@ func.func @old_softmax_flattens(%x: tensor<2x3x4xf32>) -> tensor<2x3x4xf32> {
 // CHECK-LABEL: @op_without_conversion_stays
 // CHECK: onnx.node "Magic"
 // CHECK: paddle.relu
-// CHECK: onnx.Squeeze {{.*}}onnx.unconverted = "its axes must be constant"
-func.func @op_without_conversion_stays(%x: tensor<1x4xf32>, %axes: tensor<1xi64>) -> tensor<*xf32> {
+// CHECK: onnx.Squeeze {{.*}}onnx.unconverted = "its axes must be constant
+func.func @op_without_conversion_stays(%x: tensor<1x4xf32>, %axes: tensor<?xi64>) -> tensor<*xf32> {
   %0 = onnx.node "Magic"(%x) : (tensor<1x4xf32>) -> tensor<1x4xf32>
   %1 = onnx.Relu %0 : tensor<1x4xf32>
-  %2 = onnx.Squeeze %1, %axes : (tensor<1x4xf32>, tensor<1xi64>) -> tensor<*xf32>
+  %2 = onnx.Squeeze %1, %axes : (tensor<1x4xf32>, tensor<?xi64>) -> tensor<*xf32>
   return %2 : tensor<*xf32>
 }
 

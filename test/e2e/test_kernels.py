@@ -162,6 +162,78 @@ def test_winograd(tmp_path, seed):
     assert count_kernels(tmp_path / "model.onnx", "winograd") == 1
 
 
+WINOGRAD_WINDOWS = [(1, k) for k in (3, 4, 5, 6, 7, 11, 33)]
+WINOGRAD_WINDOWS += [(7, 1), (2, 3), (3, 3), (4, 4), (5, 5), (3, 5), (7, 7)]
+
+
+@pytest.mark.parametrize("seed", range(28))
+def test_winograd_on_other_windows(tmp_path, seed):
+    rng = random.Random(seed)
+    kernel = WINOGRAD_WINDOWS[seed % len(WINOGRAD_WINDOWS)]
+    dilations = [rng.choice([1, 1, 2, 3]) for _ in kernel]
+    pads = [rng.randrange(size) for size in kernel * 2]
+    # The long ones take several bands.
+    length = rng.choice([150, 7000]) if 1 in kernel else 32
+    image = [1 if size == 1 else length + 3 * size + rng.randrange(4) for size in kernel]
+    inputs, outputs = rng.choice([150, 160]), rng.choice([144, 161])
+    weights = {"w": normal(outputs, inputs, *kernel) / math.sqrt(inputs * math.prod(kernel))}
+    body = f"t=Conv<{pads=},{dilations=}>(x,w) {rng.choice(EPILOGUES)}"
+    options = choose_options(rng, (0, 2 + kernel.index(max(kernel))))
+    check_onnx(tmp_path, body, {"x": normal(1, inputs, *image)}, weights, tolerance=3e-5, **options)
+    assert count_kernels(tmp_path / "model.onnx", "winograd") == 1
+
+
+@pytest.mark.parametrize("dynamic", [(), (0, 2, 3)])
+def test_winograd_in_bands(tmp_path, dynamic):
+    feed = {"x": normal(2, 64, 131, 127)}
+    weights = {"w": normal(64, 64, 3, 3) / 24}
+    body = "n=Neg(x) t=Conv<pads=[1,1,1,1]>(n,w) y=Add(t,n)"
+    check_onnx(tmp_path, body, feed, weights, tolerance=3e-5, dynamic=dynamic)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_chain_in_row_bands(tmp_path, seed):
+    rng = random.Random(seed)
+    inputs, wide = rng.choice([3, 16, 24]), rng.choice([72, 96])
+    first, _, outer = choose_window(rng)
+    kernel, _, window = choose_window(rng, dilate=seed % 3 > 0)
+    if rng.random() < 0.5:
+        first, outer = [1, 1], "group=1"
+    weights = {"e": normal(wide, inputs, *first), "d": normal(wide, 1, *kernel)}
+    weights["p"] = normal(inputs, wide, 1, 1)
+    pool = rng.choice(["MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1,"])
+    stencil = f"Conv<{window},group={wide}>(b,d)"
+    if seed % 3 == 0:
+        stencil = f"{pool}{window},ceil_mode={rng.randrange(2)}>(b)"
+    last = rng.choice(["t=Identity(c)", "t=Conv(c,p)", "t=Conv<strides=[2,2]>(c,p)"])
+    body = f"a=Conv<{outer}>(x,e) b=Relu(a) c={stencil} {last} {rng.choice(EPILOGUES[:3])}"
+    feed = {"x": normal(rng.choice([1, 2]), inputs, rng.randrange(200, 300), 150)}
+    check_onnx(tmp_path, body, feed, weights, opset=19, **choose_options(rng, (0, 2, 3)))
+
+
+@pytest.mark.parametrize("dynamic", [(), (0, 2, 3)])
+def test_residual_block_in_row_bands(tmp_path, dynamic):
+    weights = {"e": normal(96, 16, 1, 1), "d": normal(96, 1, 3, 3), "p": normal(16, 96, 1, 1)}
+    body = """n=Neg(x) a=Conv(n,e) b=Conv<group=96,pads=[1,1,1,1]>(a,d)
+        m=Exp(n) s=Softmax(m) c=Conv(b,p) t=Add(c,s) y=Mul(t,n)"""
+    check_onnx(tmp_path, body, {"x": normal(1, 16, 157, 150)}, weights, dynamic=dynamic)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_results_take_the_place_of_dying_tensors(tmp_path, seed):
+    """Random graphs of one shape, in which a tensor may be read again, viewed or given out."""
+    rng = random.Random(seed)
+    steps = ["Add({},{})", "Mul({},{})", "Transpose({})", "Softmax({})", "Tanh({})", "MatMul({},w)"]
+    names, lines = ["x"], []
+    for i in range(12):
+        lines.append(f"v{i}=" + rng.choice(steps).format(names[-1], rng.choice(names[-4:])))
+        names.append(f"v{i}")
+    lines.append(f"y=Concat<axis=0>(v11,{rng.choice(names)})")
+    weights = {"w": normal(21, 21) / 5}
+    options = choose_options(rng, (0, 1))
+    check_onnx(tmp_path, " ".join(lines), {"x": normal(21, 21)}, weights, **options)
+
+
 def test_winograd_can_be_turned_off_to_keep_an_infinity_in_its_window(tmp_path):
     feed = {"x": normal(1, 64, 16, 16)}
     feed["x"][0, 0, 5, 5] = np.inf

@@ -71,8 +71,12 @@ FUNCTIONS = {
 }
 
 
-@pytest.mark.parametrize("source", ["dygraph", "file"])
-@pytest.mark.parametrize("name", FUNCTIONS)
+# Paddle itself cannot save a function that draws in place.
+SOURCES = [(name, "dygraph") for name in FUNCTIONS]
+SOURCES += [(name, "file") for name in FUNCTIONS if name != "in place"]
+
+
+@pytest.mark.parametrize(("name", "source"), SOURCES)
 def test_paddle(paddle, tmp_path, name, source):
     def forward(x):
         return FUNCTIONS[name](paddle, x)

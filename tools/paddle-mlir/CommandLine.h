@@ -82,7 +82,7 @@ struct CommandLine {
                       ours};
   cl::opt<bool> noWinograd{
       "no-winograd",
-      cl::desc("Take the direct sum in 3x3 convolutions: slower, more exact"),
+      cl::desc("Take the direct sum in convolutions: slower, more exact"),
       all, forCompiler};
   cl::opt<std::string> precision{
       "precision",

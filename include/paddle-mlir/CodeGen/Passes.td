@@ -9,7 +9,7 @@ class KernelStage<string argument> : Pass<argument, "::mlir::ModuleOp"> {
   let options = [
     Option<"tuned", "tuned", "bool", "true", "Fuse ops and use the tuned kernels">,
     Option<"cpu", "cpu", "std::string", "\"\"", "An LLVM processor name; by default this machine's">,
-    Option<"winograd", "winograd", "bool", "true", "Let 3x3 convolutions use Winograd's method">
+    Option<"winograd", "winograd", "bool", "true", "Let convolutions use Winograd's method">
   ];
   let dependentDialects = ["::mlir::paddle::PaddleDialect"];
 }

@@ -210,6 +210,11 @@ static Cost estimateLoops(const Group &group) {
 
 static bool always(const Group &) { return true; }
 
+/// With dynamic sizes, a contraction may store its last row several times.
+static bool hasStaticShape(const Group &group) {
+  return Dim::product(group.shape).isConstant();
+}
+
 static Order rowMajor(const Group &, LayoutOf) { return {}; }
 
 /// The order in which a transpose that follows, as of heads, is free.
@@ -310,6 +315,7 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
       {.name = "map",
        .estimateCost = estimateMap,
        .getModels = getSourceLayouts,
+       .worksInPlace = always,
        .emit = [](Entry &entry, const Group &,
                   const Epilogue &epilogue) { emitMap(entry, epilogue); }},
       {.name = "concat",
@@ -370,6 +376,7 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
       {.name = "matmul",
        .estimateCost = estimateMatmul,
        .getOnlyOrder = rowMajor,
+       .worksInPlace = hasStaticShape,
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
              emitMatmul(entry, group.anchor, epilogue);
@@ -408,9 +415,10 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
                                           group.target);
            },
        .getOnlyOrder = imageOrder,
+       .worksInPlace = hasStaticShape,
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
-             emitConv(entry, group.anchor, epilogue);
+             emitConv(entry, group.anchor, lookupFirst(entry, group), ::getWindow(group), epilogue);
            }},
       winograd<2>,
       winograd<4>,

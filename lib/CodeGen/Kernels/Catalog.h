@@ -31,6 +31,9 @@ struct KernelKind {
   Order (*getOnlyOrder)(const Group &, LayoutOf) = nullptr;
   /// Else, the layouts whose order the result had best keep.
   SmallVector<Layout> (*getModels)(const Group &, LayoutOf) = nullptr;
+  /// Whether it stores each element just once, so that the result may take the
+  /// place of a tensor that the epilogue reads.
+  bool (*worksInPlace)(const Group &) = nullptr;
   /// The epilogue holds the output. Null if the result is one of the sources.
   void (*emit)(EntryFunction &, const Group &, const Epilogue &) = nullptr;
 };

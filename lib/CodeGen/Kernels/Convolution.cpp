@@ -167,7 +167,7 @@ struct Phase {
 
 void paddle::emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
                                 const Epilogue &epilogue) {
-  Operands operands(entry, op);
+  Operands operands(entry, op, lookupInput(entry, op));
   TensorRef filter = lookupWeights(entry, op);
   Layout grouped = filter.layout.split(0, op.getGroups()).pick({0, 3, 4, 1, 2});
   Window window = op.getWindow(entry.shapes);
@@ -192,17 +192,17 @@ void paddle::emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
 }
 
 void paddle::emitConv(EntryFunction &entry, Operation *conv,
+                      const TensorRef &image, const Window &window,
                       const Epilogue &epilogue) {
-  Operands operands(entry, conv);
-  Window window = getWindow(conv, entry.shapes);
+  Operands operands(entry, conv, image);
   int64_t groups = getGroups(conv);
-  Image image = arrangeImage(
+  Image arranged = arrangeImage(
       operands, window, groups,
       entry.shapes.getShape(conv->getOperand(1))[1].getOffset(), entry.target);
   operands.run(
       epilogue, [&](const TensorRef &filter, const Epilogue &epilogue) {
         emitDenseConv(
-            entry, operands, image,
+            entry, operands, arranged,
             filter.with(filter.layout.split(0, groups).pick({0, 3, 4, 2, 1})),
             epilogue);
       });

@@ -104,7 +104,9 @@ bool readsChannelsTogether(Operation *conv, ShapeAnalysis &shapes,
 /// Of a conv2d, conv2d_integer or pool2d.
 Window getWindow(Operation *op, ShapeAnalysis &shapes);
 int64_t getGroups(Operation *conv);
-void emitConv(EntryFunction &entry, Operation *conv, const Epilogue &epilogue);
+/// `image` and `window` are the op's own, or those of a band of its rows.
+void emitConv(EntryFunction &entry, Operation *conv, const TensorRef &image,
+              const Window &window, const Epilogue &epilogue);
 void emitTransposedConv(EntryFunction &entry, Conv2dTransposeOp op,
                         const Epilogue &epilogue);
 
@@ -138,14 +140,15 @@ void emitContraction(EntryFunction &entry, Contraction contraction,
 double estimateContraction(double rows, double depth, double columns,
                            const Target &target);
 
-/// The cost with output tiles of m x m, if the method applies.
-std::optional<double> estimateWinograd(Conv2dOp op, int64_t m,
+/// The cost with at most `tile` outputs along each axis of a tile, if the method
+/// applies.
+std::optional<double> estimateWinograd(Conv2dOp op, int64_t tile,
                                        ShapeAnalysis &shapes,
                                        const Target &target);
 /// `image` and the epilogue's tensors are [n, height, width, channels], with
 /// contiguous channels.
 void emitWinograd(EntryFunction &entry, const TensorRef &image,
-                  const TensorRef &filter, const Window &window, int64_t m,
+                  const TensorRef &filter, const Window &window, int64_t tile,
                   const Epilogue &epilogue);
 
 /// A depthwise convolution or a pool, on tensors given as [n, height, width,

@@ -36,7 +36,7 @@ void paddle::emitMatmul(EntryFunction &entry, Operation *op,
   };
   Dim depth = asMatrix(lookupWeights(entry, op).layout, op, "transpose_y", 1)
                   .sizes.end()[-2];
-  Operands operands(entry, op);
+  Operands operands(entry, op, lookupInput(entry, op));
   TensorRef lhs = operands.arrangeInput([&](const Layout &layout) {
     Layout matrix = asMatrix(layout, op, "transpose_x", 0);
     matrix.sizes.back() = depth;

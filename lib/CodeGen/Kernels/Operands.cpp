@@ -81,9 +81,9 @@ Dot paddle::chooseDot(Operation *anchor, const Target &target) {
   return zeros.empty() || zeros.back() == 1 ? dot : Dot{Dot::Integers};
 }
 
-Operands::Operands(EntryFunction &entry, Operation *op)
+Operands::Operands(EntryFunction &entry, Operation *op, TensorRef given)
     : dot(chooseDot(op, entry.target)), entry(entry), op(op),
-      input(lookupInput(entry, op)), weights(lookupWeights(entry, op)),
+      input(std::move(given)), weights(lookupWeights(entry, op)),
       inputType(dot.getLhsType(entry.target, entry.getContext())) {
   if (dot.kind != Dot::Bytes)
     return;

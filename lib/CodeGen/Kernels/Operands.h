@@ -19,7 +19,7 @@ namespace mlir::paddle {
 
 class Operands {
 public:
-  Operands(EntryFunction &entry, Operation *op);
+  Operands(EntryFunction &entry, Operation *op, TensorRef given);
 
   /// The input in the dot's type, and contiguous along its last axis if the dot
   /// needs that. `view` takes the layout of the op's operand, or of its zero

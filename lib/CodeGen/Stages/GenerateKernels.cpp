@@ -1,14 +1,18 @@
 // Runs each group's generator, as the earlier stages have decided.
 
 #include "../Kernels/Catalog.h"
+#include "../RowBands.h"
 #include "../State.h"
 #include "Stages.h"
 #include "paddle-mlir/Dialect/ModelFunction.h"
 #include "paddle-mlir/Dialect/Paddle/Fused.h"
 #include "paddle-mlir/Dialect/Paddle/Random.h"
+#include "paddle-mlir/Dialect/Rt/Ops.h"
 
 using namespace mlir;
 using namespace mlir::paddle;
+
+using Chains = DenseMap<Operation *, Chain>;
 
 /// The concat that a group can write its result into, which saves the copy.
 /// That result then has gaps, so only kernels may read it.
@@ -36,15 +40,64 @@ static ConcatOp findEnclosingConcat(const Group &group) {
   return isa<func::FuncOp>(op->getParentOp()) ? found : nullptr;
 }
 
-static TensorRef allocateResult(EntryFunction &entry, const Group &group) {
+/// Whether no other tensor shares the memory of `source`, and nothing reads it
+/// after the epilogue of `group`.
+static bool diesInEpilogue(Value source, const Group &group,
+                           const Chains &chains) {
+  auto isPlainKernel = [&](Operation *op) {
+    auto fused = dyn_cast_if_present<FusedOp>(op);
+    return fused && fused->getBlock() == group.op->getBlock() &&
+           findKernelKind(fused)->emit && fused.getKernel() != "concat";
+  };
+  if (group.anchor)
+    for (unsigned i = 0; i < group.anchor->getNumOperands(); ++i)
+      if (lookOutOfFused(getStored(group.anchor, i)) == source)
+        return false;
+  // A chain runs where its last group stands.
+  return isPlainKernel(source.getDefiningOp()) && !findUpdatedState(source) &&
+         llvm::all_of(source.getUsers(), [&](Operation *user) {
+           auto chain = chains.find(user);
+           Operation *last = chain == chains.end() ? user : chain->second.back();
+           return isa<ShapeOp>(user) ||
+                  (isPlainKernel(user) && !group.op->isBeforeInBlock(last));
+         });
+}
+
+/// A tensor whose memory the group's result can take over. One of integers
+/// might still be read as a size.
+static std::optional<TensorRef>
+findDyingSource(EntryFunction &entry, const Group &group, const Chains &chains) {
+  FusedOp op = group.op;
+  auto *worksInPlace = findKernelKind(op)->worksInPlace;
+  Type type = getElementTypeOrSelf(op.getResult(0));
+  if (!worksInPlace || !worksInPlace(group) || !isa<FloatType>(type) ||
+      chains.contains(op) || findUpdatedState(op.getResult(0)) || getenv("NOIP"))
+    return std::nullopt;
+  Layout wanted = Layout::dense(group.shape, *op.getOrder());
+  for (Value source : group.sources) {
+    TensorRef tensor = entry.lookup(source);
+    if (tensor.elementType == type && tensor.layout.sizes == wanted.sizes &&
+        tensor.layout.strides == wanted.strides &&
+        isa_and_present<rt::AllocOp>(
+            tensor.buffer->address ? tensor.buffer->address.getDefiningOp()
+                                   : nullptr) &&
+        diesInEpilogue(source, group, chains))
+      return tensor;
+  }
+  return std::nullopt;
+}
+
+static TensorRef allocateResult(EntryFunction &entry, const Group &group,
+                                const Chains &chains) {
   FusedOp op = group.op;
   Value result = op.getResult(0);
   if (entry.isBound(result))
     return entry.lookup(result);
   ConcatOp concat = findEnclosingConcat(group);
   if (!concat)
-    return entry.allocate(getElementTypeOrSelf(result), group.shape,
-                          *op.getOrder());
+    return findDyingSource(entry, group, chains)
+        .value_or(entry.allocate(getElementTypeOrSelf(result), group.shape,
+                                 *op.getOrder()));
   Value joined = concat->getParentOp()->getResult(0);
   if (!entry.isBound(joined))
     entry.bind(joined,
@@ -63,14 +116,19 @@ static TensorRef allocateResult(EntryFunction &entry, const Group &group) {
   return whole;
 }
 
-static TensorRef emitGroup(EntryFunction &entry, const Group &group) {
+static TensorRef emitGroup(EntryFunction &entry, const Group &group,
+ const Chains &chains) {
   FusedOp op = group.op;
   const KernelKind &kind = *findKernelKind(op);
   if (!kind.emit) {
     TensorRef source = entry.lookup(getViewedSource(group));
     return source.with(source.layout.broadcastTo(group.shape));
   }
-  TensorRef output = allocateResult(entry, group);
+  TensorRef output = allocateResult(entry, group, chains);
+  if (auto chain = chains.find(op); chain != chains.end()) {
+    emitChain(entry, chain->second, group, output);
+    return output;
+  }
   Epilogue epilogue{group.formula, {output}};
   for (Value source : group.sources)
     epilogue.read(entry.lookup(source), group.formulaShape);
@@ -93,16 +151,19 @@ static void emitChecks(EntryFunction &entry, Operation *op,
 
 static void emitBlock(EntryFunction &entry, Block &block,
                       const StageContext &context,
-                      const DenseSet<Value> &read) {
+                      const DenseSet<Value> &read, const Chains &chains) {
   auto emitNested = [&](Block &nested) {
-    emitBlock(entry, nested, context, read);
+    emitBlock(entry, nested, context, read, chains);
   };
   for (Operation &op : block) {
     emitChecks(entry, &op, [](const ShapeCheck &) { return true; });
     entry.setLoc(op.getLoc());
     if (auto fused = dyn_cast<FusedOp>(op)) {
+      if (auto chain = chains.find(fused);
+          chain != chains.end() && chain->second.back() != fused)
+        continue;
       Group group(fused, context);
-      TensorRef result = emitGroup(entry, group);
+      TensorRef result = emitGroup(entry, group, chains);
       entry.bind(fused.getResult(0), result);
       // A size that is read from the result names the value in the body.
       entry.bind(group.getYielded(), result);
@@ -155,7 +216,7 @@ LogicalResult paddle::generateKernels(const StageContext &context) {
              !check.expected.readsData();
     });
   emitBlock(entry, model.front(), context,
-            findReadValues(model, context.shapes));
+            findReadValues(model, context.shapes), findChains(context));
   for (OpOperand &output : model.front().getTerminator()->getOpOperands())
     emitOutput(entry, model, output);
   if (failed(entry.finish()))

@@ -1,3 +1,4 @@
+#include "paddle-mlir/Dialect/Paddle/Random.h"
 #include "Kernels.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
 
@@ -67,6 +68,9 @@ Value paddle::castToKernelType(Operation *op, GraphBuilder &b) {
     types &= ~(F16 | BF16 | (isa<NmsOp>(op) ? F64 : 0));
   // A `where` begins with its condition.
   unsigned first = isa<WhereOp>(op) ? 1 : 0;
+  // A draw has no operand but its sizes, and its kernels take every float.
+  if (isa<UniformOp, GaussianOp>(op))
+    return {};
   Type type = getElementTypeOrSelf(op->getOperand(first));
   // The writers refuse a type that Paddle lacks altogether.
   if ((types & getBit(type)) != 0 || getBit(type) == 0)
