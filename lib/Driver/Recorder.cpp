@@ -87,6 +87,13 @@ Recorder::recordDygraph(StringRef name, ValueRange operands,
       SmallVector<Type>(results, UnrankedTensorType::get(builder.getF32Type())),
       attributes);
   Operation *op = builder.create(state);
+  // Two copies of equal tensors are equal until they are written to. Their
+  // numbers keep --cse from making them one.
+  if (auto copy = isa<dygraph::InPlaceOp>(op)
+                      ? operands.front().getDefiningOp<AssignOp>()
+                      : nullptr)
+    copy->setDiscardableAttr("dygraph.storage",
+                             builder.getI64IntegerAttr(storageCount++));
   GraphBuilder g(builder, shapes, loc);
   Values values = isa<dygraph::InPlaceOp>(op) ? Values{operands.back()}
                                               : converter->build(op, g);

@@ -71,6 +71,7 @@ private:
   std::unique_ptr<DygraphConverter> converter;
   /// The last op of `recordFirst`.
   Operation *lastFirst = nullptr;
+  int64_t storageCount = 0;
   /// Holds the blocks that no op has adopted.
   Operation *loose = nullptr;
 };

@@ -92,6 +92,8 @@ static LogicalResult forwardWrite(dygraph::InPlaceOp write) {
     if (block == target.getParentBlock())
       break;
   }
+  if (auto copy = target.getDefiningOp<AssignOp>())
+    copy->removeDiscardableAttr("dygraph.storage");
   write.getResult().replaceAllUsesWith(write.getValue());
   write.erase();
   return success();
