@@ -14,6 +14,7 @@ from paddle_mlir._module import Module, Source, StrPath, _from_bytecode, load
 from paddle_mlir._specialized import Arrays, SpecializingModel, only_needs_shapes
 
 Shapes = Mapping[str, Sequence[int | None]]
+"""The shape of each input by name. None leaves a size dynamic."""
 
 # A larger input is data, for each value of which nothing should be compiled.
 _MAX_SETTING_SIZE = 8

@@ -60,10 +60,13 @@ class CompiledModel:
     ) -> None:
         self._native = native
         self.inputs = _specs(native.inputs())
+        """A `TensorSpec` for each input, in the model's order."""
         self.outputs = _specs(native.outputs())
-        #: For each input that carries a state, the output that feeds it.
+        """A `TensorSpec` for each output."""
         self.state = {self.inputs[i].name: self.outputs[o].name for i, o in native.states()}
+        """For each input that carries a state, the output that feeds it."""
         self.overridable = list(overridable)
+        """The names of the inputs that have a default, which a run may leave out."""
         self._build = build
         self._variants: dict[tuple[str, ...], CompiledModel] = {}
         self._next_seed: int | None = None
@@ -72,7 +75,7 @@ class CompiledModel:
         return CompiledModel, (self._native, self.overridable, self._build)
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
-        """Returns new arrays by name, in the model's order.
+        """Runs the model, and returns its outputs as new arrays by name, in the model's order.
 
         An input is an array or any tensor with DLPack, and is never cast. The inputs named in
         `overridable` have a default. The first run that gives some of them compiles the model
@@ -87,7 +90,7 @@ class CompiledModel:
         return self._run(self._native, inputs)
 
     def seed(self, seed: int) -> None:
-        """From now on, random ops draw the series that belongs to `seed`."""
+        """Seeds the random ops, so that the runs from now on can be repeated."""
         if not 0 <= seed < 2**64:
             raise _native.Error(f"error: a seed must be from 0 to 2**64 - 1, not {seed}")
         self._next_seed = seed
@@ -105,7 +108,7 @@ class CompiledModel:
             self._next_seed = (self._next_seed + 1) % 2**64
 
     def session(self) -> "Session":
-        """Runs with a state of their own, which is kept in place. Any number may exist."""
+        """A new session, which keeps a state of its own in place. Any number may exist."""
         return Session(self)
 
     def _check_names(self, inputs: Mapping[str, ArrayLike], optional: Container[str]) -> None:
@@ -145,7 +148,7 @@ class CompiledModel:
 
 
 class Session:
-    """The state of a model that was compiled with `state`. Its runs take turns."""
+    """The state of a model that was compiled with `state`. Its runs happen one at a time."""
 
     def __init__(self, model: CompiledModel) -> None:
         self._model = model
@@ -162,7 +165,7 @@ class Session:
             return self._model._run(self._native, inputs)
 
     def get_state(self) -> dict[str, NDArray[Any]]:
-        """Copies, by the name of the input. Before the first run there are none."""
+        """A copy of the state, by the name of each input. It is empty before the first run."""
         with self._lock:
             return {
                 spec.name: held[0].view(spec.dtype).reshape(held[1])

@@ -19,6 +19,7 @@ class Drawing:
     svg: str = field(repr=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the picture as an SVG file."""
         Path(path).write_text(self.svg, encoding="utf-8")
 
     def _repr_svg_(self) -> str:

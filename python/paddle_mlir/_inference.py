@@ -28,6 +28,8 @@ Provider = str | tuple[str, Mapping[str, Any]]
 
 
 class GraphOptimizationLevel(enum.IntEnum):
+    """For `SessionOptions`, where it has no effect."""
+
     ORT_DISABLE_ALL = 0
     ORT_ENABLE_BASIC = 1
     ORT_ENABLE_EXTENDED = 2
@@ -36,11 +38,15 @@ class GraphOptimizationLevel(enum.IntEnum):
 
 
 class ExecutionMode(enum.IntEnum):
+    """For `SessionOptions`, where it has no effect."""
+
     ORT_SEQUENTIAL = 0
     ORT_PARALLEL = 1
 
 
 class ExecutionOrder(enum.IntEnum):
+    """For `SessionOptions`, where it has no effect."""
+
     DEFAULT = 0
     PRIORITY_BASED = 1
     MEMORY_EFFICIENT = 2
@@ -50,10 +56,10 @@ class ExecutionOrder(enum.IntEnum):
 class SessionOptions:
     """The first two settings have an effect. The others tune parts of onnxruntime that we lack."""
 
-    #: The threads of a run. 0 stands for one on each physical core.
     intra_op_num_threads: int = 0
-    #: If set, the optimized model is written there, in the format of its extension.
+    """The threads of a run. 0 stands for one on each physical core."""
     optimized_model_filepath: str = ""
+    """If set, the optimized model is written there, in the format of its extension."""
     inter_op_num_threads: int = 0
     graph_optimization_level: Any = GraphOptimizationLevel.ORT_ENABLE_ALL
     execution_mode: Any = ExecutionMode.ORT_SEQUENTIAL
@@ -81,8 +87,10 @@ class SessionOptions:
 
 @dataclass(slots=True)
 class RunOptions:
-    #: Refuses the runs that start while it is set.
+    """Options for one run. Only `terminate` has an effect."""
+
     terminate: bool = False
+    """Refuses the runs that start while it is set."""
     only_execute_path_to_fetches: bool = False
     logid: str = ""
     log_severity_level: int = -1
@@ -109,6 +117,8 @@ class NodeArg:
 
 @dataclass(frozen=True)
 class ModelMetadata:
+    """What an ONNX file says about itself."""
+
     producer_name: str
     graph_name: str
     domain: str
@@ -180,7 +190,7 @@ class InferenceSession:
         input_feed: Mapping[str, Any],
         run_options: Any = None,
     ) -> list[NDArray[Any]]:
-        """The outputs of these names, or with none all of them.
+        """Runs the model, and returns the named outputs, or all of them if none is named.
 
         A list takes its input's dtype. An array or another library's tensor must have it.
         """
@@ -206,7 +216,7 @@ class InferenceSession:
             ) from None
 
     def get_inputs(self) -> list[NodeArg]:
-        """Those that a run must give."""
+        """The inputs that a run must give."""
         return list(self._inputs)
 
     def get_overridable_initializers(self) -> list[NodeArg]:
@@ -243,10 +253,12 @@ class InferenceSession:
 
 
 def get_available_providers() -> list[str]:
+    """Always `["CPUExecutionProvider"]`."""
     return [_PROVIDER]
 
 
 def get_device() -> str:
+    """Always "CPU"."""
     return "CPU"
 
 

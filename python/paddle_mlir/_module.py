@@ -30,17 +30,24 @@ class Message(Protocol):
 
 
 Source = StrPath | bytes | bytearray | memoryview | Message
+"""A path (`str` or `os.PathLike`), or an ONNX model as bytes or as an `onnx.ModelProto`."""
 
 
 class EngineOptions(TypedDict, total=False):
-    """The pattern engine's flags. What they report comes as warnings."""
+    """The pattern engine's flags, as keyword arguments. What they report comes as warnings."""
 
     explain_misses: bool
+    """Say why patterns nearly matched, and count their hits."""
     explain_at: str
+    """Say why your patterns missed at the tensor of this name."""
     count_hits: bool
+    """Say how often each pattern applied."""
     verify_rewrites: bool
+    """Run each rewrite before and after, and raise `Error` if they differ."""
     strict: bool
+    """Also raise on a rewrite that stays unchecked, or differs only for a NaN or an infinity."""
     disable: Sequence[str]
+    """The names of patterns to turn off."""
 
 
 class Form(enum.IntEnum):
@@ -52,7 +59,11 @@ class Form(enum.IntEnum):
 
 
 class Module:
-    """A loaded model. A step that raises `Error` leaves it as it was."""
+    """A model as MLIR, from `load` or `to_static`. `str(module)` is its IR, without the weights.
+
+    A method that works in place returns the module, so calls chain. One that raises `Error`
+    leaves the module as it was.
+    """
 
     def __init__(self, native: _native.Model) -> None:
         self._native = native
@@ -160,7 +171,10 @@ class Module:
     def cut(
         self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None
     ) -> "Module":
-        """A new module between named tensors. It keeps those of these inputs that it needs."""
+        """A new module that computes the tensors named in `outputs` from those in `inputs`.
+
+        Without `outputs` it has the model's own. It keeps any input of the model that it needs.
+        """
         starts, ends = ([names] if isinstance(names, str) else names for names in (inputs, outputs))
         with self._use() as native:
             return Module(native.cut(list(starts or ()), list(ends or ())))
@@ -185,7 +199,7 @@ class Module:
             return Path(folder, "model.onnx").read_bytes()
 
     def to_onnx(self, *, opset: int | None = None) -> "onnx.ModelProto":
-        """The same as an `onnx.ModelProto`, which needs that package."""
+        """The model as an `onnx.ModelProto`. This needs the `onnx` package."""
         import onnx
 
         return onnx.load_model_from_string(self.to_bytes(opset=opset))
@@ -193,7 +207,7 @@ class Module:
     def draw(self, *, whole: bool = False) -> Drawing:
         """The graph, as `info --graph` draws it. This needs Graphviz.
 
-        Unless it is to be `whole`, a large graph shows each repeated block once.
+        A large graph shows each repeated block once, unless `whole` is set.
         """
         with tempfile.TemporaryDirectory() as folder, self._use() as native:
             _native.draw(native, os.fsencode(Path(folder, "graph.svg")), whole)
@@ -258,5 +272,5 @@ def import_dygraph(layer_or_function: Callable[..., Any], input_spec: Sequence[A
 
 
 def to_static(layer_or_function: Callable[..., Any], input_spec: Sequence[Any]) -> Module:
-    """`import_dygraph`, and then `--dygraph-to-static`."""
+    """Converts imperative Paddle code: `import_dygraph`, and then `--dygraph-to-static`."""
     return import_dygraph(layer_or_function, input_spec).run_passes("dygraph-to-static")

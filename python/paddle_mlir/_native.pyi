@@ -4,7 +4,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-class Error(Exception): ...
+class Error(Exception):
+    """Raised for every refused model, input or pattern. The message gives the cause and place."""
 
 needs_shapes_hint: str
 
@@ -76,6 +77,7 @@ class Model:
     def take_warnings(self) -> list[str]: ...
 
 version: str
+"""The release, as a string."""
 
 # The name, the dtype or "", the sizes with -1 for an open one, their names, and has a default.
 _Port = tuple[str, str, list[int] | None, list[str], bool]

@@ -13,7 +13,7 @@ from paddle_mlir.patterns._trace import Kind, Trace, call_with
 
 @dataclass(frozen=True)
 class Match:
-    """One place. `match.x` and `match["x"]` give what the parameter `x` stands for."""
+    """A result of `Module.find`. `match.x` and `match["x"]` give what parameter `x` matched."""
 
     tensors: dict[str, Any]
     """By parameter. One that is a list has a list, and one that did not match has None."""

@@ -48,7 +48,10 @@ class _Onnx(_Dialect):
 ops = _Dialect("paddle.")
 """Each op of the paddle dialect, and Paddle's own such as `fc`, with attributes by keyword."""
 onnx = _Onnx("onnx.")
-"""Each ONNX op. None leaves an input out, and `outputs` is the number of results."""
+"""Each ONNX op. None leaves an input out, and `outputs` is the number of results.
+
+`onnx.node("com.microsoft.BiasGelu", x, bias)` is a node of another domain.
+"""
 
 
 def either(*alternatives: Any, which: Any = None) -> Tensor:

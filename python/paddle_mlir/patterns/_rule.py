@@ -55,6 +55,7 @@ class Rule:
         benefit: int = 0,
         tolerance: float = 0,
     ) -> None:
+        """Traces `match` at once. The rule has its name, unless `name` gives another."""
         self._trace = Trace(match)
         self.match, self.replace, self.where = match, replace, where
         self.benefit, self.tolerance = benefit, tolerance

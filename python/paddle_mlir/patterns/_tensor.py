@@ -220,14 +220,17 @@ class Op:
         self._graph, self._address = graph, address
         name, place, inputs, outputs, self._is_node = graph.describe_op(address)
         self.name: str = name
-        """As `count_ops` has it."""
+        """Its name with the dialect, such as "paddle.relu"."""
         self.place: str = place
+        """Where it is in the model's file."""
         self.inputs = [None if value is None else Tensor(graph, value) for value in inputs]
+        """Its operands, with None for one that is left out."""
         self.outputs = [Tensor(graph, value) for value in outputs if value is not None]
+        """Its results."""
 
     @property
     def attributes(self) -> dict[str, Any]:
-        """With the defaults of those that it leaves out."""
+        """Its attributes as Python values, with the defaults of those that it leaves out."""
         stored = self._graph.attributes_of(self._address)
         return {name: to_attribute(value) for name, value in stored.items()}
 
