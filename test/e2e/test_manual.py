@@ -7,17 +7,26 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from xml.etree import ElementTree
 
+import draw_chart
 import numpy as np
 import onnx
 import pass_examples
 import pytest
-from support import ROOT, normal, save_onnx, tool
+from support import ROOT, normal, save_graph, save_onnx, tool
 
 import paddle_mlir
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-WALKS = {"getting-started.md": 8, "tutorial.md": 9, "checking.md": 1}
+# The pages that are followed step by step, with the number of commands in each.
+WALKS = {
+    "README.md": 1,
+    "docs/getting-started.md": 6,
+    "docs/tutorial.md": 9,
+    "docs/checking.md": 1,
+    "docs/writing-a-kernel.md": 2,
+}
 FOLDERS = [ROOT / "build/bin", "/usr/lib/llvm-22/bin", Path(sys.executable).parent]
 PATH = os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]])
 COMMANDS = [
@@ -36,7 +45,7 @@ HELPS += ["paddle-opt", "paddle-translate"]
 X = normal(1, 3, 64, 64)
 
 
-def shell(command, folder):
+def shell(command, folder, status=0):
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", command],
         cwd=folder,
@@ -46,7 +55,7 @@ def shell(command, folder):
         stderr=subprocess.STDOUT,
         check=False,
     )
-    assert done.returncode == 0, f"{command}\n{done.stdout}"
+    assert done.returncode == status, f"{command}\n{done.stdout}"
     return done.stdout
 
 
@@ -66,6 +75,9 @@ def files(tmp_path):
     body = "present=Concat<axis=2>(past,x) y=Neg(present)"
     decoder = save_onnx(tmp_path, body, {"x": X, "past": X}, outputs="y present", dynamic=(2,))
     decoder.rename(tmp_path / "decoder.onnx")
+    voice = "(float[batch,8] x, int64 sr) => (y) { s=Cast<to=1>(sr) y=Div(x,s) }"
+    save_graph(tmp_path, voice).rename(tmp_path / "vad.onnx")
+    np.save(tmp_path / "sr.npy", np.array(16000))
     body = "conv_3=Conv(x,w) relu_7=Relu(conv_3) n=Neg(relu_7) y=Abs(n)"
     weights = {"w": normal(4, 3, 3, 3)}
     module = paddle_mlir.load(save_onnx(tmp_path, body, {"x": X}, weights, dynamic=(0, 2, 3)))
@@ -88,20 +100,24 @@ def files(tmp_path):
 
 
 @pytest.mark.parametrize("name", WALKS)
-def test_walk_through(name, tmp_path):
-    """Each code block is saved under the name that precedes it, or is run if it is a console."""
-    shutil.copytree(ROOT / "docs/examples", tmp_path, dirs_exist_ok=True)
-    text = (ROOT / "docs" / name).read_text()
+def test_walk_through(name, tmp_path, request):
+    """A console is run, and `...` stands for any output. Another block is saved if it is named."""
+    text = (ROOT / name).read_text()
+    if "hf download Xenova/all-MiniLM-L6-v2 onnx/model.onnx --local-dir ." in text:
+        (tmp_path / "onnx").mkdir()
+        (tmp_path / "onnx/model.onnx").symlink_to(request.getfixturevalue("minilm"))
     commands = 0
     for prose, kind, block in re.findall(r"(.*?)```(\w+)\n(.*?)```", text, re.DOTALL):
         if kind != "console":
             suffix = "py" if kind == "python" else kind
-            (tmp_path / re.findall(rf"`(\w+\.{suffix})`", prose)[-1]).write_text(block)
+            for file in re.findall(rf"`(\w+\.{suffix})`", prose)[-1:]:
+                (tmp_path / file).write_text(block)
             continue
         for command, *expected in (step.splitlines() for step in block.split("$ ")[1:]):
-            output = shell(command, tmp_path).replace(f"{tmp_path}/", "")
+            is_refuted = any(line.endswith(": refuted") for line in expected)
+            output = shell(command, tmp_path, status=int(is_refuted)).replace(f"{tmp_path}/", "")
             for line in expected:
-                assert line in output
+                assert line.removesuffix("...") in output
             commands += 1
     assert commands == WALKS[name]
 
@@ -116,7 +132,14 @@ def test_commands_of_a_page(page, files):
 
 @pytest.mark.parametrize(
     "name",
-    ["README.md", "docs/usage.md", "docs/onnx.md", "docs/python-patterns.md", "docs/deploying.md"],
+    [
+        "README.md",
+        "docs/usage.md",
+        "docs/onnx.md",
+        "docs/python-patterns.md",
+        "docs/natives.md",
+        "docs/deploying.md",
+    ],
 )
 def test_python_of_a_page(name, files, monkeypatch):
     monkeypatch.chdir(files)
@@ -124,7 +147,17 @@ def test_python_of_a_page(name, files, monkeypatch):
     assert blocks
     for block in blocks:
         arrays = dict.fromkeys(["array", "x", "prompt", "token"], X)
-        exec(block, {"paddle_mlir": paddle_mlir, "onnx": onnx, **arrays})
+        exec(block, {"paddle_mlir": paddle_mlir, "onnx": onnx, "np": np, **arrays})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_listings_are_those_of_the_source(page):
+    """A listing that starts with a path quotes that file. A line of `...` leaves some out."""
+    for block in find_blocks(page, "(?:cpp|tablegen|pdll)"):
+        if found := re.match(r"// (\S+/\S+)\n(.*)", block, re.DOTALL):
+            source = "".join((ROOT / found[1]).read_text().split())
+            for part in found[2].split("\n...\n"):
+                assert "".join(part.split()) in source, part
 
 
 @pytest.mark.parametrize("command", HELPS)
@@ -170,6 +203,24 @@ def test_every_pass_has_a_lit_file_and_is_in_the_reference():
     assert set(pass_examples.find_tests(passes)) == passes
     reference = (ROOT / "docs/reference/passes.md").read_text()
     assert set(re.findall(r"^## `--(.*)`", reference, re.MULTILINE)) == passes
+
+
+def test_chart_has_the_rows_of_one_thread():
+    rows = "| a 1x3 | 1 | 9 | 0.5 | |\n| | 2 | 9 | 0.6 | 0.7 |\n| b | 1 | 9 | 1.2 | 0.8 |\n"
+    page = f"{draw_chart.HEADER}\n|---|\n{rows}\n| c | 1 | 9 | 0.1 | 0.1 |\n"
+    found = [(row.model, row.ratios) for row in draw_chart.read_rows(page * 2)]
+    assert found == [("a", [0.5, None]), ("b", [1.2, 0.8])] * 2
+    chart = ElementTree.fromstring(draw_chart.draw_chart(page))
+    assert {"a", "0.50", "cannot run it", "b", "1.20", "0.80"} <= set(chart.itertext())
+
+
+def test_pipeline_table_names_real_passes():
+    text = (ROOT / "docs/architecture.md").read_text().split("## The pipeline")[1].split("\n## ")[0]
+    cells = " ".join(re.findall(r"^\|[^|]*\|([^|]*)\|", text, re.MULTILINE))
+    passes = set(
+        re.findall(r"^  (--[-\w]+)", shell("paddle-opt --list-passes", ROOT), re.MULTILINE)
+    )
+    assert set(re.findall(r"`(--[-\w]+)`", cells)) <= passes
 
 
 def test_links_lead_somewhere():
