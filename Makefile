@@ -12,7 +12,7 @@ CLIENTS ?= build/clients
 # Pythons of 3.12 or later. The first builds the wheel for the stable ABI, and each tests it.
 WHEEL_PYTHONS ?=
 
-.PHONY: build demo test test-slow test-install wheel docs lint format
+.PHONY: build demo test test-slow test-install wheel docs site lint format
 .PHONY: test-fresh-root test-clients bench-clients bench-start clients
 .PHONY: sweep fuzz mutants bench bench-builds bench-convert bench-import bench-patterns
 .PHONY: bench-quantized bench-published bench-ops transformers models architectures
@@ -93,7 +93,11 @@ mutants: build
 docs: build
 	$(PYTHON) scripts/generate_docs.py
 
-lint: build
+site:
+	scripts/setup.sh site
+	$(PYTHON) -m mkdocs build
+
+lint: build site
 	scripts/setup.sh lint
 	$(PYTHON) scripts/lint.py
 

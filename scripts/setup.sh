@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Installs what a stage needs on Debian 12, and does nothing if it is all there.
-# usage: scripts/setup.sh build|test|wheel|install|fuzz|lint|bench
+# usage: scripts/setup.sh build|test|wheel|install|fuzz|site|lint|bench
 set -euo pipefail
 cd "$(dirname "$0")/.."
-stage=${1:?name a stage: build, test, wheel, install, fuzz, lint or bench}
+stage=${1:?name a stage: build, test, wheel, install, fuzz, site, lint or bench}
 
 packages=(
   ccache clang-22 cmake g++ libgtest-dev libmlir-22-dev libprotobuf-dev libz3-dev lld-22
@@ -17,6 +17,7 @@ case $stage in
     [[ $stage != install ]] || packages+=(debootstrap)
     ;;
   fuzz) packages+=(libclang-rt-22-dev libgomp1 llvm-22) ;;
+  site) packages=(python3-venv) ;;
   lint) packages+=(clang-format-22 clang-tidy-22 git) ;;
 esac
 
