@@ -12,7 +12,7 @@ CLIENTS ?= build/clients
 # Pythons of 3.12 or later. The first builds the wheel for the stable ABI, and each tests it.
 WHEEL_PYTHONS ?=
 
-.PHONY: build demo test test-slow test-install wheel docs site lint format
+.PHONY: build demo test test-all test-slow test-install wheel docs site lint format
 .PHONY: test-fresh-root test-clients bench-clients bench-start clients
 .PHONY: sweep fuzz mutants bench bench-builds bench-convert bench-import bench-patterns
 .PHONY: bench-quantized bench-published bench-ops transformers models architectures
@@ -38,6 +38,9 @@ test: build
 	/usr/lib/llvm-22/bin/lit --succinct build/test
 	build/bin/paddle-mlir-unit-tests --gtest_brief=1
 	$(PYTHON) -m pytest --numprocesses=auto --dist=worksteal
+
+test-all: export PADDLE_MLIR_ALL_TESTS := 1
+test-all: test
 
 # The glibc of the tag is the one that Debian 12's LLVM needs.
 wheel: build

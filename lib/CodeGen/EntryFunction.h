@@ -107,7 +107,8 @@ private:
   PackedWeights weights;
   runtime::Description description;
   std::deque<Buffer> buffers;
-  /// The open size of each argument stands for the counter of a loop over bands.
+  /// The open size of each argument stands for the counter of a loop over
+  /// bands.
   Block counters;
   DenseMap<Value, TensorRef> tensors;
   std::map<std::tuple<const void *, StringRef, std::vector<int64_t>>, TensorRef>

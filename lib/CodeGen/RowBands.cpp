@@ -5,7 +5,9 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 #include <cstdlib>
-static int64_t knob(const char *n, int64_t v) { return getenv(n) ? atoll(getenv(n)) : v; }
+static int64_t knob(const char *n, int64_t v) {
+  return getenv(n) ? atoll(getenv(n)) : v;
+}
 /// What a band of the chain's largest tensor should take.
 #define bandBytes knob("CB", 1000000)
 /// With fewer rows in a band, too many would be computed twice.
@@ -34,7 +36,8 @@ static FusedOp findSoleReader(FusedOp op, const StageContext &context) {
     return nullptr;
   Group group(reader, context);
   return group.anchor && group.anchor->getNumOperands() > 0 &&
-                 lookOutOfFused(getStored(group.anchor, 0)) == op.getResult(0) &&
+                 lookOutOfFused(getStored(group.anchor, 0)) ==
+                     op.getResult(0) &&
                  !llvm::is_contained(group.sources, op.getResult(0))
              ? reader
              : nullptr;
@@ -55,10 +58,13 @@ static Dim chooseBandRows(const Chain &chain, const StageContext &context) {
   Dim rowBytes = 0;
   int64_t step = 1, halo = 0;
   for (size_t i = chain.size() - 1; i > 0; --i) {
-    WindowAxis down = getWindow(Group(chain[i], context).anchor, context.shapes)[0];
-    halo = halo * down.stride + std::max<int64_t>(getReach(down) - down.stride, 0);
+    WindowAxis down =
+        getWindow(Group(chain[i], context).anchor, context.shapes)[0];
+    halo =
+        halo * down.stride + std::max<int64_t>(getReach(down) - down.stride, 0);
     step *= down.stride;
-    rowBytes = Dim::max(rowBytes, getRowBytes(chain[i - 1], context.shapes) * step);
+    rowBytes =
+        Dim::max(rowBytes, getRowBytes(chain[i - 1], context.shapes) * step);
   }
   return Dim::max(Dim::floorDiv(bandBytes, rowBytes),
                   std::max<int64_t>(halo * leastRowsPerHalo / step, 4));
@@ -82,8 +88,8 @@ DenseMap<Operation *, Chain> paddle::findChains(const StageContext &context) {
     // It pays from two bands on. Open sizes are judged by a large image.
     Dim rows = context.shapes.getShape(chain.back().getResult(0))[2];
     double scale = rows.isConstant() ? 1 : knob("CS", 16);
-    if (chain.size() > 1 &&
-        rows.estimate() * scale >= 2 * chooseBandRows(chain, context).estimate())
+    if (chain.size() > 1 && rows.estimate() * scale >=
+                                2 * chooseBandRows(chain, context).estimate())
       for (FusedOp member : chain)
         chains[member] = chain;
   });
@@ -151,7 +157,8 @@ void paddle::emitChain(EntryFunction &entry, const Chain &chain,
   entry.getAddress(output);
   entry.forEachBand(output.layout.sizes[2], chooseBandRows(chain, context), 1,
                     [&](Dim first, Dim count) {
-                      emitBand(entry, chain, context, {first, count},
-                               output.with(output.layout.slice(2, first, count)));
+                      emitBand(
+                          entry, chain, context, {first, count},
+                          output.with(output.layout.slice(2, first, count)));
                     });
 }

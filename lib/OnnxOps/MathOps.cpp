@@ -130,7 +130,7 @@ static Expr convertLogSumExp(Node &n) {
 }
 
 Expr from_onnx::buildGemm(Node &n) {
-  if (!n.requireRank(0, {2}) || !n.requireRank(1, {2}))
+  if (n.opset < 29 && !(n.requireRank(0, {2}) && n.requireRank(1, {2})))
     return n[0];
   double alpha = n.getFloat("alpha"), beta = n.getFloat("beta");
   bool isScaled = alpha != 1 || (beta != 1 && beta != 0 && n.has(2));

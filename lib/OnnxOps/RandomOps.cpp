@@ -75,7 +75,7 @@ void from_onnx::addRandomAdapters(Adapters &adapters) {
 
   // The op's function body, which onnxruntime runs, gives 1 where the draw is
   // above the input. That is the opposite of what its description says.
-  adapters.addExpansion("Bernoulli", [](Node &n) {
+  adapters.add("Bernoulli", [](Node &n) {
     return (~getSampler(n).bernoulli(n[0])).cast(getDtype(n));
   });
   adapters.addExpansion("Multinomial", convertMultinomial);

@@ -140,7 +140,8 @@ static Expr transform(Node &n, const Expr &x, const Expr &length,
   Complex result =
       transformLastAxis(n, {x.at(-1, 0), parts == 2 ? x.at(-1, 1) : Expr()},
                         length, count, inverse);
-  return stack({result.real, result.imaginary}, -1);
+  return n.b.hasFailed() ? result.real
+                         : stack({result.real, result.imaginary}, -1);
 }
 
 static Expr convertDft(Node &n) {

@@ -121,7 +121,8 @@ class _Recompile:
 
     def for_inputs(self, arrays: Arrays) -> tuple[CompiledModel, Arrays]:
         """For their shapes, and for the values of those that it also returns."""
-        module, constants = _from_bytecode(self.bytecode), {}
+        module = _from_bytecode(self.bytecode)
+        constants: Arrays = {}
         with module._use() as native:
             native.set_shapes(self.options.shapes)
             native.set_shapes(_spell_shapes({name: x.shape for name, x in arrays.items()}))

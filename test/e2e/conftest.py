@@ -1,4 +1,5 @@
 import os
+import zlib
 from pathlib import Path
 
 import peers
@@ -6,6 +7,22 @@ import pytest
 
 os.environ["PADDLE_MLIR_VERIFY_PASSES"] = "1"
 os.environ["PADDLE_MLIR_CACHE"] = "off"
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leaves the long tail of the generated cases to `make test-all`."""
+    # A test that is named on the command line always runs.
+    if os.environ.get("PADDLE_MLIR_ALL_TESTS") or any("::" in arg for arg in config.args):
+        return
+
+    def is_kept(item):
+        sample = item.get_closest_marker("sampled")
+        if sample and hasattr(item, "callspec"):
+            return zlib.crc32(item.name.encode()) % sample.args[0] == 0
+        return not item.get_closest_marker("exhaustive")
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_kept(item)])
+    items[:] = filter(is_kept, items)
 
 
 def unavailable(reason):

@@ -41,6 +41,7 @@ def test_every_pattern_of_the_gallery_passes(suffix):
 
 
 @pytest.mark.parametrize("file", sorted(SAMPLES.glob("right*")), ids=lambda file: file.name)
+@pytest.mark.exhaustive
 def test_right_patterns_pass(file):
     assert_verdicts([file], list_names(file), PASSING)
 

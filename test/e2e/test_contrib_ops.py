@@ -201,6 +201,7 @@ def test_rotary_embedding(tmp_path, draw):
 
 
 @pytest.mark.parametrize("step", ["prompt", "padded prompt", "token", "token in a buffer", "chunk"])
+@pytest.mark.sampled(3)
 def test_group_query_attention(tmp_path, draw, step):
     shared, batch = draw.pick(1, 2, HEADS), 1 if step == "chunk" else BATCH
     length, past = (1, 4) if "token" in step else (3, 2 if step == "chunk" else 0)

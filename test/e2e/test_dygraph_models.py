@@ -31,6 +31,7 @@ def calibrate(model, images):
 
 
 @pytest.mark.parametrize("name", VISION.split())
+@pytest.mark.sampled(2)
 def test_vision_model(name):
     model = seeded(lambda: getattr(paddle.vision.models, name)(num_classes=10))
     shape = (1, 28, 28) if name == "LeNet" else (3, 64, 64)

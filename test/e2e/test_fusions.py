@@ -35,6 +35,7 @@ def spell(function, seed, mutation=None):
 
 @each_function
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sampled(2)
 def test_every_spelling_fuses(tmp_path, function, seed):
     s, body = spell(function, seed)
     dynamic = (0,) if seed % 2 and len(s.inputs) == 1 else ()
@@ -46,6 +47,7 @@ def test_every_spelling_fuses(tmp_path, function, seed):
 
 @each_function
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sampled(2)
 def test_mutations_keep_their_values(tmp_path, function, seed):
     places = spell(function, seed)[0].places
     s, body = spell(function, seed, random.Random(seed).randrange(places))

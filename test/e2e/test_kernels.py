@@ -46,6 +46,7 @@ def choose_window(rng, dilate=True):
 
 @pytest.mark.parametrize("op", ["Conv", "ConvTranspose"])
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sampled(3)
 def test_convolution(tmp_path, op, seed):
     rng = random.Random(seed)
     kernel, image, window = choose_window(rng)
@@ -74,6 +75,7 @@ def test_automatic_padding(tmp_path, padding, channels, groups, dynamic):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sampled(2)
 def test_pool(tmp_path, seed):
     rng = random.Random(seed)
     _, image, window = choose_window(rng, dilate=False)
@@ -84,6 +86,7 @@ def test_pool(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sampled(2)
 def test_matmul(tmp_path, seed):
     rng = random.Random(seed)
     m, k, n = (rng.choice([*CHANNELS, 130, 300]) for _ in range(3))
@@ -149,6 +152,7 @@ def count_kernels(path, kind, *flags):
 
 
 @pytest.mark.parametrize("seed", range(30))
+@pytest.mark.sampled(4)
 def test_winograd(tmp_path, seed):
     rng = random.Random(seed)
     inputs, outputs = rng.choice([72, 80, 97, 128]), rng.choice([72, 80, 97, 128])
@@ -167,6 +171,7 @@ WINOGRAD_WINDOWS += [(7, 1), (2, 3), (3, 3), (4, 4), (5, 5), (3, 5), (7, 7)]
 
 
 @pytest.mark.parametrize("seed", range(28))
+@pytest.mark.sampled(4)
 def test_winograd_on_other_windows(tmp_path, seed):
     rng = random.Random(seed)
     kernel = WINOGRAD_WINDOWS[seed % len(WINOGRAD_WINDOWS)]
@@ -192,6 +197,7 @@ def test_winograd_in_bands(tmp_path, dynamic):
 
 
 @pytest.mark.parametrize("seed", range(30))
+@pytest.mark.sampled(3)
 def test_chain_in_row_bands(tmp_path, seed):
     rng = random.Random(seed)
     inputs, wide = rng.choice([3, 16, 24]), rng.choice([72, 96])
@@ -220,6 +226,7 @@ def test_residual_block_in_row_bands(tmp_path, dynamic):
 
 
 @pytest.mark.parametrize("seed", range(30))
+@pytest.mark.sampled(2)
 def test_results_take_the_place_of_dying_tensors(tmp_path, seed):
     """Random graphs of one shape, in which a tensor may be read again, viewed or given out."""
     rng = random.Random(seed)

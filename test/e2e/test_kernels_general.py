@@ -61,6 +61,7 @@ def attend(feed, group, nan_to_zero):
 
 
 @pytest.mark.parametrize("part", range(3))
+@pytest.mark.sampled(2)
 def test_attention(tmp_path, rng, part):
     rng = random.Random(rng.random() + part)
     feed, group, nan_to_zero = draw_attention(rng)
@@ -95,6 +96,7 @@ def choose_volume_window(rng, dilates=True):
 
 
 @pytest.mark.parametrize("op", ["Conv", "ConvTranspose"])
+@pytest.mark.sampled(4)
 def test_convolution_of_volumes(tmp_path, rng, op):
     kernel, window = choose_volume_window(rng)
     groups, inputs, outputs = rng.choice([(1, 3, 17), (1, 16, 8), (2, 3, 2), (9, 1, 1)])
@@ -106,6 +108,7 @@ def test_convolution_of_volumes(tmp_path, rng, op):
     assert_kernels(tmp_path)
 
 
+@pytest.mark.sampled(2)
 def test_pool_of_volumes(tmp_path, rng):
     op = rng.choice(["MaxPool", "AveragePool", "AveragePool"])
     _, window = choose_volume_window(rng, dilates=op == "MaxPool")
@@ -197,6 +200,7 @@ def test_position_of_the_extreme(tmp_path, rng):
 
 
 @pytest.mark.parametrize("op", ["Pad", "Gather", "GatherND", "CumSum", "LogSoftmax"])
+@pytest.mark.sampled(2)
 def test_along_any_axis(tmp_path, rng, op):
     shape, axis = [rng.choice([3, 17, 40, 300]) for _ in range(2)], rng.randrange(2)
     picks = np.array(rng.choices(range(-shape[axis], shape[axis]), k=5))

@@ -82,6 +82,7 @@ def check(case, absolute=0.0):
 
 
 @pytest.mark.parametrize("name", select(*PLAIN, T.BFLOAT16))
+@pytest.mark.sampled(4)
 def test_node(name):
     failure = find_failure(name)
     if not failure:
@@ -122,6 +123,7 @@ def test_other_types_and_domains_pass_through(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", [n for n in one_per_kind(select(*PLAIN)) if not find_failure(n)])
+@pytest.mark.sampled(2)
 def test_export_from_the_paddle_dialect(tmp_path, name):
     """The inputs that must be constant are made so, and then no onnx op is left to copy."""
     case, path = CASES[name], tmp_path / "out.onnx"
@@ -194,3 +196,19 @@ def test_node_on_constants_folds(name, tmp_path):
         got = tensors[port.name].numpy()
         assert (got.dtype, got.shape) == (want.dtype, want.shape)
         np.testing.assert_allclose(got.astype(float), want.astype(float), case.rtol, case.atol)
+
+
+def test_no_op_crashes_on_operands_that_do_not_fit():
+    """Every input is the same matrix, which most ops must refuse."""
+    x, refused = onnx.helper.make_tensor_value_info("x", T.FLOAT, [2, 3]), 0
+    for schema in (schema for schema in onnx.defs.get_all_schemas() if not schema.domain):
+        for count in {schema.min_input, len(schema.inputs)}:
+            node = onnx.helper.make_node(schema.name, ["x"] * count, ["y"])
+            graph = onnx.helper.make_graph([node], "g", [x], [onnx.ValueInfoProto(name="y")])
+            opset = onnx.helper.make_opsetid("", max(schema.since_version, 7))
+            try:
+                module = paddle_mlir.load(onnx.helper.make_model(graph, opset_imports=[opset]))
+                refused += f"onnx.{schema.name}" in module.optimize().count_ops()
+            except paddle_mlir.Error:
+                refused += 1
+    assert refused > 50

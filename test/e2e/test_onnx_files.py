@@ -94,7 +94,7 @@ def test_default_opset_is_the_lowest_that_serves(tmp_path, op, opset, ir_version
             "node 0 (y): error: erf cannot be written as ONNX: opset 8 has",
         ),
         ("y=Relu(x)", ["--opset=6"], "the opset must be from 7 to"),
-        ("y=Bernoulli(x)", ["--opset=13"], "opset 13 has no Bernoulli, and this one has no conv"),
+        ("y=ImageDecoder(x)", ["--opset=13"], "13 has no ImageDecoder, and this one has no conv"),
     ],
 )
 def test_opset_that_cannot_serve_is_refused(tmp_path, body, flags, message):

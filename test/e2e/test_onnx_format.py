@@ -85,8 +85,9 @@ def test_ir_version_2_implies_the_first_opset(tmp_path):
         del model.opset_import[:]
 
     np.testing.assert_array_equal(run(load(tmp_path, change, "y=Identity(x)")), X["x"])
-    with pytest.raises(paddle_mlir.Error, match="opset 1 is not supported for Mul"):
-        load(tmp_path, change)
+    np.testing.assert_array_equal(run(load(tmp_path, change)), X["x"] * W)
+    with pytest.raises(paddle_mlir.Error, match="opset 1 is not supported for Tile"):
+        load(tmp_path, change, "y=Tile(x,w)")
 
 
 def repeat_weight(values):

@@ -40,6 +40,7 @@ def choose_window(rng, axes):
 
 
 @pytest.mark.parametrize("seed", range(36))
+@pytest.mark.sampled(3)
 def test_convolution(tmp_path, seed):
     rng, axes, transposed = random.Random(seed), 1 + seed % 3, seed % 2
     window = choose_window(rng, axes) | {"group": rng.choice([1, 2])}
@@ -56,6 +57,7 @@ def test_convolution(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.sampled(3)
 def test_pool(tmp_path, seed):
     rng, axes = random.Random(seed), 1 + seed % 3
     kind = ["y=MaxPool", "y,i=MaxPool", "y=AveragePool", "y=AveragePool", "y=LpPool"][seed % 5]
@@ -78,6 +80,7 @@ def test_pool(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", range(45))
+@pytest.mark.sampled(2)
 def test_resize(tmp_path, seed):
     rng, mode = random.Random(seed), ["nearest", "linear", "cubic"][seed % 3]
     axes = 2 if mode == "cubic" else rng.choice([1, 2, 3])
@@ -138,6 +141,7 @@ def test_meaning_follows_the_opset(tmp_path, opset, body, dynamic):
     ids=str,
 )
 @pytest.mark.parametrize("dynamic", [(), (0, 1)], ids=["static", "dynamic"])
+@pytest.mark.sampled(3)
 def test_recurrent_layer(tmp_path, kind, options, dynamic):
     gates = 4 * {"RNN": 1, "GRU": 3, "LSTM": 4}[kind]
     weights = {"w": normal(2, gates, 6), "r": normal(2, gates, 4), "b": normal(2, 2 * gates)}

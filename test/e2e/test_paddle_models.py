@@ -79,6 +79,7 @@ def prepare(models, name, folder):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.sampled(4)
 def test_sample_matches_paddle_compiled_and_written(models, tmp_path, name):
     program = prepare(models, name, tmp_path)
     reference = peers.paddle_runner(program)

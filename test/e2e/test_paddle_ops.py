@@ -1,6 +1,7 @@
 """Every supported Paddle op against Paddle: read from both formats, compiled, and written again."""
 
 import json
+import re
 import tempfile
 from functools import cache
 from itertools import groupby, islice
@@ -90,6 +91,7 @@ def check_case(case, dynamic):
 
 @pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.sampled(2)
 def test_op(case, dynamic):
     assert check_case(case, dynamic)[0][case] == {}
 
@@ -101,6 +103,8 @@ def test_the_table_covers_every_supported_op():
     ]
     assert len(listed) >= 200
     untested = [old for old, *new in listed if not used & {old, *(f"1.{name}" for name in new)}]
+    # test_random_ops.py and the sweep have the ops that draw random numbers.
+    untested = [op for op in untested if not re.search("rand|gauss|bernoulli|multinomial", op)]
     # Paddle 3 cannot save or run these, so other files test them in other ways.
     assert untested == [
         *("assert", "fake_channel_wise_quantize_abs_max", "fused_rms_norm_ext"),

@@ -16,6 +16,7 @@ import paddle_mlir
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.sampled(3)
 def test_sample_keeps_its_dynamic_sizes_and_matches_paddle(models, tmp_path, name):
     """test_paddle_models.py checks that these outputs vary with the inputs."""
     program, path = prepare(models, name, tmp_path), tmp_path / "model.onnx"

@@ -143,6 +143,7 @@ def assert_equal(got, want):
 
 @pytest.mark.parametrize("add", [*EXACT, add_block_product])
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.sampled(3)
 def test_kernel(tmp_path, add, seed):
     b = Builder(seed)
     module = paddle_mlir.load(b.save(tmp_path, *(add(b, is_static=False) for _ in range(3))))

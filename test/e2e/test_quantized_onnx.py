@@ -159,6 +159,7 @@ def test_matmul_nbits(tmp_path, b, bits):
 
 
 @pytest.mark.parametrize("kind", ["int4", "uint4", "pairs", "bytes"])
+@pytest.mark.sampled(3)
 def test_gather_block_quantized(tmp_path, b, kind):
     bits, signed = 8 if kind == "bytes" else 4, kind == "int4"
     is_typed = kind.endswith("int4")

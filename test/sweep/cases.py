@@ -31,6 +31,8 @@ class Case:
     wanted: list
     # The narrowest float type on the way, if no input or output shows it.
     precision: str = ""
+    # Only dtypes and shapes are then compared. test_random_ops.py compares the distributions.
+    is_random: bool = False
 
 
 class Draw:

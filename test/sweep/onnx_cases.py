@@ -21,11 +21,12 @@ DTYPES = [*FLOATS, *SIGNED, *UNSIGNED, "bool", "bfloat16"]
 ONNX_NAMES = {"float32": "float", "float64": "double"}
 
 LEFT_OUT = {
-    "random": "Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike",
     "onnxruntime cannot run its body": "SwiGLU",
     "not on numbers": """ImageDecoder RegexFullMatch StringConcat StringNormalizer StringSplit
-        TfIdfVectorizer ConcatFromSequence Optional SequenceAt SequenceConstruct SequenceEmpty
-        SequenceErase SequenceInsert SequenceLength SequenceMap SplitToSequence""",
+        TfIdfVectorizer""",
+    "test_onnx_sequences.py generates programs of these": """ConcatFromSequence Optional SequenceAt
+        SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength SequenceMap
+        SplitToSequence""",
 }
 FLAGS = """align_corners allowzero antialias ceil_mode center_point_box count_include_pad
     detect_negative detect_positive exclude_outside exclusive fmod input_forget interleaved inverse
@@ -67,7 +68,7 @@ class Node(Draw):
         self.schema = defs.get_schema(op, self.opset)
         self.names = [parameter.name for parameter in self.schema.inputs]
         self.inputs, self.attributes, self.constants = {}, {}, set()
-        self.output_count = None
+        self.output_count, self.is_random = None, False
         self.types = {
             constraint.type_param_str: self.draw_dtype(constraint.allowed_type_strs)
             for constraint in self.schema.type_constraints
@@ -200,4 +201,5 @@ def draw(op, rng, folder):
     used = {node.get_dtype(position) for position in node.inputs}
     used.add(node.types.get(node.schema.outputs[0].type_str))
     precision = next((half for half in ("bfloat16", "float16") if half in used), "")
-    return Case(text, lambda: paddle_mlir.load(path), [list(feeds.values())], [wanted], precision)
+    runs = [list(feeds.values())], [wanted]
+    return Case(text, lambda: paddle_mlir.load(path), *runs, precision, node.is_random)

@@ -63,6 +63,15 @@ def dropout(n):
     n.set(ratio=n.maybe(0.3), training_mode=n.maybe(False))
 
 
+@recipe("Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike")
+def random(n):
+    n.is_random = True
+    if n.names:
+        n.put(0, n.uniform(n.sizes(2) if n.op == "Multinomial" else n.shape(), 0, 1))
+    n.set(shape=list(n.shape()), sample_size=n.maybe(n.integer(1, 4)))
+    n.set(scale=n.maybe(n.factor()), low=n.maybe(-n.factor()), high=n.maybe(n.factor()))
+
+
 @recipe("PRelu")
 def prelu(n):
     n.give(1, n.broadcastable(n.give(0, n.shape())))

@@ -1,6 +1,6 @@
 """One-op programs for every op of the Paddle table, with Paddle Inference as the reference.
 
-Paddle's own definition of the op lists its slots and attributes. A recipe (paddle_op_recipes.py)
+Paddle's own definition of the op lists its slots and attributes. A recipe (paddle_*_recipes.py)
 chooses only what must fit together, and the rest is drawn here, so an op without a recipe is swept
 too. A program is saved as a .pdmodel, or as Paddle's translation of that to PIR.
 """
@@ -9,9 +9,11 @@ import json
 from unittest import mock
 
 import numpy as np
+import paddle_layer_recipes
+import paddle_math_recipes
+import paddle_tensor_recipes
 import peers
 from cases import FLOATS, SIGNED, Case, Draw, Invalid, describe
-from paddle_op_recipes import RECIPES
 from paddle_programs import Builder, P, editing, get_proto, static_mode, translate_to_pir
 from reference_faults import check_reference
 from seeding import write_weights
@@ -19,6 +21,7 @@ from support import tool
 
 import paddle_mlir
 
+RECIPES = paddle_math_recipes.RECIPES | paddle_layer_recipes.RECIPES | paddle_tensor_recipes.RECIPES
 Kind = P.base.proto.framework_pb2.AttrType
 DTYPES = [*FLOATS, *SIGNED, "uint8", "bool"]
 # Paddle 3 knows these ops only by a later name, under which the reference runs them.
@@ -38,6 +41,7 @@ ONLY_IN_PIR = ["create_array", "full_int_array", "tril", "triu"]
 # Paddle 3 cannot run these at all. test_paddle_formats.py and test_dygraph_operators.py test them.
 LEFT_OUT = ["assert", "one_hot", "pad2d", "rms_norm"]
 LEFT_OUT += ["fused_rms_norm_ext", "fused_rotary_position_embedding"]
+LEFT_OUT += ["gaussian_random_batch_size_like"]
 TABLE = tool("paddle-translate", "--list-paddle-ops").stdout.splitlines()
 OPS = [op for op, *_ in map(str.split, TABLE) if op not in LEFT_OUT]
 # Bookkeeping, and the options of other backends and of training.
@@ -60,6 +64,7 @@ class Op(Draw):
         self.outputs, self.output_count = None, 1
         # For control flow: builds the results from a Builder and the variables by slot.
         self.build = None
+        self.is_random = False
 
     def put(self, slot, values, dtype=None, constant_share=0.2):
         array = np.asarray(values).astype(dtype or self.dtype)
@@ -245,4 +250,11 @@ def draw(name, rng, folder):
         with editing(path) as desc:
             next(entry for entry in desc.blocks[0].ops if entry.type == op.type).type = name
     feeds, precision = list(program.feeds.values()), "float16" * (op.dtype == "float16")
-    return Case(program.describe(), lambda: paddle_mlir.load(path), [feeds], [wanted], precision)
+    return Case(
+        program.describe(),
+        lambda: paddle_mlir.load(path),
+        [feeds],
+        [wanted],
+        precision,
+        op.is_random,
+    )

@@ -47,8 +47,9 @@ def compare(case, results):
             return f"{len(got)} outputs, not {len(want)}"
         has_halves = any(array.dtype == np.float16 for array in [*feed, *want])
         precision = case.precision or ("float16" if has_halves else "")
+        as_array = np.zeros_like if case.is_random else np.asarray
         for position, pair in enumerate(zip(got, want, strict=True)):
-            if difference := find_difference(*map(np.asarray, pair), precision):
+            if difference := find_difference(*map(as_array, pair), precision):
                 return f"output {position}: {difference}"
     return None
 

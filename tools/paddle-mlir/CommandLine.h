@@ -82,8 +82,8 @@ struct CommandLine {
                       ours};
   cl::opt<bool> noWinograd{
       "no-winograd",
-      cl::desc("Take the direct sum in convolutions: slower, more exact"),
-      all, forCompiler};
+      cl::desc("Take the direct sum in convolutions: slower, more exact"), all,
+      forCompiler};
   cl::opt<std::string> precision{
       "precision",
       cl::desc("f32, or bf16 to let products round their operands"),

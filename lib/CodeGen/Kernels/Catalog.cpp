@@ -418,7 +418,8 @@ ArrayRef<KernelKind> paddle::getKernelKinds() {
        .worksInPlace = hasStaticShape,
        .emit =
            [](Entry &entry, const Group &group, const Epilogue &epilogue) {
-             emitConv(entry, group.anchor, lookupFirst(entry, group), ::getWindow(group), epilogue);
+             emitConv(entry, group.anchor, lookupFirst(entry, group),
+                      ::getWindow(group), epilogue);
            }},
       winograd<2>,
       winograd<4>,

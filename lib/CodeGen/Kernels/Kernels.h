@@ -140,8 +140,8 @@ void emitContraction(EntryFunction &entry, Contraction contraction,
 double estimateContraction(double rows, double depth, double columns,
                            const Target &target);
 
-/// The cost with at most `tile` outputs along each axis of a tile, if the method
-/// applies.
+/// The cost with at most `tile` outputs along each axis of a tile, if the
+/// method applies.
 std::optional<double> estimateWinograd(Conv2dOp op, int64_t tile,
                                        ShapeAnalysis &shapes,
                                        const Target &target);

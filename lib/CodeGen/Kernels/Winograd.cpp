@@ -25,7 +25,9 @@ constexpr double transformCost = 14;
 /// The planes of a band take about this much, but enough tiles share the time
 /// that it takes to fetch the weights.
 #include <cstdlib>
-static int64_t knob(const char *n, int64_t v) { return getenv(n) ? atoll(getenv(n)) : v; }
+static int64_t knob(const char *n, int64_t v) {
+  return getenv(n) ? atoll(getenv(n)) : v;
+}
 #define bandBytes knob("WB", 4000000)
 #define leastBandTiles knob("WT", 192)
 
@@ -74,9 +76,9 @@ std::optional<double> paddle::estimateWinograd(Conv2dOp op, int64_t tile,
   if (!target.winograd || op.getGroups() != 1 ||
       !HostTensor::get(getStored(op, 1)) ||
       !llvm::all_of(window, [](const WindowAxis &axis) {
-        return axis.stride == 1 &&
-               (axis.dilation == 1 || axis.kernel == 1 ||
-                axis.output.estimate() >= 8 * static_cast<double>(axis.dilation));
+        return axis.stride == 1 && (axis.dilation == 1 || axis.kernel == 1 ||
+                                    axis.output.estimate() >=
+                                        8 * static_cast<double>(axis.dilation));
       }))
     return std::nullopt;
   Shape filter = shapes.getShape(op.getFilter());
@@ -252,7 +254,8 @@ static TensorRef allocatePlanes(EntryFunction &entry, const Tilings &tilings,
       .with(planes.split(0, down));
 }
 
-/// For each tile of `planes`, gives `body` its place and the address of a point.
+/// For each tile of `planes`, gives `body` its place and the address of a
+/// point.
 static void forEachTile(
     WinogradKernel &k, const TensorRef &planes, const Tilings &tilings,
     function_ref<void(const Indices &, function_ref<Address(Index, Index)>)>
@@ -388,20 +391,20 @@ void paddle::emitWinograd(EntryFunction &entry, const TensorRef &image,
   // A line is cut along its length, and an image into rows.
   int axis = output.sizes[1] == 1 ? 1 : 0;
   const Tiling &cut = tilings[axis], &whole = tilings[1 - axis];
-  int64_t tileBytes = cut.getInputs() * whole.getInputs() * 4 *
-                      (filter.layout.sizes[0] + filter.layout.sizes[1]).getOffset();
+  int64_t tileBytes =
+      cut.getInputs() * whole.getInputs() * 4 *
+      (filter.layout.sizes[0] + filter.layout.sizes[1]).getOffset();
   Dim tilesAcross = output.sizes[0] * whole.countTiles(output.sizes[2 - axis]),
       tilesAlong = Dim::floorDiv(
           std::max(bandBytes / tileBytes, leastBandTiles), tilesAcross);
   entry.getAddress(epilogue.output());
-  entry.forEachBand(
-      output.sizes[axis + 1], (tilesAlong + 1) * cut.outputs,
-      cut.outputs * cut.dilation, [&](Dim first, Dim count) {
-        Window moved = window;
-        moved[axis].padBefore = window[axis].padBefore - first;
-        emitBand(entry, image, weights, moved, tilings,
-                 epilogue.map([&](const Layout &layout) {
-                   return layout.slice(axis + 1, first, count);
-                 }));
-      });
+  entry.forEachBand(output.sizes[axis + 1], (tilesAlong + 1) * cut.outputs,
+                    cut.outputs * cut.dilation, [&](Dim first, Dim count) {
+                      Window moved = window;
+                      moved[axis].padBefore = window[axis].padBefore - first;
+                      emitBand(entry, image, weights, moved, tilings,
+                               epilogue.map([&](const Layout &layout) {
+                                 return layout.slice(axis + 1, first, count);
+                               }));
+                    });
 }

@@ -57,7 +57,8 @@ static bool diesInEpilogue(Value source, const Group &group,
   return isPlainKernel(source.getDefiningOp()) && !findUpdatedState(source) &&
          llvm::all_of(source.getUsers(), [&](Operation *user) {
            auto chain = chains.find(user);
-           Operation *last = chain == chains.end() ? user : chain->second.back();
+           Operation *last =
+               chain == chains.end() ? user : chain->second.back();
            return isa<ShapeOp>(user) ||
                   (isPlainKernel(user) && !group.op->isBeforeInBlock(last));
          });
@@ -65,13 +66,15 @@ static bool diesInEpilogue(Value source, const Group &group,
 
 /// A tensor whose memory the group's result can take over. One of integers
 /// might still be read as a size.
-static std::optional<TensorRef>
-findDyingSource(EntryFunction &entry, const Group &group, const Chains &chains) {
+static std::optional<TensorRef> findDyingSource(EntryFunction &entry,
+                                                const Group &group,
+                                                const Chains &chains) {
   FusedOp op = group.op;
   auto *worksInPlace = findKernelKind(op)->worksInPlace;
   Type type = getElementTypeOrSelf(op.getResult(0));
   if (!worksInPlace || !worksInPlace(group) || !isa<FloatType>(type) ||
-      chains.contains(op) || findUpdatedState(op.getResult(0)) || getenv("NOIP"))
+      chains.contains(op) || findUpdatedState(op.getResult(0)) ||
+      getenv("NOIP"))
     return std::nullopt;
   Layout wanted = Layout::dense(group.shape, *op.getOrder());
   for (Value source : group.sources) {
@@ -117,7 +120,7 @@ static TensorRef allocateResult(EntryFunction &entry, const Group &group,
 }
 
 static TensorRef emitGroup(EntryFunction &entry, const Group &group,
- const Chains &chains) {
+                           const Chains &chains) {
   FusedOp op = group.op;
   const KernelKind &kind = *findKernelKind(op);
   if (!kind.emit) {
@@ -150,8 +153,8 @@ static void emitChecks(EntryFunction &entry, Operation *op,
 }
 
 static void emitBlock(EntryFunction &entry, Block &block,
-                      const StageContext &context,
-                      const DenseSet<Value> &read, const Chains &chains) {
+                      const StageContext &context, const DenseSet<Value> &read,
+                      const Chains &chains) {
   auto emitNested = [&](Block &nested) {
     emitBlock(entry, nested, context, read, chains);
   };

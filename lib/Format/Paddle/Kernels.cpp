@@ -1,6 +1,6 @@
-#include "paddle-mlir/Dialect/Paddle/Random.h"
 #include "Kernels.h"
 #include "paddle-mlir/Dialect/Paddle/Ops.h"
+#include "paddle-mlir/Dialect/Paddle/Random.h"
 
 using namespace mlir;
 using namespace mlir::paddle;

@@ -71,8 +71,12 @@ SizedTensor TensorBuilder::reshape(const SizedTensor &x, ArrayRef<Dim> shape) {
         to = hasScalar ? Shape(shape.size(), 1) : Shape(shape);
   Runs runs = hasScalar ? Runs() : findRuns(from, to);
   if (!canExpand(runs, to)) {
-    Value target = tensor::FromElementsOp::create(
-        b, getValueOrCreateConstantIndexOp(b, b.getLoc(), getIndices(to)));
+    // MLIR 22 cannot lower a reshape whose sizes are of type `index`.
+    SmallVector<Value> sizes =
+        getValueOrCreateConstantIndexOp(b, b.getLoc(), getIndices(to));
+    for (Value &size : sizes)
+      size = arith::IndexCastOp::create(b, b.getI64Type(), size);
+    Value target = tensor::FromElementsOp::create(b, sizes);
     return {tensor::ReshapeOp::create(b, getTensorType(to, x.elementType),
                                       x.value, target),
             to, x.elementType};
