@@ -4,14 +4,12 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
-#include <cstdlib>
-static int64_t knob(const char *n, int64_t v) {
-  return getenv(n) ? atoll(getenv(n)) : v;
-}
 /// What a band of the chain's largest tensor should take.
-#define bandBytes knob("CB", 1000000)
+constexpr int64_t bandBytes = 1'000'000;
 /// With fewer rows in a band, too many would be computed twice.
-#define leastRowsPerHalo knob("CH", 8)
+constexpr int64_t leastRowsPerHalo = 8;
+/// An open size is judged as if it were this many times its usual value.
+constexpr double largeImage = 16;
 
 /// Whether `op` is a group of f32 with one of these kernels, on constant
 /// weights.
@@ -85,9 +83,9 @@ DenseMap<Operation *, Chain> paddle::findChains(const StageContext &context) {
         hasKernel(after, {"conv"}, context) &&
         getWindow(Group(after, context).anchor, context.shapes)[0].kernel == 1)
       chain.push_back(after);
-    // It pays from two bands on. Open sizes are judged by a large image.
+    // It pays from two bands on.
     Dim rows = context.shapes.getShape(chain.back().getResult(0))[2];
-    double scale = rows.isConstant() ? 1 : knob("CS", 16);
+    double scale = rows.isConstant() ? 1 : largeImage;
     if (chain.size() > 1 && rows.estimate() * scale >=
                                 2 * chooseBandRows(chain, context).estimate())
       for (FusedOp member : chain)

@@ -24,12 +24,7 @@ constexpr int64_t maxChannels = 2048;
 constexpr double transformCost = 14;
 /// The planes of a band take about this much, but enough tiles share the time
 /// that it takes to fetch the weights.
-#include <cstdlib>
-static int64_t knob(const char *n, int64_t v) {
-  return getenv(n) ? atoll(getenv(n)) : v;
-}
-#define bandBytes knob("WB", 4000000)
-#define leastBandTiles knob("WT", 192)
+constexpr int64_t bandBytes = 1'500'000, leastBandTiles = 112;
 
 namespace {
 /// The method along one axis.

@@ -73,8 +73,7 @@ static std::optional<TensorRef> findDyingSource(EntryFunction &entry,
   auto *worksInPlace = findKernelKind(op)->worksInPlace;
   Type type = getElementTypeOrSelf(op.getResult(0));
   if (!worksInPlace || !worksInPlace(group) || !isa<FloatType>(type) ||
-      chains.contains(op) || findUpdatedState(op.getResult(0)) ||
-      getenv("NOIP"))
+      chains.contains(op) || findUpdatedState(op.getResult(0)))
     return std::nullopt;
   Layout wanted = Layout::dense(group.shape, *op.getOrder());
   for (Value source : group.sources) {
