@@ -90,11 +90,7 @@ def list_published(folder: Path) -> dict[str, Callable[[], Workload]]:
         "deeplabv3": vision("deeplabv3", 512),
         "mask_rcnn": vision("mask_rcnn", 320),
         "unet": vision("unet", 256),
-        "detr": given(
-            "detr/model.onnx",
-            pixel_values=noise(1, 3, 640, 480),
-            pixel_mask=np.ones((1, 64, 64), np.int64),
-        ),
+        "detr": given("detr/model.onnx", pixel_values=noise(1, 3, 640, 480)),
         "ppocr_v6_det": lambda: (
             folder / "wheels/rapidocr/models/PP-OCRv6_det_small.onnx",
             {"x": peers.make_page((1, 3, 960, 736))},

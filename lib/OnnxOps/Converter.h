@@ -39,7 +39,8 @@ private:
   Operation *convertBranches(Operation *op);
   Operation *absorb(Operation *op, Operation *user);
   Operation *believeDeclaredRanks(Operation *op);
-  Operation *requireBranch(Operation *op, bool takesThen);
+  Operation *requireBranch(Operation *op, bool takesThen,
+                           const std::string &message);
   /// Why the ops from `first` on do not convert, or "".
   std::string convertBranch(Operation *first);
 

@@ -176,7 +176,7 @@ Exprs Node::getSizes(unsigned input) const {
 bool Node::requireRank(unsigned input, ArrayRef<int64_t> ranks) const {
   int64_t rank = (*this)[input].rank();
   if (!llvm::is_contained(ranks, rank))
-    fail("its input " + Twine(input) + " cannot have rank " + Twine(rank));
+    fail("its input " + Twine(input) + wrongRank + Twine(rank));
   return !b.hasFailed();
 }
 

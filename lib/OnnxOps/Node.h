@@ -12,6 +12,9 @@
 
 namespace mlir::paddle::from_onnx {
 
+/// Part of the reason why a node is refused, where the node itself is invalid.
+inline constexpr StringLiteral wrongRank = " cannot have rank ";
+
 using Ints = SmallVector<int64_t>;
 
 class Node {

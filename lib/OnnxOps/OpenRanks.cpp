@@ -34,6 +34,12 @@ constexpr int64_t maxInferredRank = 8;
 
 constexpr StringLiteral openReason = "its branches give ";
 
+static std::string describeOtherRank() {
+  return ("the model was compiled for another rank of this tensor" +
+          needsShapesHint)
+      .str();
+}
+
 static bool isOpen(Operation *op) {
   return op && getRefusal(op).starts_with(openReason);
 }
@@ -181,8 +187,18 @@ Operation *Converter::convertBranches(Operation *op) {
   }
   bool wasOpen = isOpen(op);
   if (!wasOpen || !isResuming) {
-    for (Block *branch : getBranches(op)) {
-      std::string error = convertBranch(&branch->front());
+    auto [thenBranch, elseBranch] = getBranches(op);
+    std::array errors = {convertBranch(&thenBranch->front()),
+                         convertBranch(&elseBranch->front())};
+    // Sizes that are given for one branch may make nonsense of the other.
+    for (int taken : {0, 1})
+      if (StringRef other = errors[1 - taken];
+          errors[taken].empty() && other.contains(wrongRank))
+        return requireBranch(op, taken == 0,
+                             "this branch does not fit the shapes that the "
+                             "model was compiled for: " +
+                                 other.str());
+    for (auto [branch, error] : llvm::zip(getBranches(op), errors)) {
       // An op without a conversion may stay, if its results' ranks are
       // declared.
       if (!error.empty() &&
@@ -250,7 +266,7 @@ Operation *Converter::absorb(Operation *op, Operation *user) {
   erase(user);
   erase(op);
   if (errors[0].empty() != errors[1].empty())
-    return requireBranch(wider, errors[0].empty());
+    return requireBranch(wider, errors[0].empty(), describeOtherRank());
   if (!errors[0].empty()) {
     refuse(wider, errors[0]);
     return wider->getNextNode();
@@ -281,11 +297,12 @@ Operation *Converter::believeDeclaredRanks(Operation *op) {
   };
   bool thenFits = fits(getBranches(op)[0]), elseFits = fits(getBranches(op)[1]);
   if (thenFits != elseFits)
-    return requireBranch(op, thenFits);
+    return requireBranch(op, thenFits, describeOtherRank());
   return thenFits ? op : op->getNextNode();
 }
 
-Operation *Converter::requireBranch(Operation *op, bool takesThen) {
+Operation *Converter::requireBranch(Operation *op, bool takesThen,
+                                    const std::string &message) {
   Block *branch = getBranches(op)[takesThen ? 0 : 1];
   // A check must lie on the way to a result. On a size it hides what is known.
   SmallVector<OpOperand *> checked, sizes;
@@ -300,10 +317,6 @@ Operation *Converter::requireBranch(Operation *op, bool takesThen) {
     refuse(op, "it gives sequences, and only one branch can be compiled");
     return op->getNextNode();
   }
-  std::string message =
-      ("the model was compiled for another rank of this tensor" +
-       needsShapesHint)
-          .str();
   for (OpOperand *use : checked.empty() ? sizes : checked) {
     OpBuilder builder(use->getOwner());
     GraphBuilder b(builder, shapes, op->getLoc());

@@ -217,6 +217,17 @@ def test_run_time_axes(tmp_path, node, count):
         library.run({"x": x, "a": np.arange(count) + 7})
 
 
+def test_a_branch_that_the_shapes_rule_out_fails_only_when_taken(tmp_path):
+    graph = """(float[N,T] x, bool c) => (y) { y = If(c) <
+        then_branch = a () => (p) { p = Neg(x) },
+        else_branch = b () => (float[A,B] q) { s = Squeeze(x) q = Gemm<transB=1>(s, s) }> }"""
+    path = save_graph(tmp_path, graph)
+    model, feed = paddle_mlir.compile(path, shapes={"x": (1, 3)}), {"x": normal(1, 3)}
+    np.testing.assert_array_equal(model.run(feed | {"c": np.array(True)})["y"], -feed["x"])
+    with pytest.raises(paddle_mlir.Error, match=r"does not fit the shapes.*cannot have rank 1"):
+        model.run(feed | {"c": np.array(False)})
+
+
 def test_run_time_steps(tmp_path):
     graph = (
         "(float[N,5] x, int64[1] s, int64[1] e, int64[1] k) => (y) { y = Slice(x, s, e, i1, k) }"

@@ -20,12 +20,23 @@ static Row expandRoots(ArrayRef<double> roots) {
   return product;
 }
 
+/// The positive points. Among the multiples of 1/8, whose powers are exact in
+/// f32, these magnify the rounding of the products about the least. With 6
+/// inputs the usual 1 and 2 would double the error along each axis.
+static Row choosePoints(int64_t inputs) {
+  if (inputs <= 4)
+    return Row((inputs - 1) / 2, 1);
+  if (inputs <= 6)
+    return {0.625, 1.5};
+  return inputs == 7 ? Row{0.375, 0.875, 1.625} : Row{0.5, 1, 2};
+}
+
 WinogradMatrices::WinogradMatrices(int64_t outputs, int64_t taps)
     : a(outputs), pairs((outputs + taps - 2) / 2) {
-  // Small powers of two keep the coefficients exact, and the error low.
-  static constexpr double symmetric[] = {1, -1, 2, -2, 0.5, -0.5};
   int64_t inputs = outputs + taps - 1;
-  Row points(ArrayRef(symmetric).take_front(2 * pairs));
+  Row points;
+  for (double magnitude : choosePoints(inputs))
+    points.append({magnitude, -magnitude});
   points.resize(inputs - 1, 0);
   for (double point : points) {
     Row others = points;
