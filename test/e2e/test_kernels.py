@@ -117,6 +117,20 @@ def test_rows_and_reductions_of_transposed_views(tmp_path, seed):
     )
 
 
+@pytest.mark.parametrize("seed", range(16))
+def test_short_rows(tmp_path, seed):
+    rng = random.Random(seed)
+    x = np.round(normal(rng.choice([1, 3]), rng.choice([16, 37]), rng.choice([2, 5, 9, 32, 50])), 1)
+    ops = ["ReduceMax<axes=[2]>", "ReduceMean<axes=[2]>", "ArgMax<axis=2>", "ArgMin<axis=-1>"]
+    check_onnx(tmp_path, f"y={ops[seed % 4]}(x)", {"x": x}, **choose_options(rng, (0, 1)))
+
+
+@pytest.mark.parametrize("rows", [1, 6, 7, 12])
+def test_product_of_f64(tmp_path, rows):
+    feed = {"a": normal(2, rows, 11).astype(float), "b": normal(11, 21).astype(float)}
+    check_onnx(tmp_path, "y=MatMul(a,b)", feed)
+
+
 def test_long_sum_keeps_its_precision(tmp_path):
     x = np.full((1, 8, 1500, 1500), 0.1, np.float32)
     path = save_onnx(

@@ -38,6 +38,7 @@ private:
   /// The formula's value, along the last of the kept or of the reduced axes.
   Value compute(const Addresses &rows, Span span, ArrayRef<Layout> along);
   void emitAlongReduced();
+  void emitShortRows();
   void emitAlongKept();
 
   VectorKernel k;
@@ -118,6 +119,39 @@ void ReduceKernel::emitAlongReduced() {
   });
 }
 
+/// Combining the lanes would take longer than reading such a row, so as many
+/// rows as there are lanes share that step.
+void ReduceKernel::emitShortRows() {
+  Shape grid = kept.back().sizes;
+  Index length = k.size(grid.back());
+  grid.back() = Dim::ceilDiv(grid.back(), k.lanes);
+  Address square = k.allocateVectors(k.lanes);
+  k.forEachTask(grid, [&](Indices at) {
+    Index first = at.pop_back_val() * k.lanes;
+    k.loop(0, k.lanes, 1, [&](Index i) {
+      Indices row = at;
+      row.push_back(min(first + i, length - 1));
+      Addresses rows = locate(row, {});
+      Values part = k.forEachSpan(
+          0, k.size(reduced.back().sizes.back()), {start},
+          [&](Span span, const Values &total) -> Values {
+            return {k.apply(step,
+                            {total[0], k.fillPast(compute(rows, span, reduced),
+                                                  span, op.getStart())})};
+          });
+      k.store(part[0], square, {i * k.lanes, k.lanes});
+    });
+    Value totals = k.reduceEach(
+        llvm::map_to_vector(
+            llvm::seq(k.lanes),
+            [&](int64_t i) { return k.load(square, {i * k.lanes, k.lanes}); }),
+        step);
+    k.store(k.apply(finish, {totals, count}),
+            k.advance(to, k.offset(kept.back(), at)),
+            {first, min(length - first, k.lanes)});
+  });
+}
+
 void ReduceKernel::emitAlongKept() {
   Shape grid = kept.back().sizes;
   bool isCheap = grid.back().isConstant() && formula.getNodes().size() <= 6 &&
@@ -154,7 +188,17 @@ void ReduceKernel::emitAlongKept() {
 }
 
 void ReduceKernel::emit() {
-  isInnermostReduced ? emitAlongReduced() : emitAlongKept();
+  constexpr int64_t shortRowVectors = 4;
+  const Layout &row = reduced.back(), &results = kept.back();
+  if (!isInnermostReduced)
+    emitAlongKept();
+  else if (row.getRank() == 1 && row.sizes[0].isConstant() &&
+           row.sizes[0].getOffset() <= shortRowVectors * k.lanes &&
+           results.strides.back() == 1 &&
+           results.sizes.back().estimate() >= static_cast<double>(k.lanes))
+    emitShortRows();
+  else
+    emitAlongReduced();
   k.launch(kept.back().getCount() * (reduced.back().getCount() + 1));
 }
 

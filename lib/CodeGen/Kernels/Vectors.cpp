@@ -139,7 +139,7 @@ Values VectorKernel::transpose(Values square) {
   return square;
 }
 
-Value VectorKernel::sumEach(Values square) {
+Value VectorKernel::reduceEach(Values square, const Formula &combine) {
   auto pick = [&](Value first, Value second, int64_t parity) -> Value {
     auto order = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
       return static_cast<int32_t>(2 * lane + parity);
@@ -149,8 +149,8 @@ Value VectorKernel::sumEach(Values square) {
   while (square.size() > 1) {
     Values next;
     for (size_t i = 0; i < square.size(); i += 2)
-      next.push_back(arith::AddFOp::create(b, pick(square[i], square[i + 1], 0),
-                                           pick(square[i], square[i + 1], 1)));
+      next.push_back(apply(combine, {pick(square[i], square[i + 1], 0),
+                                     pick(square[i], square[i + 1], 1)}));
     square = next;
   }
   return square[0];

@@ -51,8 +51,11 @@ public:
   Values loadTransposed(Address first, Dim step, Index count, Span span,
                         Dim stride = 1);
   Values transpose(Values square);
-  /// Lane i of the result is the sum of the lanes of vector i.
-  Value sumEach(Values square);
+  /// Lane i of the result combines the lanes of vector i.
+  Value reduceEach(Values square, const Formula &combine);
+  Value sumEach(Values square) {
+    return reduceEach(std::move(square), input(0) + input(1));
+  }
   /// Whether a vector of conditions holds throughout.
   Value allLanes(Value conditions);
   /// Sets the lanes past the span to `filler`.

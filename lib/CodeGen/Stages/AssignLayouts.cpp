@@ -145,6 +145,15 @@ Order LayoutAssigner::chooseOrder(const Group &group, const KernelKind &kind) {
   return broadcasts ? Order() : largest.getOrder();
 }
 
+/// Whether it reads whole rows that are not contiguous, each several times.
+static bool gathersScatteredRows(GatherOp op, const Layout &table,
+                                 const Group &group) {
+  return table.getRank() == 2 && resolveAxis(op.getX(), op.getAxis()) == 0 &&
+         !table.isContiguous(1) &&
+         Dim::product(group.shape).estimate() >=
+             2 * table.getCount().estimate();
+}
+
 void LayoutAssigner::visitGroup(FusedOp op) {
   Group group(op, *this);
   const KernelKind &kind = *findKernelKind(op);
@@ -160,6 +169,11 @@ void LayoutAssigner::visitGroup(FusedOp op) {
     if (!lookup(image).layout.isContiguous(1))
       copyOperand(op->getOpOperand(image.getArgNumber()), channelsLast);
   }
+  if (auto gather = tuned ? group.getLoneAnchor<GatherOp>() : nullptr;
+      gather &&
+      gathersScatteredRows(gather, lookup(gather.getX()).layout, group))
+    copyOperand(
+        op->getOpOperand(cast<BlockArgument>(gather.getX()).getArgNumber()));
   Order order = chooseOrder(group, kind);
   setOrder(op, order);
   placements[result] = {result, Layout::dense(group.shape, order)};

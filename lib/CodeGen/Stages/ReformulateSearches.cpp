@@ -11,6 +11,21 @@
 using namespace mlir;
 using namespace mlir::paddle;
 
+/// For an axis too short for vectors: each position in turn, for all lines.
+template <typename Extreme>
+static Expr searchBySlices(const Expr &x, int64_t axis, int64_t length) {
+  Expr best = x.slice(axis, 0, 1), found = x.like(0);
+  for (int64_t i = 1; i < length; ++i) {
+    auto position = static_cast<double>(i);
+    Expr next = x.slice(axis, position, position + 1),
+         loses = std::is_same_v<Extreme, MaxOp> ? next <= best : best <= next,
+         stays = loses | ~equal(best, best);
+    found = where(stays, found, position);
+    best = where(stays, best, next);
+  }
+  return found;
+}
+
 /// The first position that holds the extreme. A NaN is the extreme of its line.
 template <typename Extreme, typename OpType>
 static Value reformulateArg(OpType op, GraphBuilder &b) {
@@ -18,9 +33,14 @@ static Value reformulateArg(OpType op, GraphBuilder &b) {
   Expr x(b, op.getX());
   int64_t axis = x.axis(op.getAxis());
   double length = x.size(axis).getLiteral().value_or(0);
-  if (!x.type().isF32() || op.getSelectLastIndex() || length < shortest ||
+  if (!x.type().isF32() || op.getSelectLastIndex() || length < 2 ||
       length > longestExact)
     return {};
+  if (length < shortest) {
+    Expr found = searchBySlices<Extreme>(x, axis, std::llround(length))
+                     .cast(getElementTypeOrSelf(op.getType()));
+    return op.getKeepdim() ? found : found.squeeze(axis);
+  }
   Expr holds =
            equal(x, x.reduce<Extreme>({axis}, /*keepdim=*/true)) | ~equal(x, x),
        positions = x.like(Expr::iota(b, length)).alignAt(axis, x.rank());

@@ -2,6 +2,8 @@
 
 #include "Generator.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::paddle;
 using Indices = Generator::Indices;
@@ -98,25 +100,37 @@ static Formula generateMatmul(MatmulOp op, ShapeAnalysis &shapes, Generator &g,
                       });
 }
 
-/// Adds to a whole row of the result at a time, if that can hold the sums.
+/// Adds to a few whole rows of the result at a time, if it can hold the sums.
+/// They share each row of the right side.
 static LogicalResult lowerMatmulByRows(MatmulOp op, ShapeAnalysis &shapes,
                                        Generator &g) {
-  constexpr int64_t termsAtOnce = 4;
+  constexpr int64_t termsAtOnce = 4, mostRows = 4;
   Shape shape = shapes.getShape(op);
   if (g.findVectorAxis() != std::ssize(shape) - 1 || getRank(op.getY()) < 2 ||
       op.getTransposeY() || g.getSumType() != g.getResultType())
     return failure();
+  int64_t rowAxis = std::ssize(shape) - 2,
+          rows = getRank(op.getX()) > 1 && shape[rowAxis].isConstant()
+                     ? std::gcd(shape[rowAxis].getOffset(), mostRows)
+                     : 1;
   Formula depth = g.size(getDepth(op, shapes)),
           groups = depth >> llvm::Log2_64(termsAtOnce);
-  g.forEachLine(shape, std::ssize(shape) - 1, [&](Indices at) {
-    auto setRow = [&](function_ref<Formula()> element) {
+  auto computeRows = [&](const Indices &line) {
+    auto setRows = [&](function_ref<Formula(const Indices &)> element) {
       g.forEach(g.cover(shape.back()), [&](const Indices &column) {
-        at.back() = column[0];
-        g.store(element(), at);
+        SmallVector<std::pair<Formula, Indices>> results;
+        Indices at = with(line, rowAxis + 1, column[0]);
+        for (int64_t row = 0; row < rows; ++row) {
+          if (row > 0)
+            at[rowAxis] = at[rowAxis] + 1;
+          results.emplace_back(element(at), at);
+        }
+        for (const auto &[value, place] : results)
+          g.store(value, place);
       });
     };
     auto addTerms = [&](const Formula &first, int64_t count) {
-      setRow([&] {
+      setRows([&](const Indices &at) {
         Formula sum = g.loadResult(at);
         for (int64_t k = 0; k < count; ++k)
           sum = sum +
@@ -124,12 +138,18 @@ static LogicalResult lowerMatmulByRows(MatmulOp op, ShapeAnalysis &shapes,
         return sum;
       });
     };
-    setRow([&] { return g.startAt(0); });
+    setRows([&](const Indices &) { return g.startAt(0); });
     g.forEach({{g.size(0), groups}}, [&](const Indices &i) {
       addTerms(i[0] * termsAtOnce, termsAtOnce);
     });
     g.forEach({{groups * termsAtOnce, depth}},
               [&](const Indices &k) { addTerms(k[0], 1); });
+  };
+  g.forEachLine(shape, rowAxis + 1, [&](const Indices &line) {
+    if (rows == 1)
+      return computeRows(line);
+    g.when(equal(line[rowAxis] & static_cast<double>(rows - 1), 0),
+           [&] { computeRows(line); });
   });
   return success();
 }
