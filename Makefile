@@ -120,7 +120,7 @@ bench-import: build
 	scripts/setup.sh test
 	$(PYTHON) benchmarks/benchmark_import.py
 
-test-slow: build transformers architectures clients
+test-slow: build transformers architectures clients $(MODELS)/wheels
 	scripts/setup.sh test
 	PADDLE_MLIR_TRANSFORMERS=$(TRANSFORMERS) PADDLE_MLIR_ARCHITECTURES=$(ARCHITECTURES) \
 	  PADDLE_MLIR_CLIENTS=$(CLIENTS) $(PYTHON) -m pytest test/slow

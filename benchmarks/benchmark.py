@@ -112,7 +112,9 @@ def measure_memory(path: Path, inputs: Arrays, scratch: Path) -> list[int]:
         [HERE.parent / "build/bin/paddle-mlir", "compile", path, "-o", library, *shapes],
         check=True,
     )
-    np.savez(scratch / "inputs.npz", allow_pickle=False, **inputs)
+    # The C interface takes them by position.
+    ordered = {spec.name: inputs[spec.name] for spec in paddle_mlir.compile(library).inputs}
+    np.savez(scratch / "inputs.npz", allow_pickle=False, **ordered)
     return [
         int(
             subprocess.check_output(
