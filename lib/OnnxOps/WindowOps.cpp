@@ -157,11 +157,6 @@ static Expr pool(const Expr &x, ArrayRef<Setting> settings) {
 
 Expr from_onnx::buildAveragePool(Node &n, const Expr &x) {
   bool exclusive = n.getInt("count_include_pad") == 0;
-  if (!exclusive && n.getInt("ceil_mode") &&
-      llvm::any_of(n.getInts("dilations"),
-                   [](int64_t step) { return step > 1; }))
-    return n.fail("with dilations, ceil_mode and count_include_pad together, "
-                  "ONNX's tests and onnxruntime disagree on the divisor");
   return pool(x, getPoolSettings(n, "avg", exclusive));
 }
 

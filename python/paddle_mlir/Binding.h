@@ -3,6 +3,7 @@
 #ifndef PADDLE_MLIR_PYTHON_BINDING_H
 #define PADDLE_MLIR_PYTHON_BINDING_H
 
+#include "mlir/IR/Builders.h"
 #include "llvm/Support/Error.h"
 
 #include <nanobind/nanobind.h>
@@ -30,6 +31,9 @@ inline nanobind::object toText(const std::string &bytes) {
   return nanobind::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes),
                                               "backslashreplace"));
 }
+
+/// For a bool, a number or a string, and else null.
+Attribute toScalarAttribute(Builder b, nanobind::handle value);
 
 void bindGraph(nanobind::module_ &m);
 void bindInterface(nanobind::module_ &m);

@@ -135,7 +135,7 @@ static nb::object fromAttribute(Attribute attribute) {
       .Default([](Attribute) { return nb::none(); });
 }
 
-static Attribute toAttribute(Builder b, nb::handle value) {
+Attribute python::toScalarAttribute(Builder b, nb::handle value) {
   if (nb::isinstance<nb::bool_>(value))
     return b.getBoolAttr(nb::cast<bool>(value));
   if (nb::isinstance<nb::int_>(value))
@@ -144,6 +144,12 @@ static Attribute toAttribute(Builder b, nb::handle value) {
     return b.getF64FloatAttr(nb::cast<double>(value));
   if (nb::isinstance<nb::str>(value))
     return b.getStringAttr(nb::cast<std::string>(value));
+  return nullptr;
+}
+
+static Attribute toAttribute(Builder b, nb::handle value) {
+  if (Attribute scalar = toScalarAttribute(b, value))
+    return scalar;
   if (nb::isinstance<nb::bytes>(value))
     return TypeAttr::get(
         toElement(b.getContext(), nb::borrow<nb::bytes>(value).c_str()));

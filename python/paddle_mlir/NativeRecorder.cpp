@@ -61,14 +61,8 @@ Attribute Session::toAttribute(nb::handle value) const {
   Builder b(recorder.getContext());
   if (value.is_none())
     return b.getUnitAttr();
-  if (nb::isinstance<nb::bool_>(value))
-    return b.getBoolAttr(nb::cast<bool>(value));
-  if (nb::isinstance<nb::int_>(value))
-    return b.getI64IntegerAttr(nb::cast<int64_t>(value));
-  if (nb::isinstance<nb::float_>(value))
-    return b.getF64FloatAttr(nb::cast<double>(value));
-  if (nb::isinstance<nb::str>(value))
-    return b.getStringAttr(nb::cast<std::string>(value));
+  if (Attribute scalar = toScalarAttribute(b, value))
+    return scalar;
   if (nb::isinstance<nb::bytes>(value))
     return TypeAttr::get(toElement(nb::borrow<nb::bytes>(value).c_str()));
   SmallVector<Attribute> items;

@@ -117,6 +117,14 @@ def test_rows_and_reductions_of_transposed_views(tmp_path, seed):
     )
 
 
+@pytest.mark.parametrize("axes", [1, 2, 3])
+@pytest.mark.parametrize("pad", [0, 1])
+def test_a_dilated_average_counts_no_tap_beyond_the_padding(tmp_path, axes, pad):
+    window = f"kernel_shape={[3] * axes},strides={[3] * axes},dilations={[2] * axes}"
+    body = f"y=AveragePool<{window},pads={[pad] * 2 * axes},ceil_mode=1,count_include_pad=1>(x)"
+    check_onnx(tmp_path, body, {"x": normal(1, 2, *[13, 9, 10][:axes])}, opset=19)
+
+
 @pytest.mark.parametrize("seed", range(16))
 def test_short_rows(tmp_path, seed):
     rng = random.Random(seed)

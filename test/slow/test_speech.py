@@ -15,7 +15,10 @@ PUBLISHED = list_published(ROOT / "build/models")
 @pytest.mark.parametrize(("rate", "samples", "batch"), [(16000, 576, 1), (8000, 288, 3)])
 def test_silero_vad(rate, samples, batch):
     path, _ = PUBLISHED["silero_vad"]()
-    feed = {"input": normal(batch, samples), "state": normal(2, batch, 128), "sr": np.array(rate)}
+    # A voice, since onnxruntime's sigmoid has few correct digits near 0.
+    phase = np.arange(samples, dtype=np.float32) * (2 * np.pi * 150 / rate)
+    voice = sum(np.sin(k * phase) / k for k in range(1, 10)) / 5 + normal(batch, samples) / 100
+    feed = {"input": voice, "state": normal(2, batch, 128) / 10, "sr": np.array(rate)}
     want = peers.onnxruntime_runner(path)(feed)
     assert_matches(paddle_mlir.compile(path).run(feed), want)
     shapes = {name: array.shape for name, array in feed.items()}
