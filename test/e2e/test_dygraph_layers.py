@@ -141,6 +141,7 @@ LAYERS = [
 @pytest.mark.parametrize(
     ("constructor", "spelling", "shape"), LAYERS, ids=[case[1] for case in LAYERS]
 )
+@pytest.mark.sampled(2)
 def test_layer(constructor, spelling, shape):
     layer = seeded(lambda: eval(spelling, vars(nn).copy()))
     cases = 3 * normal(2, *shape), 3 * normal(3, *shape)

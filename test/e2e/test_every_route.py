@@ -71,6 +71,7 @@ PDMODEL_EXPRESSIONS = {
 
 @pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 @pytest.mark.parametrize("name", PIR_EXPRESSIONS | PDMODEL_EXPRESSIONS)
+@pytest.mark.sampled(2)
 def test_paddle(tmp_path, name, dynamic):
     expression = (PIR_EXPRESSIONS | PDMODEL_EXPRESSIONS)[name] + ", w(1) * 2"
     path = save_program(tmp_path, [expression], dynamic=dynamic, pir=name in PIR_EXPRESSIONS)[0]

@@ -35,7 +35,7 @@ def spell(function, seed, mutation=None):
 
 @each_function
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_every_spelling_fuses(tmp_path, function, seed):
     s, body = spell(function, seed)
     dynamic = (0,) if seed % 2 and len(s.inputs) == 1 else ()

@@ -99,6 +99,7 @@ def test_matmul(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sampled(2)
 def test_rows_and_reductions_of_transposed_views(tmp_path, seed):
     rng = random.Random(seed)
     shape = [rng.choice([1, 3, 8, 21]) for _ in range(2)] + [rng.choice([1, 5, 40, 2500])]

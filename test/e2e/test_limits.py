@@ -205,6 +205,7 @@ def make_chain(path, count, *steps):
     return save_graph(path, nodes, ["N"], b"")
 
 
+@pytest.mark.exhaustive
 def test_a_chain_of_100_000_ops(tmp_path):
     path = make_chain(
         tmp_path / "m.onnx",

@@ -41,6 +41,7 @@ def test_stock_passes_fuse_and_tile(tmp_path):
     assert_matches(program.run(inputs), peers.onnxruntime_runner(source)(inputs))
 
 
+@pytest.mark.exhaustive
 def test_sample_of_the_sweep():
     ops = "Conv,ConvTranspose,AveragePool,MaxPool,MatMul,ReduceMean,Gather,Resize,Concat,Pad,Slice"
     flags = ["--family", "onnx", "--op", ops, "--routes", "linalg", "--rounds", "2"]

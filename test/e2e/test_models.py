@@ -42,6 +42,7 @@ SAMPLES = {
 
 @pytest.mark.parametrize("options", [{}, {"threads": 2}, {"optimize": False}], ids=str)
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.sampled(2)
 def test_sample_matches_paddle(models, name, options):
     check_images(models / name / "model.pdmodel", SAMPLES[name], **options)
 

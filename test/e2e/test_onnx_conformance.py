@@ -82,7 +82,7 @@ def check(case, absolute=0.0):
 
 
 @pytest.mark.parametrize("name", select(*PLAIN, T.BFLOAT16))
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 def test_node(name):
     failure = find_failure(name)
     if not failure:
@@ -123,7 +123,7 @@ def test_other_types_and_domains_pass_through(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", [n for n in one_per_kind(select(*PLAIN)) if not find_failure(n)])
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_export_from_the_paddle_dialect(tmp_path, name):
     """The inputs that must be constant are made so, and then no onnx op is left to copy."""
     case, path = CASES[name], tmp_path / "out.onnx"

@@ -36,6 +36,7 @@ def list_ops(graph):
 
 
 @pytest.mark.parametrize("body", BODIES)
+@pytest.mark.sampled(2)
 def test_op_moves_between_opsets(tmp_path, body):
     inputs = used(body, INPUTS)
     dynamic = (2,) if "Slice(s" in body else (0, 2)
@@ -94,7 +95,7 @@ def test_default_opset_is_the_lowest_that_serves(tmp_path, op, opset, ir_version
             "node 0 (y): error: erf cannot be written as ONNX: opset 8 has",
         ),
         ("y=Relu(x)", ["--opset=6"], "the opset must be from 7 to"),
-        ("y=ImageDecoder(x)", ["--opset=13"], "13 has no ImageDecoder, and this one has no conv"),
+        ("y=ImageDecoder(x)", ["--opset=13"], "in opset 13, and this one has no conversion"),
     ],
 )
 def test_opset_that_cannot_serve_is_refused(tmp_path, body, flags, message):

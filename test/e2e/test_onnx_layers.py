@@ -80,7 +80,7 @@ def test_pool(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", range(45))
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(3)
 def test_resize(tmp_path, seed):
     rng, mode = random.Random(seed), ["nearest", "linear", "cubic"][seed % 3]
     axes = 2 if mode == "cubic" else rng.choice([1, 2, 3])
@@ -123,6 +123,7 @@ def test_resize(tmp_path, seed):
     ],
 )
 @pytest.mark.parametrize("dynamic", [(), (0, 2)], ids=["static", "dynamic"])
+@pytest.mark.sampled(2)
 def test_meaning_follows_the_opset(tmp_path, opset, body, dynamic):
     check(tmp_path, body, {"x": normal(2, 3, 5, 7)}, opset=opset, dynamic=dynamic)
 

@@ -126,6 +126,7 @@ def used(body, arrays):
 
 @pytest.mark.parametrize("dynamic", [(), (0, 2)], ids=["static", "dynamic"])
 @pytest.mark.parametrize("body", BODIES)
+@pytest.mark.sampled(2)
 def test_op(tmp_path, body, dynamic):
     if dynamic and ("Slice(s" in body):
         dynamic = (2,)

@@ -91,11 +91,12 @@ def check_case(case, dynamic):
 
 @pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(6)
 def test_op(case, dynamic):
     assert check_case(case, dynamic)[0][case] == {}
 
 
+@pytest.mark.exhaustive
 def test_the_table_covers_every_supported_op():
     used = set().union(*(check_case(case, dynamic=True)[1] for case in CASES))
     listed = [

@@ -53,5 +53,6 @@ def check_batch(batch):
 
 
 @pytest.mark.parametrize("case", BATCHES)
+@pytest.mark.sampled(2)
 def test_op(case):
     assert check_batch(BATCHES[case])[case] <= TOLERANCE

@@ -143,7 +143,7 @@ def assert_equal(got, want):
 
 @pytest.mark.parametrize("add", [*EXACT, add_block_product])
 @pytest.mark.parametrize("seed", range(24))
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(4)
 def test_kernel(tmp_path, add, seed):
     b = Builder(seed)
     module = paddle_mlir.load(b.save(tmp_path, *(add(b, is_static=False) for _ in range(3))))
@@ -217,6 +217,7 @@ def test_instructions(tmp_path, cpu, instructions):
 
 
 @on_x86
+@pytest.mark.exhaustive
 def test_aarch64_under_qemu(tmp_path):
     """Without a dot product, with that of bytes, and with that of bf16 too."""
     b = Builder(0)

@@ -226,6 +226,7 @@ def test_qgemm(tmp_path, b):
     check(b, tmp_path, y, step=1 if len(b.graph.node[0].input) > 7 else 0)
 
 
+@pytest.mark.sampled(2)
 def test_dynamic_products(tmp_path, b):
     x, columns = b.feed(b.floats(2, 5, 30), (0, 1)), b.pick((), (21,))
     w, scale, bias = weights(b, 30, 21), b.scales(*columns), b.pick(None, b.floats(21))
@@ -247,6 +248,7 @@ def test_quantized_attention(tmp_path, b):
     check(b, tmp_path, b.node(MS + "QAttention", x, *given, num_heads=2), tolerance=1e-4)
 
 
+@pytest.mark.sampled(2)
 def test_dynamic_lstm(tmp_path, b):
     direction = b.pick("forward", "reverse", "bidirectional")
     count, channels = 1 + (direction == "bidirectional"), b.pick((), (32,))

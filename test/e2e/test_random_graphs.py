@@ -21,7 +21,7 @@ STAGES = ["paddle-form-kernels", "paddle-select-kernels", "paddle-assign-layouts
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(8)
 def test_random_graph(tmp_path, seed):
     model, inputs = generate(seed)
     source, written = tmp_path / "model.onnx", tmp_path / "written.onnx"
