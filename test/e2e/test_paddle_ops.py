@@ -89,9 +89,10 @@ def check_case(case, dynamic):
     return check_cases(BATCHES[case], dynamic)
 
 
-@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+@pytest.mark.parametrize(
+    "dynamic", [pytest.param(False, marks=pytest.mark.exhaustive), True], ids=["static", "dynamic"]
+)
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.sampled(6)
 def test_op(case, dynamic):
     assert check_case(case, dynamic)[0][case] == {}
 
