@@ -24,7 +24,7 @@ def read_output(*command: str | Path) -> str:
 
 
 def find_sources() -> list[Path]:
-    folders = ["cmake", "docs", "include", "lib", "python", "test", "tools"]
+    folders = ["cmake", "docs", "include", "lib", "python", "scripts", "test", "tools"]
     files = (path for folder in folders for path in (ROOT / folder).rglob("*"))
     return sorted(path for path in files if path.suffix in (".c", ".cpp", ".h"))
 
@@ -46,10 +46,20 @@ def digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes().replace(os.fsencode(ROOT), b"")).hexdigest()
 
 
+def build_tidy_plugin() -> Path:
+    source = ROOT / "scripts" / "TidyScope.cpp"
+    plugin = BUILD / f"TidyScope-{digest(source)[:16]}.so"
+    if not plugin.exists():
+        flags = ["-std=c++20", "-shared", "-fPIC", "-isystem", "/usr/lib/llvm-22/include"]
+        subprocess.run(["clang++-22", *flags, source, "-o", plugin], check=True)
+    return plugin
+
+
 def run_tidy(sources: list[Path]) -> bool:
     """Skips each file that passed before with the same contents, headers, flags and checks."""
     CACHE.mkdir(parents=True, exist_ok=True)
     version = read_output("clang-tidy-22", "--version")
+    tidy = ["clang-tidy-22", "--quiet", f"--load={build_tidy_plugin()}", "-p", str(BUILD)]
     dependencies = find_dependencies()
     database = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in database}
@@ -59,8 +69,7 @@ def run_tidy(sources: list[Path]) -> bool:
         key = "\n".join([version, commands[source].replace(str(ROOT), ""), *inputs])
         passed = CACHE / hashlib.sha256(key.encode()).hexdigest()
         if not passed.exists():
-            command = ["clang-tidy-22", "--quiet", "-p", str(BUILD), str(source)]
-            result = subprocess.run(command, check=False, capture_output=True, text=True)
+            result = subprocess.run([*tidy, source], check=False, capture_output=True, text=True)
             if result.returncode != 0:
                 print(result.stdout or result.stderr, flush=True)
                 return False

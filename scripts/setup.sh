@@ -18,7 +18,7 @@ case $stage in
     ;;
   fuzz) packages+=(libclang-rt-22-dev libgomp1 llvm-22) ;;
   site) packages=(python3-venv) ;;
-  lint) packages+=(clang-format-22 clang-tidy-22 git) ;;
+  lint) packages+=(clang-format-22 clang-tidy-22 git libclang-22-dev) ;;
 esac
 
 missing=()
