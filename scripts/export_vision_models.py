@@ -56,6 +56,9 @@ def seeded(name: str, **options: object) -> nn.Module:
     for key, weight in model.named_parameters():
         if "layer_scale" in key:
             weight.fill_(0.25)
+        # Masks would be all 0 or 1, with edges on which no two runtimes agree.
+        if "mask_fcn_logits" in key:
+            weight.mul_(0.01)
     return model
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import peers
+import pytest
 import stock_mlir
 from support import ROOT, assert_matches, normal, save_onnx
 
