@@ -154,7 +154,7 @@ bench-ops: build
 
 bench-published: build models
 	scripts/setup.sh bench
-	$(PYTHON) benchmarks/benchmark.py --published $(MODELS) --peers OpenVINO $(ARGS)
+	$(PYTHON) benchmarks/benchmark.py --peers OpenVINO --published $(MODELS) $(ARGS)
 	$(PYTHON) benchmarks/benchmark_session.py $(MODELS)/smollm2/model.onnx
 
 EXPORT := $(OPTIMUM)/bin/optimum-cli export onnx --opset 18

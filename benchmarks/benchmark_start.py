@@ -12,6 +12,8 @@ from pathlib import Path
 
 import peers
 
+import paddle_mlir
+
 PROGRAM = """import sys, time, numpy
 start = time.perf_counter()
 import {package} as runtime
@@ -31,6 +33,12 @@ def start(package: str, model: Path, cache: str) -> list[float]:
     return [float(word) * 1e3 for word in printed.split()]
 
 
+def save_as_onnx(name: str, folder: Path) -> Path:
+    path = folder / f"{name}.onnx"
+    paddle_mlir.load(peers.save_vision_model(name, folder)).save(path)
+    return path
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path, nargs="*", help="ONNX files; by default three")
@@ -40,7 +48,7 @@ def main() -> None:
     print("| Model | First start | Second start | onnxruntime |\n" + "|---" * 4 + "|")
     with tempfile.TemporaryDirectory() as folder:
         models = options.models or [
-            *(peers.save_vision_model(name, Path(folder)) for name in ("resnet50", "mobilenet_v2")),
+            *(save_as_onnx(name, Path(folder)) for name in ("resnet50", "mobilenet_v2")),
             peers.download_minilm(),
         ]
         for model in models:
@@ -51,7 +59,7 @@ def main() -> None:
                 imports[package].append(imported)
                 sessions[package].append(made)
             cells = [f"{ms:.0f} ms" for ms in (first, *map(statistics.median, sessions.values()))]
-            print(f"| {model.parent.name}/{model.name} | {' | '.join(cells)} |", flush=True)
+            print(f"| {model.name} | {' | '.join(cells)} |", flush=True)
     for package, times in imports.items():
         print(f"import {package}: {statistics.median(times):.0f} ms")
 

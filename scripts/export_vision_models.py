@@ -46,6 +46,13 @@ class UNet(nn.Module):  # type: ignore[misc]
 def seeded(name: str, **options: object) -> nn.Module:
     """With statistics and scales that keep the activations from fading, as training would."""
     model = get_model(name, weights=None, **options).eval()
+    for key, weight in model.named_parameters():
+        # Residual branches at full strength amplify rounding, until no two runtimes agree.
+        if "layer_scale" in key or key.endswith("bn3.weight"):
+            weight.fill_(0.25)
+        # Masks would be all 0 or 1, with edges on which no two runtimes agree.
+        if "mask_fcn_logits" in key:
+            weight.mul_(0.01)
     norms = [layer for layer in model.modules() if isinstance(layer, nn.BatchNorm2d)]
     for norm in norms:
         norm.momentum = None
@@ -53,12 +60,6 @@ def seeded(name: str, **options: object) -> nn.Module:
     model(torch.rand(2, 3, 224, 224))
     for norm in norms:
         norm.running_var.clamp_(min=0.1 * norm.running_var.mean())
-    for key, weight in model.named_parameters():
-        if "layer_scale" in key:
-            weight.fill_(0.25)
-        # Masks would be all 0 or 1, with edges on which no two runtimes agree.
-        if "mask_fcn_logits" in key:
-            weight.mul_(0.01)
     return model
 
 
