@@ -185,6 +185,14 @@ void Kernel::forEachTask(ArrayRef<Dim> grid,
        });
 }
 
+void Kernel::forEachRunOfTasks(Dim count, int64_t longest,
+                               function_ref<void(Index, Index)> body) {
+  tasks = count;
+  Index end(*this, function.getArgument(1));
+  loop({*this, function.getArgument(0)}, end, longest,
+       [&](Index first) { body(first, min(end - first, longest)); });
+}
+
 Value Kernel::isFirstTask() {
   return arith::CmpIOp::create(b, arith::CmpIPredicate::eq, task,
                                function.getArgument(0));

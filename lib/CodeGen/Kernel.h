@@ -77,6 +77,10 @@ public:
   /// Runs `body` for the kernel's share of a grid of tasks, last axis fastest.
   void forEachTask(ArrayRef<Dim> grid,
                    function_ref<void(const Indices &)> body);
+  /// Likewise for `count` tasks. `body` takes the first of a run of at most
+  /// `longest`, and their number.
+  void forEachRunOfTasks(Dim count, int64_t longest,
+                         function_ref<void(Index, Index)> body);
   /// Inside `forEachTask`: whether no earlier task ran in this call.
   Value isFirstTask();
   Indices delinearize(Index flat, ArrayRef<Dim> sizes);

@@ -26,10 +26,12 @@ def assert_kernels(folder, *wanted):
     assert set(wanted) <= kinds and not any(k.startswith("linalg") for k in kinds - set(wanted))
 
 
-def draw_attention(rng):
+def draw_attention(rng, is_decoding):
     """The text of the op, with its inputs and the NumPy function that it must match."""
     shared, group = rng.choice([1, 2]), rng.choice([1, 1, 3])
     queries, keys = rng.choice([1, 2, 5, 16, 50, 67, 130]), rng.choice([1, 7, 16, 64, 75, 200])
+    if is_decoding:
+        shared, group, queries = rng.choice([1, 3, 7]), rng.choice([1, 3, 5]), rng.choice([1, 1, 3])
     depth, width = rng.choice([1, 8, 24, 64]), rng.choice([3, 16, 40])
     feed = {
         "q": normal(2, shared * group, queries, depth) * 2,
@@ -61,10 +63,11 @@ def attend(feed, group, nan_to_zero):
 
 
 @pytest.mark.parametrize("part", range(3))
+@pytest.mark.parametrize("is_decoding", [False, True])
 @pytest.mark.sampled(2)
-def test_attention(tmp_path, rng, part):
+def test_attention(tmp_path, rng, part, is_decoding):
     rng = random.Random(rng.random() + part)
-    feed, group, nan_to_zero = draw_attention(rng)
+    feed, group, nan_to_zero = draw_attention(rng, is_decoding)
     options, want = choose_options(rng, (0, 2)), attend(feed, group, nan_to_zero)
 
     def spell(array, is_mask=False):
@@ -84,7 +87,7 @@ def test_attention(tmp_path, rng, part):
             nan_to_zero = {str(nan_to_zero).lower()}}} : ({", ".join(types)}) -> {result}
           return %y : {result} }}"""
     )
-    model = paddle_mlir.compile(tmp_path / "m.mlir", 2, cpu=options["cpu"])
+    model = paddle_mlir.compile(tmp_path / "m.mlir", rng.choice([1, 2]), cpu=options["cpu"])
     assert_matches(model.run(feed), {"output0": want}, 1e-5)
 
 

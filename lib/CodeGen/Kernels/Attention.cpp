@@ -14,6 +14,8 @@ using namespace mlir;
 using namespace mlir::paddle;
 
 constexpr int64_t blockKeys = 64;
+/// Of few queries, this many take turns, each on this many keys.
+constexpr int64_t mostTogether = 32, turnKeys = 16;
 /// A score below this has a weight of exactly 0 beside any ordinary one.
 constexpr double hiddenScore = -1e30;
 
@@ -51,6 +53,9 @@ private:
 
   Values addKeys(const Addresses &at, ArrayRef<Value> query, Span span,
                  Values state);
+  void prefetchPart(const Addresses &at, Index first, Index part, Index parts);
+  Addresses locateQuery(Index query);
+  void attendTogether(Index firstQuery, Index count);
 
   VectorKernel k;
   AttentionOp op;
@@ -435,43 +440,110 @@ Values AttentionKernel::addKeys(const Addresses &at, ArrayRef<Value> query,
   });
 }
 
+/// Asks for one of `parts` parts of the turn's keys and values at `first`.
+void AttentionKernel::prefetchPart(const Addresses &at, Index first, Index part,
+                                   Index parts) {
+  k.loop(
+      part * turnKeys / parts, (part + 1) * turnKeys / parts, 1, [&](Index i) {
+        for (auto [which, length] : {std::pair(Key, depth), {Held, width}})
+          if (getStride(which, -1) == 1)
+            emitPrefetch(k,
+                         k.advance(at[which],
+                                   (first + i) * k.size(getStride(which, -2))),
+                         length);
+      });
+}
+
+/// `count` queries take turns on a few keys at a time. So keys that they share
+/// come from memory once, and a cache is read in the order in which it lies.
+void AttentionKernel::attendTogether(Index firstQuery, Index count) {
+  auto spansOf = [&](int64_t length) {
+    SmallVector<Span> spans;
+    for (int64_t start = 0; start < length; start += k.lanes)
+      spans.push_back({start, std::min(k.lanes, length - start)});
+    return spans;
+  };
+  SmallVector<Span> results = spansOf(width);
+  // Between its turns, a query's state and addresses are on the stack.
+  int64_t vectors = 2 + std::ssize(results), places = std::ssize(tensors);
+  Address states = k.allocateVectors(mostTogether * vectors),
+          table = k.allocateTable(mostTogether * places);
+  auto loadState = [&](Index i) {
+    return llvm::map_to_vector(llvm::seq(vectors), [&](int64_t j) {
+      return k.load(states, {(i * vectors + j) * k.lanes, k.lanes});
+    });
+  };
+  auto storeState = [&](Index i, const Values &state) {
+    for (int64_t j = 0; j < vectors; ++j)
+      k.store(state[j], states, {(i * vectors + j) * k.lanes, k.lanes});
+  };
+  auto loadAddresses = [&](Index i) {
+    return llvm::map_to_vector(llvm::seq(places), [&](int64_t j) {
+      return k.loadAddress(k.advance(table, i * places + j),
+                           addresses[j].element);
+    });
+  };
+
+  k.loop(0, count, 1, [&](Index i) {
+    for (auto [j, address] : llvm::enumerate(locateQuery(firstQuery + i)))
+      k.storeAddress(address,
+                     k.advance(table, i * places + static_cast<int64_t>(j)));
+    Values state(vectors, k.splat(0.0));
+    state[0] = k.splat(-HUGE_VAL);
+    storeState(i, state);
+  });
+  Index sharing = min(count, k.size(queries * op.getGroupSize()));
+  k.loop(0, k.size(keys), turnKeys, [&](Index first) {
+    k.loop(0, count, 1, [&](Index i) {
+      Addresses at = loadAddresses(i);
+      prefetchPart(at, first + turnKeys, i % sharing, sharing);
+      Values query = llvm::map_to_vector(spansOf(depth), [&](Span span) {
+        return k.fillPast(k.load(at[Query], span, getStride(Query, -1)), span,
+                          0);
+      });
+      storeState(i, k.forEachSpan(first, min(first + turnKeys, k.size(keys)),
+                                  loadState(i),
+                                  [&](Span span, const Values &state) {
+                                    return addKeys(at, query, span, state);
+                                  }));
+    });
+  });
+  k.loop(0, count, 1, [&](Index i) {
+    Values state = loadState(i);
+    Address output = loadAddresses(i)[Output];
+    Value total = k.reduceLanes(state[1], k.input(0) + k.input(1));
+    for (auto [span, sum] :
+         llvm::zip_equal(results, ArrayRef(state).drop_front(2)))
+      k.store(k.apply(normalize(k.input(0), k.input(1)),
+                      {sum, total, k.splat(k.size(keys))}),
+              output, span);
+  });
+}
+
+/// `query` counts through all heads and batches.
+Addresses AttentionKernel::locateQuery(Index query) {
+  Indices batch =
+      k.delinearize(query, ArrayRef(tensors[Output].layout.sizes).drop_back());
+  Index row = batch.pop_back_val();
+  Addresses at = locate(batch);
+  for (unsigned i = 0; i < at.size(); ++i)
+    if (i != Key && i != Held)
+      at[i] = k.advance(at[i], row * k.size(getStride(i, -2)));
+  return at;
+}
+
+/// A task is one query, so that every thread can have some. A call does its
+/// tasks together.
 void AttentionKernel::emitForFewQueries(Dim isOn) {
   scores = k.allocateVectors(k.lanes);
   sums = k.allocateVectors(1);
-  auto spansOf = [&](int64_t count) {
-    SmallVector<Span> spans;
-    for (int64_t start = 0; start < count; start += k.lanes)
-      spans.push_back({start, std::min(k.lanes, count - start)});
-    return spans;
-  };
   // Rows past the last key are read, though they do not count.
   for (int64_t i = 0; i < k.lanes; ++i)
     k.store(k.splat(0.0), scores, {i * k.lanes, k.lanes});
-  k.forEachTask(
-      ArrayRef(tensors[Output].layout.sizes).drop_back(), [&](Indices batch) {
-        Index row = batch.pop_back_val();
-        Addresses at = locate(batch);
-        for (unsigned i = 0; i < at.size(); ++i)
-          if (i != Key && i != Held)
-            at[i] = k.advance(at[i], row * k.size(getStride(i, -2)));
-        Values query = llvm::map_to_vector(spansOf(depth), [&](Span span) {
-          return k.fillPast(k.load(at[Query], span, getStride(Query, -1)), span,
-                            0);
-        });
-        SmallVector<Span> results = spansOf(width);
-        Values state(2 + results.size(), k.splat(0.0));
-        state[0] = k.splat(-HUGE_VAL);
-        state = k.forEachSpan(0, k.size(keys), state,
-                              [&](Span span, const Values &state) {
-                                return addKeys(at, query, span, state);
-                              });
-        Value total = k.reduceLanes(state[1], k.input(0) + k.input(1));
-        for (auto [span, sum] :
-             llvm::zip_equal(results, ArrayRef(state).drop_front(2)))
-          k.store(k.apply(normalize(k.input(0), k.input(1)),
-                          {sum, total, k.splat(k.size(keys))}),
-                  at[Output], span);
-      });
+  k.forEachRunOfTasks(
+      Dim::product(ArrayRef(tensors[Output].layout.sizes).drop_back()),
+      mostTogether,
+      [&](Index first, Index count) { attendTogether(first, count); });
   launch(isOn);
 }
 

@@ -26,7 +26,7 @@ constexpr int64_t panelVectors = 2, rowBlock = 192;
 /// depth at a time.
 constexpr int64_t manyRows = 16, chunkDepth = 256;
 /// How far ahead a tile of few rows asks for its weights.
-constexpr int64_t prefetchBytes = 2048, cacheLineBytes = 64;
+constexpr int64_t prefetchBytes = 2048;
 
 namespace {
 /// The input, as rows of whole blocks.

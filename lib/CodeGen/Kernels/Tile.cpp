@@ -7,7 +7,6 @@ using namespace mlir::paddle;
 
 /// More rows would run out of registers for their addresses.
 constexpr int64_t maxRows = 8;
-constexpr int64_t cacheLineBytes = 64;
 
 int64_t TileSpec::getBestVectors(const Target &target) {
   return target.vectorRegisters >= 32 ? 3 : 2;
@@ -37,16 +36,11 @@ Values paddle::getZeroSums(VectorKernel &k, const TileSpec &spec) {
   return Values(spec.rows * spec.vectors, zeros);
 }
 
-/// For `steps` steps of the depth, from `first` on.
-static void emitPrefetch(VectorKernel &k, const Prefetch &prefetch, Index first,
-                         int64_t steps) {
-  for (int64_t ahead = 0; ahead < steps * prefetch.fastestPace;
-       ahead += cacheLineBytes / getByteWidth(prefetch.start.element)) {
-    Address line =
-        k.advance(k.advance(prefetch.start, first * prefetch.pace), ahead);
-    LLVM::Prefetch::create(k.b, line.pointer, /*rw=*/0, /*hint=*/2,
-                           /*cache=*/1);
-  }
+void paddle::emitPrefetch(Kernel &k, Address first, int64_t count) {
+  for (int64_t i = 0; i < count;
+       i += cacheLineBytes / getByteWidth(first.element))
+    LLVM::Prefetch::create(k.b, k.advance(first, i).pointer, /*rw=*/0,
+                           /*hint=*/2, /*cache=*/1);
 }
 
 static Value loadWeights(VectorKernel &k, const TileSpec &spec, Address first) {
@@ -86,7 +80,9 @@ Values paddle::emitTile(VectorKernel &k, const TileSpec &spec,
   return k.loop(0, depth, unroll, sums, [&](Index first, Values sums) {
     Address panel = k.advance(operands.panel, first * (spec.vectors * k.lanes));
     Index offset = first * stride;
-    emitPrefetch(k, operands.prefetch, first, unroll);
+    if (const Prefetch &ahead = operands.prefetch; ahead.fastestPace > 0)
+      emitPrefetch(k, k.advance(ahead.start, first * ahead.pace),
+                   unroll * ahead.fastestPace);
     for (int64_t step = 0; step < unroll; step += group) {
       Values weights;
       for (int64_t j = 0; j < spec.vectors; ++j)

@@ -34,6 +34,11 @@ struct TileSpec {
                              int64_t vectors, Dot dot = {});
 };
 
+constexpr int64_t cacheLineBytes = 64;
+
+/// Asks the second-level cache for `count` elements. They need not exist.
+void emitPrefetch(Kernel &k, Address first, int64_t count);
+
 /// Memory that a tile asks the cache for while it computes. The address moves
 /// on by `pace` elements with each step, which is at most `fastestPace`.
 struct Prefetch {
