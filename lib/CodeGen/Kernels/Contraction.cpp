@@ -50,7 +50,7 @@ private:
   };
 
   int64_t chooseRowBlock() const;
-  TileSpec getTallestTile(int64_t vectors) const;
+  TileSpec chooseTile(int64_t vectors) const;
   void fillTable(ArrayRef<Index> batch, const Task &task);
   Address getTableEntry(Index tap, Index row);
   void emitTiles(const Task &task, ArrayRef<Span> spans);
@@ -199,7 +199,7 @@ Prefetch ContractionKernel::planPrefetch(const Task &task, int64_t vectors,
                                          Index first) {
   if (!streamsWeights)
     return {task.weights};
-  int64_t height = getTallestTile(vectors).rows, width = panels.getWidth();
+  int64_t height = chooseTile(vectors).rows, width = panels.getWidth();
   // With fewer tiles than expected, some weights would not be fetched. With
   // more, some are fetched twice, which is cheap. So the guess is low.
   double fewestRows = rows.estimate() / (rows.isConstant() ? 1 : 3);
@@ -272,7 +272,7 @@ void ContractionKernel::emitRows(const Task &task, ArrayRef<Span> spans,
     return rows.isConstant() || i.is(0) ? i : min(i, task.endRow - first - 1);
   };
   auto distances = llvm::map_to_vector(llvm::seq(height), distance);
-  TileSpec spec = getTallestTile(vectors);
+  TileSpec spec = chooseTile(vectors);
   spec.rows = height;
   Values sums = sumTaps(task, spec, first, distances);
 
@@ -298,13 +298,20 @@ void ContractionKernel::emitRows(const Task &task, ArrayRef<Span> spans,
   });
 }
 
-TileSpec ContractionKernel::getTallestTile(int64_t vectors) const {
-  return TileSpec::getTallest(k.entry.target, c.lhs.elementType,
-                              packed.elementType, vectors, c.dot);
+/// The tallest, except that a few rows are cut evenly: each tile takes an equal
+/// part of the prefetching, which a very short one cannot hide.
+TileSpec ContractionKernel::chooseTile(int64_t vectors) const {
+  TileSpec spec = TileSpec::getTallest(k.entry.target, c.lhs.elementType,
+                                       packed.elementType, vectors, c.dot);
+  if (int64_t count = rows.isConstant() ? rows.getOffset() : 0;
+      streamsWeights && count > 0 && count <= rowBlock)
+    spec.rows =
+        llvm::divideCeilSigned(count, llvm::divideCeilSigned(count, spec.rows));
+  return spec;
 }
 
 void ContractionKernel::emitTiles(const Task &task, ArrayRef<Span> spans) {
-  int64_t height = getTallestTile(std::ssize(spans)).rows;
+  int64_t height = chooseTile(std::ssize(spans)).rows;
   // Large weights come with few rows, where repeated ones cost the most.
   if (!rows.isConstant() && streamsWeights && height > shortTileRows) {
     k.loop(task.firstRow, task.endRow, height, [&](Index row) {
