@@ -200,19 +200,17 @@ Prefetch ContractionKernel::planPrefetch(const Task &task, int64_t vectors,
   if (!streamsWeights)
     return {task.weights};
   int64_t height = chooseTile(vectors).rows, width = panels.getWidth();
-  // With fewer tiles than expected, some weights would not be fetched. With
-  // more, some are fetched twice, which is cheap. So the guess is low.
-  double fewestRows = rows.estimate() / (rows.isConstant() ? 1 : 3);
-  int64_t fewestTiles = llvm::divideCeilSigned(
-      std::clamp<int64_t>(std::llround(fewestRows), 1, rowBlock), height);
-  Index tiles = rows.isConstant()
-                    ? Index(fewestTiles)
-                    : (task.endRow - task.firstRow + (height - 1)) / height;
-  Index pace = (tiles + (width - 1)) / tiles,
+  Index count = rows.isConstant()
+                    ? Index(std::clamp<int64_t>(rows.getOffset(), 1, rowBlock))
+                    : task.endRow - task.firstRow;
+  Index tiles = (count + (height - 1)) / height;
+  // A lone tile reads the weights in one stream, which the processor follows.
+  Index pace = (tiles + (width - 1)) / tiles * min(tiles - 1, 1),
         depth = k.size(channels) * (tapRows * tapColumns),
         tile = (first - task.firstRow) / height;
+  // With more than two tiles, some weights are asked for twice, which is cheap.
   return {k.advance(task.weights, (tile * pace + vectors * k.lanes) * depth),
-          pace, llvm::divideCeilSigned(width, fewestTiles)};
+          pace, pace.isConstant() ? pace.getConstant() : width / 2};
 }
 
 /// The sums of the tile whose rows are at `distances` from row `first`.
